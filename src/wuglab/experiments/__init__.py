@@ -1,0 +1,1 @@
+"""Designs that run on the user's own materials."""

@@ -1,0 +1,1 @@
+"""Stimulus tables, treebanks, suites and outside data. Knows no model."""

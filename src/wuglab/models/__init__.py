@@ -1,0 +1,1 @@
+"""Loading, scoring, attention and weight updates: the only package that touches torch."""

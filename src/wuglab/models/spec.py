@@ -1,0 +1,97 @@
+"""Which model to load and how. Plans hold these, so that they need no torch and can be pickled."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from wuglab.errors import WuglabError, require_choice
+from wuglab.options import ModelOptions
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+ModelSource: TypeAlias = "str | Path | Model"
+DTYPES = ("float32", "float64", "bfloat16", "float16")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    revision: str | None = None
+    device: str | None = None
+    dtype: str = "float32"
+    trust_remote_code: bool = False
+    untrained_seed: int | None = None
+    loaded: Model | None = field(default=None, repr=False)  # a caller's model cannot go to workers
+
+    @property
+    def label(self) -> str:
+        """What the `model` column says."""
+        label = f"{self.name}@{self.revision}" if self.revision else self.name
+        return label if self.untrained_seed is None else f"{label} (untrained)"
+
+    def untrained(self, seed: int) -> ModelSpec:
+        """The same architecture and tokenizer with random weights."""
+        if self.loaded is not None:
+            return replace(self, untrained_seed=seed, loaded=self.loaded._untrained(seed))
+        return replace(self, untrained_seed=seed)
+
+    def load(self) -> Model:
+        """A new copy of the model, or the caller's own."""
+        if self.loaded is not None:
+            return self.loaded
+        from wuglab.models.loading import load_spec
+
+        return load_spec(self)
+
+    def describe(self) -> dict[str, Any]:
+        """What is known before loading, for the run record. The device moves no number."""
+        return {"model": self.label, "dtype": self.dtype, "untrained_seed": self.untrained_seed}
+
+
+def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:
+    if not isinstance(source, str | os.PathLike):
+        return _spec_of_loaded(source, options)
+    name, revision = os.fspath(source), None
+    if "@" in name and not Path(name).exists():
+        name, revision = name.rsplit("@", 1)
+    if not name.strip():
+        raise WuglabError("The model's name is empty. Give a Hugging Face name or a folder.")
+    dtype = options.get("dtype") or "float32"
+    require_choice("dtype", dtype, DTYPES)
+    remote_code = options.get("trust_remote_code", False)
+    return ModelSpec(name, revision or None, options.get("device"), dtype, remote_code)
+
+
+def model_specs(
+    sources: ModelSource | Sequence[ModelSource], options: ModelOptions
+) -> list[ModelSpec]:
+    """One or several models, as a run takes them."""
+    specs = [
+        model_spec(source, options)
+        for source in (sources if isinstance(sources, list | tuple) else [sources])
+    ]
+    labels = [spec.label for spec in specs]
+    if not labels:
+        raise WuglabError("No model was given. Name one with -m.")
+    for label in labels:
+        if labels.count(label) > 1:
+            raise WuglabError(f"The model {label} is given twice. Give each model once.")
+    return specs
+
+
+def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
+    spec = getattr(model, "_spec", None)
+    if not isinstance(spec, ModelSpec):
+        raise WuglabError(
+            f"A {type(model).__name__} is not a model that wuglab can use. Give a Hugging Face "
+            "name, a folder, or what wuglab.load returns."
+        )
+    for setting in ("device", "dtype"):
+        if options.get(setting) not in (None, getattr(spec, setting)):
+            raise WuglabError(f"The model is already loaded. Give {setting} to wuglab.load.")
+    return replace(spec, loaded=model)

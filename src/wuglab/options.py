@@ -1,0 +1,41 @@
+"""The keyword options that many public functions share."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+StartToken = Literal["auto", "add", "none"]
+
+
+class TableOptions(TypedDict, total=False):
+    rename: Mapping[str, str] | Sequence[str] | None
+    where: Mapping[str, Any] | Sequence[str] | None
+    encoding: str | None
+    sheet: str | None
+
+
+class ModelOptions(TypedDict, total=False):
+    device: str | None
+    dtype: str | None
+    trust_remote_code: bool
+
+
+class RunOptions(TypedDict, total=False):
+    out: str | Path | None
+    overwrite: bool
+    workers: int | None
+    scheduler: str | None
+
+
+class MeasureOptions(TableOptions, ModelOptions, total=False):
+    pass
+
+
+class ExperimentOptions(MeasureOptions, RunOptions, total=False):
+    pass
+
+
+def refuse_unknown(options: Mapping[str, Any], known: type) -> None:
+    """Do what Python does for a misspelt keyword, which `**options` would swallow."""
+    for name in options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")

@@ -1,0 +1,1 @@
+"""The chart theme, figure export and the HTML page. Knows no experiment."""

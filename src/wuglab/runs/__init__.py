@@ -1,0 +1,1 @@
+"""Runs: their plans, units of work, folders and records."""

@@ -1,0 +1,70 @@
+"""What an experiment hands over to be run: keyed units of work, and a way to combine them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from wuglab.models.spec import ModelSpec
+
+if TYPE_CHECKING:
+    import altair as alt
+
+    from wuglab.models.model import Model
+
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a unit is given when its turn comes."""
+
+    model: Model  # shared with later units: leave it as it was found
+    seed: int  # from the run's seed and the unit's key, so the same for every model
+    scratch: Path  # the unit's own; survives a kill and is removed once the unit is done
+    folder: Path  # the run folder, for what a unit keeps, such as models/<label>/
+
+
+@dataclass(frozen=True)
+class Unit:
+    model: ModelSpec
+    key: tuple[str | int, ...]  # unique for its model
+    work: Callable[[Job], Tables]  # a module-level function, or a partial of one
+
+
+@dataclass(frozen=True)
+class Figure:
+    chart: alt.TopLevelMixin
+    caption: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: list[str]  # plain sentences, computed from the data
+    tables: Tables  # in the report's order; each becomes <name>.csv
+    figures: dict[str, Figure]
+    methods: str  # ready for a paper; blank lines part paragraphs
+    captions: dict[str, str] = field(default_factory=dict)  # of the tables that the page shows
+    notes: list[str] = field(default_factory=list)  # caveats, and what a quick run left out
+    files: dict[str, str] = field(default_factory=dict)  # further text files, such as refit.R
+    references: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plan:
+    command: str  # "heads", "study encapsulation"
+    title: str
+    seed: int
+    settings: Mapping[str, Any]  # everything else that moves a number, as JSON
+    inputs: Mapping[str, str]  # name -> SHA-256
+    units: Sequence[Unit]
+    # Gets the units' tables joined by name, in the plan's order, with a first column `model`.
+    # A model with a failed unit is left out whole.
+    combine: Callable[[Tables], Outcome]
+    # Tokens through a model's layers (a weight update counts its tokens ten times), over all
+    # units. Where it is given, the run prints an estimate of its time before it starts.
+    workload: int | None = None

@@ -1,0 +1,1 @@
+"""Formulas, mixed models, corrections and resampling."""

@@ -1,0 +1,1 @@
+"""Published experiments, each with its materials and claims."""
