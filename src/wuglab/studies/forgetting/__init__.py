@@ -1,0 +1,1 @@
+"""Whether adapting to a second genre erases the first (van Schijndel & Linzen 2018)."""

@@ -1,0 +1,1 @@
+"""Garden paths that fade with exposure (van Schijndel & Linzen 2018)."""

@@ -1,0 +1,1 @@
+"""Adaptation, perplexity and reading times (van Schijndel & Linzen 2018)."""
