@@ -1,0 +1,196 @@
+"""Chart pieces that several experiments share.
+
+Each takes a frame whose columns have plain names (no dots or brackets), and keeps categories in
+the order in which they first appear.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from wuglab.rendering.theme import DIVERGING, INK, MUTED, SEQUENTIAL, short_labels
+from wuglab.stats.intervals import mean_interval
+
+_CHARACTER_WIDTH = 6.2  # pixels, at the size of an axis label
+
+
+def with_short_models(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its `model` column shortened for a label."""
+    if "model" not in frame:
+        return frame
+    return frame.assign(model=frame["model"].map(short_labels(frame["model"].unique())))
+
+
+def mean_with_interval(
+    frame: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    y_title: str,
+    x_title: str | None = None,
+    color: str | None = None,
+    tooltip: Sequence[str] = (),
+    column: str | None = None,
+    row: str | None = None,
+    dots: bool = True,
+    zero: bool = False,
+    width: int | None = None,
+    height: int = 220,
+) -> alt.TopLevelMixin:
+    """A dot for each row, under each category's mean and its 95% interval.
+
+    The interval takes the rows as independent, so pass one row for each unit of analysis.
+    `color` sets groups side by side, `column` and `row` make panels, and `zero` draws a line at 0.
+    """
+    groups = list(dict.fromkeys(name for name in (row, column, x, color) if name))
+    frame = with_short_models(frame[list(dict.fromkeys([*groups, y, *tooltip]))]).dropna(subset=y)
+    points = frame.assign(part_="dot", jitter_=np.random.default_rng(0).uniform(-1, 1, len(frame)))
+    means = _means(frame, groups, y).assign(part_="mean", jitter_=0.0)
+    data = pd.concat([points, means] if dots else [means], ignore_index=True)
+
+    dodge = color if color and color != x else None
+    lanes = _order(frame, dodge) if dodge else [None]
+    lane = data[dodge].map(lanes.index).astype(float) if dodge else 0
+    data["offset_"] = (lane + 0.5 + 0.3 * data.pop("jitter_")) / len(lanes)
+    categories = _order(frame, x)
+    width = width or len(categories) * max(76, 34 * len(lanes))
+    base = alt.Chart().encode(
+        x=alt.X(f"{x}:N", sort=categories, title=x_title, axis=_x_axis(categories, width)),
+        xOffset=alt.XOffset("offset_:Q", scale=alt.Scale(domain=[0, 1])),
+    )
+    hue = alt.Color(
+        f"{color or x}:N",
+        scale=alt.Scale(domain=_order(frame, color or x)),
+        legend=alt.Legend(title=None, orient="top") if dodge else None,
+    )
+    scale = alt.Scale(zero=zero)
+    summary = base.transform_filter(alt.datum.part_ == "mean")
+    ink = alt.value(INK) if dots else hue
+    layers = [
+        summary.mark_rule(strokeWidth=2).encode(
+            y=alt.Y("low_:Q", title=y_title, scale=scale), y2="high_:Q", color=ink
+        ),
+        summary.mark_point(filled=True, size=70, opacity=1, stroke="white").encode(
+            y=alt.Y(f"{y}:Q", title=y_title, scale=scale),
+            color=ink,
+            tooltip=[
+                *tooltips(frame, groups),
+                alt.Tooltip(f"{y}:Q", title="mean", format=".3~f"),
+                alt.Tooltip("low_:Q", title="95% interval, from", format=".3~f"),
+                alt.Tooltip("high_:Q", title="95% interval, to", format=".3~f"),
+                alt.Tooltip("n_:Q", title="n"),
+            ],
+        ),
+    ]
+    if dots:
+        cloud = base.transform_filter(alt.datum.part_ == "dot").mark_circle(size=26, opacity=0.5)
+        position = alt.Y(f"{y}:Q", title=y_title, scale=scale)
+        layers.insert(0, cloud.encode(y=position, color=hue, tooltip=tooltips(frame, frame)))
+    if zero:
+        line = alt.Chart().transform_aggregate(rows_="count()")
+        layers.insert(0, line.mark_rule(color=MUTED, strokeDash=[3, 3]).encode(y=alt.datum(0)))
+    chart = alt.layer(*layers, data=data).properties(width=width, height=height)
+    return _panels(chart, frame, column, row)
+
+
+def heat_map(
+    frame: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    value: str,
+    x_title: str | None = None,
+    y_title: str | None = None,
+    value_title: str | None = None,
+    diverging: bool = False,
+    labels: str | None = None,
+    tooltip: Sequence[str] = (),
+    column: str | None = None,
+    row: str | None = None,
+    cell: int | None = None,
+) -> alt.TopLevelMixin:
+    """A coloured cell for each row.
+
+    `diverging` centres the colours on 0. `labels` is a number format, such as ".2f", with which
+    each cell shows its value. `cell` is a cell's side in pixels.
+    """
+    shown = list(dict.fromkeys(name for name in (row, column, y, x, value, *tooltip) if name))
+    frame = with_short_models(frame[shown])
+    cell = cell or (44 if labels else 16)
+    values = frame[value].replace([np.inf, -np.inf], np.nan).dropna()
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    if diverging:
+        reach = max(-low, high) or 1.0
+        scale = alt.Scale(domain=list(np.linspace(-reach, reach, 5)), range=DIVERGING)
+        dark = abs(alt.datum[value]) > 0.7 * reach
+    else:
+        scale = alt.Scale(scheme=SEQUENTIAL)
+        dark = alt.datum[value] > low + 0.6 * (high - low)
+    across = _order(frame, x)
+    axis = _x_axis(across, cell * len(across), domain=False, ticks=False)
+    base = alt.Chart().encode(
+        x=alt.X(f"{x}:O", sort=across, title=x_title or x, axis=axis),
+        y=alt.Y(
+            f"{y}:O",
+            sort=_order(frame, y),
+            title=y_title or y,
+            axis=alt.Axis(domain=False, ticks=False, labelPadding=4),
+        ),
+        tooltip=tooltips(frame, shown),
+    )
+    hue = alt.Color(f"{value}:Q", scale=scale, title=value_title or value)
+    layers = [base.mark_rect(stroke="white", strokeWidth=1).encode(color=hue)]
+    if labels:
+        layers.append(
+            base.transform_filter(alt.expr.isValid(alt.datum[value]))
+            .mark_text(fontSize=11)
+            .encode(
+                text=alt.Text(f"{value}:Q", format=labels),
+                color=alt.condition(dark, alt.value("white"), alt.value(INK)),
+            )
+        )
+    chart = alt.layer(*layers, data=frame).properties(width=alt.Step(cell), height=alt.Step(cell))
+    return _panels(chart, frame, column, row)
+
+
+def tooltips(frame: pd.DataFrame, columns: Sequence[str] | pd.DataFrame) -> list[alt.Tooltip]:
+    """A tooltip line for each column, with fractions rounded."""
+    return [
+        alt.Tooltip(f"{name}:Q", format=".4~g", title=name.replace("_", " "))
+        if pd.api.types.is_float_dtype(frame[name])
+        else alt.Tooltip(f"{name}:N", title=name.replace("_", " "))
+        for name in columns
+    ]
+
+
+def _means(frame: pd.DataFrame, groups: list[str], y: str) -> pd.DataFrame:
+    rows = [
+        (*key, *mean_interval(part[y]), len(part))
+        for key, part in frame.groupby(groups, sort=False, observed=True)
+    ]
+    return pd.DataFrame(rows, columns=[*groups, y, "low_", "high_", "n_"])
+
+
+def _order(frame: pd.DataFrame, column: str) -> list[Any]:
+    return frame[column].dropna().drop_duplicates().tolist()
+
+
+def _x_axis(categories: list[Any], width: float, **more: Any) -> alt.Axis:
+    """Labels lie flat where they fit."""
+    longest = max((len(str(category)) for category in categories), default=0)
+    fits = longest * _CHARACTER_WIDTH * len(categories) <= width
+    return alt.Axis(labelAngle=0 if fits else -40, labelPadding=4, **more)
+
+
+def _panels(
+    chart: alt.LayerChart, frame: pd.DataFrame, column: str | None, row: str | None
+) -> alt.TopLevelMixin:
+    facets = {
+        side: channel(f"{name}:N", sort=_order(frame, name), title=None)
+        for side, channel, name in (("column", alt.Column, column), ("row", alt.Row, row))
+        if name
+    }
+    return chart.facet(**facets) if facets else chart

@@ -1,0 +1,65 @@
+"""How every chart looks. The theme is added at export, so charts carry no configuration."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness,
+# followed by two of Paul Tol's.
+PALETTE = [
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#7F7F7F",
+    "#882255",
+    "#999933",
+]
+INK = "#1F2328"
+MUTED = "#6B7280"
+RULE = "#E5E7EB"
+SEQUENTIAL = "blues"
+DIVERGING = ["#B35806", "#F1A340", "#F7F7F7", "#67A9CF", "#08519C"]
+
+_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+_TITLES = {"titleFontSize": 12, "titleFontWeight": "normal", "titleColor": INK}
+_LABELS = {"labelFontSize": 11, "labelColor": INK, "labelLimit": 420}
+
+CONFIG: dict[str, Any] = {
+    "font": _FONT,
+    "background": "white",
+    "padding": 8,
+    "view": {"stroke": None, "continuousWidth": 320, "continuousHeight": 240},
+    "title": {"fontSize": 13, "color": INK, "anchor": "start", "subtitleColor": MUTED},
+    "axis": _TITLES
+    | _LABELS
+    | {"domainColor": MUTED, "tickColor": MUTED, "gridColor": RULE, "titlePadding": 8},
+    "axisQuantitative": {"tickCount": 5},
+    "legend": _TITLES | _LABELS | {"symbolOpacity": 1},
+    "header": _TITLES | _LABELS | {"labelFontSize": 12, "labelFontWeight": "bold"},
+    "mark": {"color": PALETTE[0]},
+    "text": {"color": INK},
+    "rule": {"color": INK},
+    "range": {
+        "category": PALETTE,
+        "heatmap": {"scheme": SEQUENTIAL},
+        "ramp": {"scheme": SEQUENTIAL},
+        "diverging": DIVERGING,
+    },
+}
+
+
+def short_label(model: str) -> str:
+    """A model's name without its owner or parent folders: gpt2 for openai-community/gpt2."""
+    name, at, revision = str(model).partition("@")
+    return (re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name) + at + revision
+
+
+def short_labels(models: Iterable[str]) -> dict[str, str]:
+    """A short label for each model. Models that would share one keep their whole names."""
+    short = {model: short_label(model) for model in models}
+    taken = list(short.values())
+    return {model: label if taken.count(label) == 1 else model for model, label in short.items()}
