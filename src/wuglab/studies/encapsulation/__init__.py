@@ -1,0 +1,1 @@
+"""Does plausibility reach syntax-specialised attention heads? (McGee & Blank 2024)"""

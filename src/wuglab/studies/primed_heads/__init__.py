@@ -1,0 +1,1 @@
+"""Does adapting to primes move the attention of syntactic heads?"""
