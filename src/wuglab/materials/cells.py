@@ -1,0 +1,54 @@
+"""Single cells as text and as numbers."""
+
+import datetime
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+_MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null"}
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?", re.ASCII),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d+)?", re.ASCII),
+}
+_LOOKALIKES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
+
+
+def cell_text(value: object) -> str:
+    """A cell as a person would have typed it; missing is empty."""
+    if isinstance(value, str):
+        return value
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The number, NaN for a missing value, or None for text that is neither."""
+    text = text.strip().translate(_LOOKALIKES)
+    if text.casefold() in _MISSING:
+        return float("nan")
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(r"[, ']" if decimal == "." else r"[. ']", "", text)
+    elif decimal == "," and "." in text:
+        return None
+    text = text.replace(decimal, ".")
+    return float(text) if _PLAIN.fullmatch(text) and np.isfinite(float(text)) else None
+
+
+def decimal_mark(texts: Sequence[str], *, semicolons: bool) -> str | None:
+    """The column's decimal mark, or None where 1,234 could be read either way."""
+    if not any("," in text for text in texts):
+        return "."
+    unread = {mark: sum(parse_number(text, mark) is None for text in texts) for mark in ".,"}
+    if unread["."] != unread[","]:
+        return min(unread, key=lambda mark: unread[mark])
+    if semicolons:  # spreadsheets write them where the comma is the decimal mark
+        return ","
+    return "." if unread["."] else None

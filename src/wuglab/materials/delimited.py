@@ -1,0 +1,162 @@
+"""Text files of cells, as spreadsheets, R and people write them."""
+
+import csv
+import io
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+
+import chardet
+
+from wuglab.errors import WuglabError, warn
+from wuglab.materials.grid import (
+    HEADER_WITHIN,
+    MAX_CHARACTERS,
+    MAX_ROWS,
+    Grid,
+    Record,
+    filled,
+    header_index,
+    names_found,
+)
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_UNDIVIDED = "\x1f"  # no text holds it, so a table of one column keeps its commas
+
+
+@dataclass(frozen=True)
+class _Layout:
+    delimiter: str
+    line: int  # the header's, from 0
+    header: list[str]
+    matches: int
+    regularity: float
+
+    @property
+    def merit(self) -> tuple[float, ...]:
+        return self.matches, filled(self.header) > 1, self.regularity, -self.line, len(self.header)
+
+
+def decode(content: bytes, name: str, encoding: str | None) -> str:
+    guess = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    chosen = encoding or guess["encoding"]
+    if chosen is None:
+        raise WuglabError(f"{name} is not a text file. Save the table as .csv, .tsv or .xlsx.")
+    try:
+        return content.decode(chosen).removeprefix("\ufeff")
+    except LookupError:
+        raise WuglabError(f"There is no encoding {chosen!r}. Try utf-8 or cp1252.") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise WuglabError(
+            f"{name}, line {line}, is not {chosen} text. Name the file's encoding with --encoding, "
+            "or save it as CSV UTF-8."
+        ) from None
+
+
+def read_delimited(text: str, name: str, wanted: Set[str], *, prose: bool) -> Grid:
+    """With `prose`, a file with no sign of a header is a sentence a line."""
+    if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
+        raise WuglabError(f"{name} has more than {MAX_ROWS:,} lines, the limit. Split it.")
+    lines = io.StringIO(text.removesuffix("\x1a"), newline=None).readlines()
+    if not any(line.strip(" \t\n,;") for line in lines):
+        raise WuglabError(f"{name} is empty. It needs a header and at least one row.")
+    layout = _layout(lines, wanted)
+    tabs = layout.delimiter == "\t" and layout.regularity == 1 and len(layout.header) > 1
+    if prose and not layout.matches and not tabs:
+        numbered = enumerate(lines, 1)
+        return Grid(["sentence"], [(n, [line.strip()]) for n, line in numbered if line.strip()])
+    records = _quoted_records(lines, layout, name) or _line_records(lines, layout, name)
+    records = [record for record in records if filled(record[1])]
+    return Grid(layout.header, records, semicolons=layout.delimiter == ";")
+
+
+def _layout(lines: list[str], wanted: Set[str]) -> _Layout:
+    start = next(i for i, line in enumerate(lines) if line.strip(" \t\n,;"))
+    if re.fullmatch(r'"?sep=."?\s*', lines[start]) and start + 1 < len(lines):  # Excel's hint
+        start += 1
+    head = [line[:2000] + "\n" * (len(line) > 2000) for line in lines[start : start + 200]]
+    head[0] = lines[start][:MAX_CHARACTERS]
+    delimiters = ",\t;|" + " " * ('" "' in head[0])  # R's write.table parts cells by spaces
+    layouts = [_try_layout(head, start, delimiter, wanted) for delimiter in delimiters]
+    best = max(layouts, key=lambda layout: layout.merit)
+    if len(best.header) > 1:
+        return best
+    return _Layout(_UNDIVIDED, best.line, best.header, best.matches, best.regularity)
+
+
+def _try_layout(head: list[str], start: int, delimiter: str, wanted: Set[str]) -> _Layout:
+    split = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in head)
+    rows = {start + i: cells for i, cells in enumerate(split) if filled(cells)}
+    if not rows:
+        return _Layout(delimiter, start, [], 0, 0)
+    line = list(rows)[header_index(list(rows.values()), wanted)]
+    header = rows[line]
+    below = [len(cells) == len(header) for i, cells in rows.items() if i >= line]
+    return _Layout(delimiter, line, header, names_found(header, wanted), sum(below) / len(below))
+
+
+def _quoted_records(lines: list[str], layout: _Layout, name: str) -> list[Record] | None:
+    """The standard reading, or None where quotation marks prove to be part of the text."""
+    first = layout.line + 1
+    reader = csv.reader(lines[first:], strict=True, **_dialect(lines, layout))
+    records, start = [], first
+    try:
+        for cells in reader:
+            end = first + reader.line_num
+            if end - start > 1 and _each_is_a_row(lines[start:end], layout):
+                if layout.delimiter == "\t":
+                    return None
+                warn(
+                    f"{name}, lines {start + 1} to {end}, were read as one row, because a "
+                    "quotation mark opens on the first and closes on the last. If they are "
+                    "separate rows, save the table from a spreadsheet."
+                )
+            records.append((start + 1, cells))
+            start = end
+    except csv.Error:
+        return None
+    return records
+
+
+def _dialect(lines: list[str], layout: _Layout) -> dict:
+    padded = layout.delimiter + " " in lines[layout.line]
+    return {"delimiter": layout.delimiter, "skipinitialspace": padded}
+
+
+def _each_is_a_row(lines: list[str], layout: _Layout) -> bool:
+    gaps = len(layout.header) - 1
+    return gaps > 0 and all(line.count(layout.delimiter) == gaps for line in lines if line.strip())
+
+
+def _line_records(lines: list[str], layout: _Layout, name: str) -> list[Record]:
+    """Read a file in which some quotation marks are text, such as a word that opens a speech."""
+    literal = layout.delimiter == "\t" and '"' not in lines[layout.line]
+    dialect = _dialect(lines, layout)
+    records, index = [], layout.line + 1
+    while index < len(lines):
+        plain = lines[index].rstrip("\n").split(layout.delimiter)
+        fits = len(plain) == len(layout.header)
+        cells, used = (None, 1) if literal and fits else _record_at(lines, index, dialect)
+        if cells is None or (fits and (used > 1 or len(cells) != len(plain))):
+            cells, used = plain, 1
+            if len(plain) != len(layout.header) and '"' in lines[index]:
+                raise WuglabError(
+                    f"{name}, line {index + 1}, has a quotation mark that is not closed where its "
+                    "cell ends. Put the whole cell in quotation marks and double those inside it, "
+                    "or save the table from a spreadsheet."
+                )
+        records.append((index + 1, cells))
+        index += used
+    return records
+
+
+def _record_at(lines: list[str], index: int, dialect: dict) -> tuple[list[str] | None, int]:
+    for escape in (None, "\\"):  # R's write.table puts a backslash before a quotation mark
+        following = lines[index : index + HEADER_WITHIN]
+        reader = csv.reader(following, strict=True, escapechar=escape, **dialect)
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            continue
+    return None, 1

@@ -1,0 +1,90 @@
+"""Tables out: CSV for R, or a workbook in which text stays text."""
+
+import math
+import os
+import re
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from wuglab.errors import WuglabError, warn
+
+_FORMATS = (".csv", ".tsv", ".xlsx")
+_WORKBOOK_ROWS, _WORKBOOK_CHARACTERS = 1_048_575, 32_767
+_FORMULA = re.compile(r"\s*(=.|[+@-].*[(!|]|@\w|[+-]\s*[^\W\d]|[+-][\d.]+[-+*/^&])", re.DOTALL)
+
+
+def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
+    """Write to a file, whole or not at all, or with no path as CSV to standard output."""
+    if path is None:
+        _warn_of_formulas(frame)
+        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
+        sys.stdout.flush()
+        return
+    path = Path(path)
+    require_format(path)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(frame, partial)
+        else:
+            _warn_of_formulas(frame)
+            separator = "\t" if path.suffix.lower() == ".tsv" else ","
+            frame.to_csv(partial, sep=separator, index=False, lineterminator="\n")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def require_format(path: Path) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise WuglabError(f"Cannot write a table to {path}. End its name in .csv, .tsv or .xlsx.")
+
+
+def _texts(frame: pd.DataFrame) -> list[str]:
+    cells = [pd.Series(frame.columns)]
+    cells += [column for _, column in frame.select_dtypes(exclude=["number", "bool"]).items()]
+    return [cell for column in cells for cell in column.unique() if isinstance(cell, str)]
+
+
+def _warn_of_formulas(frame: pd.DataFrame) -> None:
+    if formula := next((text for text in _texts(frame) if _FORMULA.match(text)), None):
+        warn(
+            f"A spreadsheet would run the cell {formula[:40]!r} as a formula. The CSV has it as "
+            "typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
+        )
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    if len(frame) > _WORKBOOK_ROWS or max(map(len, _texts(frame))) > _WORKBOOK_CHARACTERS:
+        raise WuglabError(
+            f"A workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_CHARACTERS:,} characters a "
+            "cell, and this table has more. Write it as .csv."
+        )
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for column, name in enumerate(frame.columns):
+            sheet.write_string(0, column, str(name), bold)
+        for row, cells in enumerate(frame.astype(object).itertuples(index=False, name=None), 1):
+            for column, cell in enumerate(cells):
+                if pd.isna(cell) or cell == "":
+                    continue
+                if isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif (number := _number(cell)) is not None:
+                    sheet.write_number(row, column, number)
+                else:
+                    sheet.write_string(row, column, str(cell))
+
+
+def _number(cell: object) -> float | None:
+    """Text becomes a number only if the spreadsheet would show it as typed: 12, but not 007."""
+    if isinstance(cell, str):
+        plain = re.fullmatch(r"0|-?[1-9]\d{0,8}|-?(0|[1-9]\d{0,3})\.\d{0,5}[1-9]", cell, re.ASCII)
+        return float(cell) if plain else None
+    return float(cell) if isinstance(cell, int | float) and math.isfinite(cell) else None
