@@ -1,0 +1,236 @@
+"""From an lme4 formula to its terms, expanded and ordered by R's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from wuglab.errors import listing
+from wuglab.stats.syntax import Node, formula_error, parse
+
+MAX_TERMS = 256
+FACTOR_FUNCTIONS = ("factor", "as.factor")
+FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "qlogis", "scale", "I")
+
+Term = tuple[Node, ...]  # the variables that it multiplies
+_Terms = list[frozenset[Node]]
+
+
+@dataclass(frozen=True)
+class Effects:
+    intercept: bool
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class RandomEffects:
+    effects: Effects
+    group: Term
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str  # as R would print it
+    response: Node
+    fixed: Effects
+    random: tuple[RandomEffects, ...]
+
+    @property
+    def predictors(self) -> list[Node]:
+        parts = [self.fixed, *(random.effects for random in self.random)]
+        return list(dict.fromkeys(v for part in parts for term in part.terms for v in term))
+
+    @property
+    def groups(self) -> list[Node]:
+        return list(dict.fromkeys(v for random in self.random for v in random.group))
+
+    @property
+    def columns(self) -> list[str]:
+        variables = [self.response, *self.predictors, *self.groups]
+        return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
+
+    @property
+    def numeric_columns(self) -> list[str]:
+        """The columns that are numbers if their cells are: the others only name levels."""
+        variables = [self.response, *(v for v in self.predictors if not is_factor_call(v))]
+        return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
+
+
+class _UnsupportedError(Exception):
+    pass
+
+
+def is_factor_call(node: Node) -> bool:
+    return node.kind == "call" and node.text in FACTOR_FUNCTIONS
+
+
+def parse_formula(text: str) -> Formula:
+    tree = parse(text)
+    if not _is(tree, "~") or len(tree.parts) != 2:
+        raise formula_error(text, "needs one ~, with random effects in brackets: y ~ a + (1|item).")
+    response, right = tree.parts
+    try:
+        _check_arithmetic(response)
+        if not response.columns():
+            raise _UnsupportedError("has no column before the ~.")
+        summands = _summands(right, True)
+        bars = [node for added, node in summands if added and _is(_bare(node), "|", "||")]
+        fixed = _effects([(added, node) for added, node in summands if node not in bars])
+        random = [effects for bar in bars for effects in _random_effects(_bare(bar))]
+        if any(response in term for term in fixed.terms):
+            raise _UnsupportedError(f"has {response} on both sides. Remove it from the right.")
+        if not fixed.intercept and not fixed.terms:
+            raise _UnsupportedError("has no fixed effect. Keep the intercept or add a predictor.")
+        if len(set(random)) < len(random):
+            raise _UnsupportedError("has the same random effect twice. Give each once.")
+    except _UnsupportedError as problem:
+        raise formula_error(text, str(problem)) from None
+    return Formula(str(tree), response, fixed, tuple(random))
+
+
+def _is(node: Node, *operators: str) -> bool:
+    return node.kind == "operator" and node.text in operators
+
+
+def _bare(node: Node) -> Node:
+    return _bare(node.parts[0]) if node.kind == "brackets" else node
+
+
+def _summands(node: Node, added: bool) -> list[tuple[bool, Node]]:
+    """What is added and what is taken away, left to right."""
+    if node.kind == "sign" and (added or node.text == "+"):
+        return _summands(node.parts[0], added and node.text == "+")
+    if _is(node, "+", "-"):
+        rest = [(node.text == "+", part) for part in node.parts[1:]]
+        return _summands(node.parts[0], True) + rest
+    return [(added, node)]
+
+
+def _effects(summands: list[tuple[bool, Node]]) -> Effects:
+    intercept = True
+    for added, node in summands:
+        if _is_intercept(node):
+            intercept = added == (node.text == "1")
+    summands = [(added, node) for added, node in summands if not _is_intercept(node)]
+    terms = sorted(_sum(summands), key=len)
+    order = list(dict.fromkeys(v for _, node in summands for v in _variables(node)))
+    return Effects(intercept, tuple(tuple(sorted(term, key=order.index)) for term in terms))
+
+
+def _is_intercept(node: Node) -> bool:
+    return node.kind == "number" and node.text in ("0", "1")
+
+
+def _variables(node: Node) -> list[Node]:
+    if node.kind in ("name", "call"):
+        return [node]
+    return [variable for part in node.parts for variable in _variables(part)]
+
+
+def _sum(summands: list[tuple[bool, Node]]) -> _Terms:
+    terms: _Terms = []
+    for added, node in summands:
+        others = _expand(node)
+        terms = _distinct(terms + others) if added else [t for t in terms if t not in others]
+    return terms
+
+
+def _expand(node: Node) -> _Terms:
+    if node.kind in ("name", "call"):
+        _check_variable(node)
+        return [frozenset([node])]
+    if node.kind == "brackets":
+        return _expand(node.parts[0])
+    if _is(node, "+", "-"):
+        return _sum(_summands(node, True))
+    if _is(node, "^"):
+        return _power(_operand(node.parts[0]), node.parts[1])
+    if _is(node, ":", "*", "/"):
+        terms = _operand(node.parts[0])
+        for right in map(_operand, node.parts[1:]):
+            left = [frozenset().union(*terms)] if node.text == "/" else terms
+            kept = {":": [], "*": terms + right, "/": terms}[node.text]
+            terms = _distinct(kept + [a | b for a in left for b in right])
+        return terms
+    if _is(node, "|", "||"):
+        raise _UnsupportedError(f"has {node} inside another term. Add it alone: + ({node}).")
+    raise _UnsupportedError(f"has {node} where it needs a column. Arithmetic goes inside I(...).")
+
+
+def _operand(node: Node) -> _Terms:
+    if terms := _expand(node):
+        return terms
+    raise _UnsupportedError(f"multiplies by {node}, which has no term left.")
+
+
+def _power(base: _Terms, exponent: Node) -> _Terms:
+    if not (exponent.kind == "number" and exponent.text.isdigit() and int(exponent.text) > 1):
+        raise _UnsupportedError(f"has the power {exponent}. It must be a whole number from 2.")
+    if len(base) == 1:
+        # R would quietly fit the variable itself.
+        raise _UnsupportedError(f"raises one term to a power. For that, write I(x^{exponent}).")
+    terms = base
+    for _ in range(min(int(exponent.text), len(base)) - 1):
+        terms = _distinct(a | b for a in base for b in terms)
+    return terms
+
+
+def _distinct(terms: Iterable[frozenset[Node]]) -> _Terms:
+    distinct = list(dict.fromkeys(terms))
+    if len(distinct) > MAX_TERMS:
+        raise _UnsupportedError(f"expands to more than {MAX_TERMS} terms. Drop some interactions.")
+    return distinct
+
+
+def _random_effects(bar: Node) -> list[RandomEffects]:
+    if len(bar.parts) != 2:
+        raise _UnsupportedError(f"has more than one bar in {bar}. Write (1|a) + (1|b).")
+    effects = _effects(_summands(bar.parts[0], True))
+    if not effects.intercept and not effects.terms:
+        raise _UnsupportedError(f"has no effect before the bar in {bar}.")
+    parts = [effects]
+    if bar.text == "||":
+        parts = [Effects(True, ())] * effects.intercept
+        parts += [Effects(False, (term,)) for term in effects.terms]
+    return [RandomEffects(part, group) for group in _groups(bar.parts[1]) for part in parts]
+
+
+def _groups(node: Node) -> list[Term]:
+    """a/b is a, and b within a."""
+    node = _bare(node)
+    levels = node.parts if _is(node, "/") else (node,)
+    groups: list[Term] = []
+    within: set[Node] = set()
+    for level in map(_bare, levels):
+        for variable in level.parts if _is(level, ":") else [level]:
+            if variable.kind != "name" and not is_factor_call(variable):
+                raise _UnsupportedError(f"groups by {node}. Group by a column, a:b or a/b.")
+            _check_variable(variable)
+            within.add(variable)
+        groups.append(tuple(sorted(within, key=str)))
+    return groups
+
+
+def _check_variable(node: Node) -> None:
+    if not is_factor_call(node):
+        _check_arithmetic(node)
+        if not node.columns():
+            raise _UnsupportedError(f"has {node}, which names no column.")
+    elif node.parts[0].kind != "name":
+        raise _UnsupportedError(f"has {node}, but factor() takes just a column's name.")
+
+
+def _check_arithmetic(node: Node) -> None:
+    if node.kind == "name" and node.text == ".":
+        raise _UnsupportedError("has a dot. Name each column.")
+    if is_factor_call(node):
+        raise _UnsupportedError(f"has {node} where it needs a number.")
+    if node.kind == "call" and node.text not in FUNCTIONS:
+        known = listing(("factor", *FUNCTIONS), 20)
+        raise _UnsupportedError(
+            f"calls {node.text}(). The functions are {known}; compute anything else as a column."
+        )
+    if _is(node, ":", "|", "||", "~"):
+        raise _UnsupportedError(f"has {node} where it needs arithmetic with + - * / ^.")
+    for part in node.parts:
+        _check_arithmetic(part)

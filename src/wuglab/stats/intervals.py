@@ -1,0 +1,30 @@
+"""95% confidence intervals."""
+
+from math import nan, sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+_UPPER = 0.975
+
+
+def mean_interval(values: ArrayLike) -> tuple[float, float, float]:
+    """The mean of the values that are not missing, and its t interval. One value has none."""
+    known = np.asarray(values, dtype=float)
+    known = known[~np.isnan(known)]
+    if len(known) < 2:
+        return (float(known[0]) if len(known) else nan), nan, nan
+    mean = float(known.mean())
+    half = float(stdtrit(len(known) - 1, _UPPER) * known.std(ddof=1) / sqrt(len(known)))
+    return mean, mean - half, mean + half
+
+
+def wilson(k: float, n: float) -> tuple[float, float]:
+    """The low and high ends of Wilson's score interval for k successes in n trials."""
+    if n == 0:
+        return nan, nan
+    z = float(ndtri(_UPPER))
+    centre = (k + z**2 / 2) / (n + z**2)
+    half = z * sqrt(k * (n - k) / n + z**2 / 4) / (n + z**2)
+    return (0.0 if k == 0 else centre - half), (1.0 if k == n else centre + half)

@@ -1,0 +1,62 @@
+"""An R script that fits a run's models again with lmerTest, from the run's own tables."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from wuglab.stats.formula import parse_formula
+from wuglab.stats.variables import level_name
+
+
+@dataclass(frozen=True)
+class Refit:
+    """One model. It is fitted for each value of `model` that is left after `where`."""
+
+    analysis: str
+    table: str  # the name of one of the run's tables
+    formula: str
+    where: Mapping[str, object] = field(default_factory=dict)  # a value, or a list of them
+    reml: bool = True
+    contrasts: str = "treatment"
+    reference: Mapping[str, object] = field(default_factory=dict)
+    fall_back: bool = False  # as fit_or_least_squares
+
+
+def refit_script(refits: Iterable[Refit]) -> str:
+    functions = files("wuglab.stats").joinpath("refit.R").read_text(encoding="utf-8")
+    calls = ",\n".join(dict.fromkeys(map(_call, refits)))
+    return (
+        f'{functions}\nresults <- rbind(\n{calls}\n)\nwrite.csv(results, "", row.names = FALSE)\n'
+    )
+
+
+def _call(refit: Refit) -> str:
+    formula = parse_formula(refit.formula)
+    file = refit.table.removesuffix(".csv") + ".csv"
+    arguments = [_text(refit.analysis), _text(file), _text(formula.text)]
+    if refit.where:
+        arguments.append(f"where = {_list(refit.where)}")
+    if refit.reference:
+        arguments.append(f"reference = {_list(refit.reference)}")
+    if not refit.reml:
+        arguments.append("reml = FALSE")
+    if refit.contrasts != "treatment":
+        arguments.append(f"contrasts = {_text('contr.' + refit.contrasts)}")
+    if refit.fall_back:
+        arguments.append("fall_back = TRUE")
+    return f"  refit({', '.join(arguments)})"
+
+
+def _text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)  # JSON's escapes are all R's too
+
+
+def _list(values: Mapping[str, object]) -> str:
+    return f"list({', '.join(f'{_text(key)} = {_value(v)}' for key, v in values.items())})"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"c({', '.join(map(_value, value))})"
+    return _text(value) if isinstance(value, str) else level_name(value)
