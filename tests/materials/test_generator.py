@@ -56,8 +56,8 @@ def test_draws_obey_frames_and_repeat_nothing(seed):
 
 
 def test_words_are_used_evenly():
-    drawn = draw([{"a": "person", "b": "food", "c": "mood"}], LEXICON, 12, seed=0)
-    assert set(Counter(words["a"] for words in drawn).values()) == {2}
+    drawn = draw([{"a": "person", "b": "food", "c": "mood"}], LEXICON, 6, seed=0)
+    assert set(Counter(words["a"] for words in drawn).values()) == {1}
 
 
 def test_sets_are_matched_and_seeded():

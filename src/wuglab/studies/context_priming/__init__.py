@@ -1,0 +1,1 @@
+"""Structural priming by the sentence before (Sinclair et al. 2022)."""

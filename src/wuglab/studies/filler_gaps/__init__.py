@@ -1,0 +1,1 @@
+"""Filler-gap dependencies and their constraints (Bhattacharya & van Schijndel 2020)."""
