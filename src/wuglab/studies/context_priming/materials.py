@@ -101,7 +101,7 @@ def _frame(alternation: str, number: int) -> tuple[Frame, Words]:
 
 def _say(structure: str, words: Words) -> str:
     base, past = words["verb"].split("/")[:2]
-    present = re.sub(r"(?<=sh|ch)s$|(?<=x)s$", "es", re.sub(r"(?<=[^aeiou])y$", "ie", base) + "s")
-    return fill(
-        _TEMPLATES[structure], words | {"tensed": past if words["be"] == "was" else present}
-    )
+    stem = re.sub(r"(?<=[^aeiou])y$", "i", base)
+    present = stem + ("es" if stem.endswith(("i", "sh", "ch", "x")) else "s")
+    template = _TEMPLATES[structure].replace("$article", words["article"])
+    return fill(template, words | {"tensed": past if words["be"] == "was" else present})
