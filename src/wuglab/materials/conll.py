@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
 from conllu.exceptions import ParseException
@@ -191,7 +191,7 @@ def _words(token: _Token, token_span: Span) -> Iterator[Word]:
     spans = [token_span] * len(forms)
     if len(forms) > 1 and "".join(forms).lower() == token.written.form.lower():
         edges = list(accumulate(map(len, forms), initial=token_span[0]))
-        spans = list(zip(edges, edges[1:], strict=False))
+        spans = list(pairwise(edges))
     for row, span in zip(token.words, spans, strict=True):
         yield Word(
             index=row.id - 1,

@@ -52,16 +52,16 @@ def read_treebank(source: TreebankSource) -> Treebank:
     if isinstance(source, Treebank):
         return source
     given = os.fspath(source)
-    if os.path.isfile(given):
+    if Path(given).is_file():
         return Treebank(Path(given).name, Path(given))
     place, _, split = given.rpartition(":")
-    if not place or os.path.isdir(given):
+    if not place or Path(given).is_dir():
         place, split = given, ""
     if place in treebank_names():
         file = _choose(place, DATASETS[place].files, split)
         return Treebank(given, dataset_file(place, file))
-    if os.path.isdir(place):
-        file = _choose(place, sorted(os.listdir(place)), split)
+    if Path(place).is_dir():
+        file = _choose(place, sorted(path.name for path in Path(place).iterdir()), split)
         return Treebank(file, Path(place) / file)
     raise WuglabError(
         f"There is no treebank {given!r}. Give a CoNLL-U or CoNLL-X file, a folder of them, "

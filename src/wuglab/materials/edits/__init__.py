@@ -1,0 +1,1 @@
+"""Edits that add or drop subject pronouns in a treebank and change nothing else."""

@@ -1,0 +1,116 @@
+"""Writing out the subject pronouns that Spanish and Italian drop."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle
+
+from wuglab.materials.edits.changes import NUMBERS, Edit
+from wuglab.materials.edits.clauses import Clause, null_subject_clauses
+from wuglab.materials.edits.grammars import Grammar
+from wuglab.materials.trees import Sentence, Word
+
+_GENDERS = ("Masc", "Fem")
+_OPENERS = '"“«([¿¡-–—'
+_AFTER_QUOTATION = (",", "-", "–", "—", "»", "”")
+
+
+class PronounAdder:
+    """Gives each sentence's edits. Where nothing shows the gender, sentences take turns."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self._grammar = grammar
+        self._turns: dict[tuple[str, str], Iterator[str]] = defaultdict(lambda: cycle(_GENDERS))
+
+    def __call__(self, sentence: Sentence) -> list[Edit]:
+        clauses = list(null_subject_clauses(sentence, self._grammar))
+        shown = [self._shown_gender(clause) for clause in clauses]
+        # Like subjects in one sentence are most often one person, so they get one gender.
+        genders = {c.agreement: gender for c, gender in zip(clauses, shown, strict=True) if gender}
+        edits = {}
+        for clause, gender in zip(clauses, shown, strict=True):
+            place = self._place(clause)
+            if place is None:
+                continue
+            if clause.agreement not in genders:
+                genders[clause.agreement] = next(self._turns[clause.agreement])
+            forms = self._grammar.pronouns[clause.agreement]
+            pronoun = forms[_GENDERS.index(gender or genders[clause.agreement])]
+            edits[place] = _insertion(clause, pronoun, place)
+        return [edits[place] for place in sorted(edits)]
+
+    def _shown_gender(self, clause: Clause) -> str | None:
+        grammar, predicate = self._grammar, clause.predicate
+        agreeing = []
+        if any(word.lemma in grammar.agreeing_auxiliaries for word in clause.auxiliaries):
+            agreeing += [predicate, *clause.auxiliaries]
+        complements = clause.dependents("xcomp", "obj", "advcl", "advmod")
+        if not any(word.relation == "obj" and _is_object(word) for word in complements):
+            agreeing += [word for word in complements if _describes_subject(word, clause)]
+        for word in agreeing:
+            if (
+                word.features.get("Gender") in _GENDERS
+                and word.features.get("Number") == clause.agreement[1]
+                and not clause.sentence.dependents(word, "case")
+            ):
+                return word.features["Gender"]
+        return None
+
+    def _place(self, clause: Clause) -> int | None:
+        """Where in the text the pronoun goes, if it fits without changing another word."""
+        text, words = clause.sentence.text, clause.sentence.words
+        if _follows_its_quotation(clause, self._grammar):
+            end = max(clause.predicate.token_span[1], clause.verb.token_span[1])
+            return None if text[end : end + 1].isalpha() else end
+        first = clause.verb.index
+        while first and self._precedes_verb(words[first - 1], clause):
+            first -= 1
+        start = words[first].token_span[0]
+        if first and words[first - 1].form.lower() in self._grammar.euphonic:
+            return None
+        fits = start == 0 or text[start - 1].isspace() or text[start - 1] in _OPENERS
+        return start if fits else None
+
+    def _precedes_verb(self, word: Word, clause: Clause) -> bool:
+        form = word.form.lower().replace("’", "'")
+        if form in self._grammar.clitics:
+            enclitic = clause.sentence.words[word.index - 1]
+            attached = enclitic.upos in ("VERB", "AUX") and enclitic.token_span == word.token_span
+            return word.upos not in ("SCONJ", "ADP") and not attached
+        return form in self._grammar.preverbal and (
+            word in clause.opening or form in ("no", "non", "ni", "siquiera")
+        )
+
+
+def _is_object(word: Word) -> bool:
+    return word.upos != "ADJ" and word.features.get("Reflex") != "Yes"
+
+
+def _describes_subject(word: Word, clause: Clause) -> bool:
+    """As the last word of "llegó cansada" does."""
+    adjectival = word.upos == "ADJ" or word.features.get("VerbForm") == "Part"
+    return adjectival and not clause.sentence.dependents(word, "aux", "cop", "nsubj", "det")
+
+
+def _follows_its_quotation(clause: Clause, grammar: Grammar) -> bool:
+    """A verb of saying inverts after or inside its quotation: "Llueve", dijo ella."""
+    verb = clause.verb.index
+    if clause.predicate.lemma not in grammar.saying or verb == 0:
+        return False
+    said = clause.dependents("ccomp", "obj", "xcomp")
+    quoted = any(word.index < verb for word in said) or not said
+    parted = clause.sentence.words[verb - 1].form in _AFTER_QUOTATION
+    return parted and quoted and not clause.dependents("mark")
+
+
+def _insertion(clause: Clause, pronoun: str, place: int) -> Edit:
+    text = clause.sentence.text
+    shouted = len(clause.verb.form) > 2 and clause.verb.form.isupper()
+    written = pronoun.upper() if shouted else pronoun
+    if place > clause.verb.span[0]:
+        before, after = "", f" {written}"
+    elif text[place].isupper() and not shouted:
+        before, after = text[place], f"{written.capitalize()} {text[place].lower()}"
+    else:
+        before, after = "", f"{written} "
+    person, number = clause.agreement
+    return Edit(pronoun, int(person), NUMBERS[number], place, before, after)
