@@ -46,7 +46,7 @@ def load_frequencies(source: str | Path = "wordfreq", language: str = "en") -> F
     named = source == "subtlex-us"
     if not named and not Path(source).expanduser().exists():
         raise WuglabError(
-            f"There are no frequencies called {source}. Give wordfreq, subtlex-us or a table's path."
+            f"There are no frequencies called {source}. Give wordfreq, subtlex-us or a file."
         )
     path = dataset_file("subtlex-us", *DATASETS["subtlex-us"].files) if named else source
     table = read_table(path, required=("word",))

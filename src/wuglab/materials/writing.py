@@ -42,6 +42,11 @@ def require_format(path: Path) -> None:
         raise WuglabError(f"Cannot write a table to {path}. End its name in .csv, .tsv or .xlsx.")
 
 
+def fits_workbook(frame: pd.DataFrame) -> bool:
+    longest = max(map(len, _texts(frame)), default=0)
+    return len(frame) <= _WORKBOOK_ROWS and longest <= _WORKBOOK_CHARACTERS
+
+
 def _texts(frame: pd.DataFrame) -> list[str]:
     cells = [pd.Series(frame.columns)]
     cells += [column for _, column in frame.select_dtypes(exclude=["number", "bool"]).items()]
@@ -59,7 +64,7 @@ def _warn_of_formulas(frame: pd.DataFrame) -> None:
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
     import xlsxwriter
 
-    if len(frame) > _WORKBOOK_ROWS or max(map(len, _texts(frame))) > _WORKBOOK_CHARACTERS:
+    if not fits_workbook(frame):
         raise WuglabError(
             f"A workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_CHARACTERS:,} characters a "
             "cell, and this table has more. Write it as .csv."

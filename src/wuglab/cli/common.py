@@ -1,0 +1,111 @@
+"""The flags that commands share, and the end of a run command. Light, so that --help is quick."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from wuglab.cli.terminal import printable
+from wuglab.options import StartToken
+
+if TYPE_CHECKING:
+    from wuglab.runs.run import Run
+
+MODEL = Group("Model", sort_key=1)
+TABLE = Group("Reading the table", sort_key=2)
+OUTPUT = Group("Output", sort_key=3)
+
+TablePath = Annotated[
+    str,
+    Parameter(
+        help="A .csv, .tsv, .xlsx or .txt file, or - for standard input.", allow_leading_hyphen=True
+    ),
+]
+Models = Annotated[
+    list[str],
+    Parameter(
+        name=["--model", "-m"],
+        metavar="NAME",
+        group=MODEL,
+        help="A Hugging Face name, NAME@REVISION, or a folder. Repeat it for several models.",
+    ),
+]
+Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
+Start = Annotated[
+    StartToken,
+    Parameter(
+        group=MODEL,
+        help="Whether a start token goes before the text. auto adds one for scoring, and follows "
+        "the tokenizer for attention.",
+    ),
+]
+OutFile = Annotated[
+    Path | None,
+    Parameter(
+        name=["--out", "-o"],
+        metavar="FILE",
+        group=OUTPUT,
+        help="Write a .csv, .tsv or .xlsx file, with its record beside it, and print nothing.",
+    ),
+]
+
+
+@Parameter(name="*", group=TABLE)
+@dataclass(frozen=True, kw_only=True)
+class TableFlags:
+    rename: Annotated[list[str] | None, Parameter(metavar="OLD=NEW")] = None
+    """Call a column by another name. Repeat it for several."""
+    where: Annotated[list[str] | None, Parameter(metavar="COLUMN=VALUE")] = None
+    """Keep only these rows. COLUMN=A,B keeps either value, and COLUMN!=A drops one."""
+    encoding: str | None = None
+    """The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or number. By default, the first with the needed columns."""
+
+
+@Parameter(name="*", group=MODEL)
+@dataclass(frozen=True, kw_only=True)
+class ModelFlags:
+    device: str | None = None
+    """Such as cpu, cuda or mps. By default, the best present."""
+    dtype: Literal["float32", "float64", "bfloat16", "float16"] = "float32"
+    """The precision of the weights. The 16-bit types can move a word by most of a bit."""
+    trust_remote_code: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    """Run the Python code that comes with the model."""
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class RunFlags:
+    out: Annotated[Path | None, Parameter(name=["--out", "-o"], metavar="DIR")] = None
+    """The run folder; by default runs/NAME. The same command on the same folder resumes."""
+    overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    """Replace the run in that folder."""
+    workers: int | None = None
+    """Share the work among this many local processes."""
+    scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
+    """Send the work to a running Dask scheduler."""
+
+    def named(self, name: str) -> RunFlags:
+        """With runs/NAME as the folder, unless -o gave one."""
+        return replace(self, out=self.out or Path("runs", name))
+
+
+# The defaults in a command's signature.
+TABLE_FLAGS, MODEL_FLAGS, RUN_FLAGS = TableFlags(), ModelFlags(), RunFlags()
+
+
+def keywords(*groups: Any) -> dict[str, Any]:
+    """Groups of flags as the keyword options of a public function."""
+    return {name: value for group in groups for name, value in asdict(group).items()}
+
+
+def show_run(run: Run, folder: Path | None) -> None:
+    """Print the findings and where the report is."""
+    for finding in run.findings:
+        print(printable(finding), end="\n\n")
+    if folder is not None:
+        print(printable(f"Report: {folder / 'report.html'}"))

@@ -1,0 +1,87 @@
+"""The `wuglab` command. A command's module is imported only when that command is used."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from wuglab import __version__
+from wuglab.cli.terminal import say, talking_to_terminal
+from wuglab.errors import WuglabError
+
+_HINT = "For a command's options, run: wuglab COMMAND --help"
+_COMMANDS = {
+    "Tables in, tables out": {
+        "surprisal": "Surprisal by word, token, role or sentence.",
+        "cloze": "The probability of words in a gap.",
+        "attention": "A head's attention from one role to another.",
+        "adapt": "Surprisal as the model learns from each sentence in turn.",
+        "patch": "Surprisal with a head's attention taken from a paired sentence.",
+        "mark": "Mark roles in sentences.",
+        "check": "Find what would spoil an experiment.",
+        "fit": "Fit a mixed model with an lme4 formula.",
+    },
+    "Runs, each with a report": {
+        "study": "Run a published study, or list the studies.",
+        "heads": "Find the attention heads that track syntactic relations.",
+        "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
+        "prime": "Measure which structures prime which.",
+        "tune": "Fine-tune a model on a corpus.",
+        "report": "Draw a run's report again, or compare runs.",
+    },
+    "Data": {"data": "List or fetch the named data sets."},
+}
+
+
+def build_app(chosen: Sequence[str] = ()) -> App:
+    """The chosen command describes itself; the others are listed without being imported."""
+    app = App(
+        name="wuglab",
+        help="Psycholinguistic experiments on language models.",
+        help_epilogue=None if set(chosen) - {"-h", "--help"} else _HINT,
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative_iterable=(), negative_none=(), json_list=False),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for rank, (title, commands) in enumerate(_COMMANDS.items()):
+        group = Group(title, sort_key=rank)
+        for place, (name, summary) in enumerate(commands.items()):
+            module = "studies" if name == "study" else name
+            path = f"wuglab.cli.{module}:{name}"
+            listed = None if name in chosen else summary
+            app.command(path, name=name, help=listed, group=group, sort_key=place)
+    app["--help"].group = app["--version"].group = Group("Options", sort_key=len(_COMMANDS))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with talking_to_terminal():
+            build_app(arguments[:1])(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+    except CycloptsError as error:
+        command = " ".join(["wuglab", *(error.command_chain or ())])
+        say(f"Error: {error}\nSee: {command} --help")
+        return 2
+    except WuglabError as error:
+        say(f"Error: {error}")
+        return 1
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"Error: {place}{error.strerror or error}")
+        return 1
+    except MemoryError:
+        say("Error: out of memory. Try a smaller model, or split the table.")
+        return 1
+    except KeyboardInterrupt as interrupt:
+        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
+        return 130
+    return 0

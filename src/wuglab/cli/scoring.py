@@ -1,0 +1,56 @@
+"""The flags of the commands that score words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+Correction = Annotated[
+    bool,
+    Parameter(
+        help="Count the space after a word with that word, not with the next (causal models)."
+    ),
+]
+Item = Annotated[
+    str, Parameter(metavar="A,B", help="The column, or columns, that rows of one item share.")
+]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ScoringFlags:
+    by: Literal["word", "token", "role", "sentence"] = "word"
+    """What a row of the result is."""
+    correction: Correction = True
+    spillover: Annotated[int, Parameter(metavar="N")] = 0
+    """By role, also give the N words after each role."""
+
+
+@Parameter(name="*", group=Group("Tables with a word a row", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class WordRowFlags:
+    words: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """The column of words. The table keeps its rows and gains the scores."""
+    group: Annotated[str | None, Parameter(metavar="A,B")] = None
+    """The column, or columns, that the words of one text share."""
+    order: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """The column that gives each word's position in its text."""
+    lag: Annotated[int, Parameter(metavar="N")] = 0
+    """Also give the surprisal of each of the N words before."""
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return (self.words or "sentence",)
+
+
+@Parameter(name="*", group=Group("Ablation", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class AblationFlags:
+    ablate: Annotated[str | None, Parameter(metavar="7-9,...")] = None
+    """Silence these attention heads (layer-head, both from 0)."""
+    ablate_reference: Annotated[Path | None, Parameter(metavar="TABLE")] = None
+    """Give each silenced head its mean output over this table's sentences, in place of zero."""
+
+
+SCORING_FLAGS, WORD_ROW_FLAGS, ABLATION_FLAGS = ScoringFlags(), WordRowFlags(), AblationFlags()

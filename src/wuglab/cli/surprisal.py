@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+import wuglab
+from wuglab.cli import common, scoring
+
+Extra = Annotated[
+    bool, Parameter(negative=(), show_default=False, group=Group("More columns", sort_key=0))
+]
+
+
+def surprisal(
+    table: common.TablePath,
+    /,
+    *,
+    model: common.Models,
+    scores: scoring.ScoringFlags = scoring.SCORING_FLAGS,
+    base: Literal["2", "e"] = "2",
+    entropy: Extra = False,
+    rank: Extra = False,
+    frequency: Extra = False,
+    length: Extra = False,
+    word_rows: scoring.WordRowFlags = scoring.WORD_ROW_FLAGS,
+    ablation: scoring.AblationFlags = scoring.ABLATION_FLAGS,
+    start_token: common.Start = "auto",
+    loading: common.ModelFlags = common.MODEL_FLAGS,
+    reading: common.TableFlags = common.TABLE_FLAGS,
+    out: common.OutFile = None,
+    plot: Annotated[Path | None, Parameter(metavar="FILE", group=common.OUTPUT)] = None,
+) -> None:
+    """Surprisal by word, token, role or sentence.
+
+    Parameters
+    ----------
+    base
+        2 gives bits, and e gives nats.
+    entropy
+        The model's uncertainty just before the word.
+    rank
+        Where the word's first token stands among the model's guesses.
+    frequency
+        The word's frequency, on the Zipf scale.
+    length
+        The word's length in characters.
+    plot
+        Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png.
+    """
+    from wuglab.cli.output import require_writable, run_measure
+
+    if plot is not None:
+        from wuglab.rendering.export import check_figure_path
+
+        require_writable(check_figure_path(plot), [table])
+    extras = {"entropy": entropy, "rank": rank, "frequency": frequency, "length": length}
+    settings = common.keywords(scores, word_rows, ablation) | {
+        "base": 2 if base == "2" else base,
+        "extras": [name for name, wanted in extras.items() if wanted],
+        "start_token": start_token,
+    }
+    result = run_measure(
+        wuglab.surprisal,
+        table,
+        model,
+        settings,
+        reading=reading,
+        loading=loading,
+        out=out,
+        required=word_rows.required,
+        other_tables=["ablate_reference"],
+    )
+    if plot is not None:
+        from wuglab.cli.surprisal_chart import surprisal_chart
+        from wuglab.rendering.export import save_chart
+
+        save_chart(surprisal_chart(result, settings, several_models=len(model) > 1), plot)

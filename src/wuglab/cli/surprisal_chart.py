@@ -1,0 +1,117 @@
+"""The figure of `surprisal --plot`: surprisal along the sentence, a line for each condition."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from wuglab.materials.columns import column_list, matching_columns
+from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
+from wuglab.stats.intervals import mean_interval
+
+_MOST_LINES = 6  # of sentences that get a line each, where there are no conditions
+_MOST_LABELLED = 40  # positions that have room for their words
+_HEIGHT, _CHARACTER, _LINE = 220, 6.4, 15  # pixels
+
+
+def surprisal_chart(
+    result: pd.DataFrame, settings: Mapping[str, Any], *, several_models: bool
+) -> alt.TopLevelMixin:
+    y_title = f"Surprisal ({'nats' if settings['base'] == 'e' else 'bits'})"
+    points = _points(result, settings)
+    points["model"] = result["model"] if several_models else ""
+    if settings["by"] == "sentence":
+        return mean_with_interval(
+            points,
+            x="line",
+            y="surprisal",
+            y_title=y_title,
+            tooltip=["label"],
+            column="model" if several_models else None,
+        )
+    x_title = {"role": "Role", "token": "Token position", "word": "Word position"}[settings["by"]]
+    chart = _lines(_means(with_short_models(points)), x_title, y_title)
+    return chart.facet(row=alt.Row("model:N", title=None, sort=None)) if several_models else chart
+
+
+def _points(result: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
+    """The result under fixed names: which text, which line, where along it, and the words."""
+
+    def cells(name: str) -> pd.Series:
+        return result[matching_columns(name, result.columns)[0]]
+
+    by = settings["by"]
+    if settings["words"]:
+        groups = [cells(name).astype(str) for name in column_list(settings["group"] or [])]
+        text = groups[0].str.cat(groups[1:], sep="/") if groups else pd.Series("", result.index)
+        order = pd.to_numeric(cells(settings["order"] or "row"), errors="coerce")
+        place = order.groupby(text).rank(method="dense")
+        label = cells(settings["words"])
+    else:
+        text = "row " + result["row"].astype(str)
+        place = result.get("role" if by == "role" else "position", 0)
+        label = result[{"role": "text"}.get(by, by)]
+    line: Any = text if text.nunique() <= _MOST_LINES and by != "sentence" else "all"
+    if "condition" in result:
+        line = result["condition"].astype(str)
+    columns = {"text": text, "line": line, "place": place, "label": label}
+    return pd.DataFrame(columns | {"surprisal": result["surprisal"]})
+
+
+def _means(points: pd.DataFrame) -> pd.DataFrame:
+    """Each line's mean at each place, with the words of the line's first text as its example."""
+    first = points["text"] == points.groupby("line")["text"].transform("first")
+    points = points.assign(label=points["label"].where(first, ""))
+    rows = [
+        (*key, max(part["label"], key=len), part["surprisal"].count(), *_mean(part["surprisal"]))
+        for key, part in points.groupby(["model", "line", "place"], sort=False)
+    ]
+    names = ["model", "line", "place", "example", "n", "surprisal", "low", "high"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def _mean(values: pd.Series) -> tuple[float, float, float]:
+    return mean_interval(values.dropna())
+
+
+def _lines(means: pd.DataFrame, x_title: str, y_title: str) -> alt.LayerChart:
+    lines, places = means["line"].unique().tolist(), means["place"].unique().tolist()
+    numbered = x_title != "Role"
+    labelled = len(places) <= _MOST_LABELLED and len(lines) <= 2 * _MOST_LINES
+    means = means.assign(
+        step=means["place"] if numbered else means["place"].map(places.index) + 1,
+        lane=means["line"].map(lines.index),
+    )
+    means["x"] = means["step"] + 0.3 * ((means["lane"] + 0.5) / len(lines) - 0.5)
+    if numbered:
+        axis = alt.Axis(format="d", tickMinStep=1, grid=False)
+    else:  # roles are names of letters and digits, so they are safe in an expression
+        axis = alt.Axis(labelExpr=f"{places}[datum.value - 1]", grid=False)
+    width, last = 720.0, int(means["step"].max())
+    if labelled:
+        longest = max(*means["example"].str.len(), *(len(str(place)) for place in places))
+        width = max(240, last * (min(longest, 24) * _CHARACTER + 8))
+        axis.values = list(range(1, last + 1))
+        axis.titlePadding = _LINE * len(lines) + 12
+    scale = alt.Scale(domain=[0.5, last + 0.5], nice=False, zero=False)
+    legend = alt.Legend(title=None, orient="top", columns=4) if len(lines) > 1 else None
+    base = alt.Chart().encode(
+        x=alt.X("x:Q", title=x_title, scale=scale, axis=axis),
+        color=alt.Color("line:N", scale=alt.Scale(domain=lines), legend=legend),
+    )
+    y = alt.Y("surprisal:Q", title=y_title)
+    layers = [
+        base.mark_rule(opacity=0.7).encode(y=alt.Y("low:Q", title=y_title), y2="high:Q"),
+        base.mark_line(strokeWidth=1.8 if labelled else 0.8).encode(y=y),
+    ]
+    if labelled:
+        tips = tooltips(means, ["line", "example", "surprisal", "n"])
+        layers.append(base.mark_circle(size=45, opacity=1).encode(y=y, tooltip=tips))
+        words = base.mark_text(fontSize=11, limit=width / last - 4).encode(
+            x=alt.X("step:Q", title=x_title, scale=scale, axis=axis),
+            y=alt.value(alt.expr(f"{_HEIGHT + 30} + {_LINE} * datum.lane")),
+            text="example:N",
+        )
+        layers.append(words)
+    return alt.layer(*layers, data=means).properties(width=width, height=_HEIGHT)

@@ -1,0 +1,67 @@
+"""Messages on standard error: plain text, each once."""
+
+import io
+import logging
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wuglab.errors import WuglabWarning
+
+# Read by these libraries when they are imported, here or in a worker. The user's own values win.
+_QUIET = {
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would take as commands."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class _Messages(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def say_once(self, message: str) -> None:
+        if message not in self.said:
+            self.said.add(message)
+            say(message)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.say_once("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+    def show_warning(self, message: Warning | str, *where: object, **more: object) -> None:
+        self.say_once(f"Warning: {message}")
+
+
+@contextmanager
+def talking_to_terminal() -> Iterator[None]:
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected table is UTF-8 in any locale
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    messages, logger = _Messages(), logging.getLogger("wuglab")
+    level = logger.level
+    logger.addHandler(messages)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", WuglabWarning)
+            warnings.showwarning = messages.show_warning
+            yield
+    finally:
+        logger.removeHandler(messages)
+        logger.setLevel(level)
