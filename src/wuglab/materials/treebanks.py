@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from wuglab.errors import WuglabError, listing
 from wuglab.materials.conll import MalformedLine, parse_sentences
@@ -15,6 +16,11 @@ from wuglab.materials.trees import Sentence
 
 _SUFFIXES = (".conllu", ".conllx", ".conll")
 _DEFAULT_SPLIT = "dev"
+
+
+class Size(NamedTuple):
+    sentences: int
+    words: int
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,14 @@ class Treebank:
             raise WuglabError(f"{self.path} cannot be read: {error.strerror}.") from None
         if empty:
             raise WuglabError(f"{self.path} holds no sentence. Give a CoNLL-U or CoNLL-X file.")
+
+    @cached_property
+    def size(self) -> Size:
+        """Reads the whole file. Ask for it first, to meet a malformed line before slow work."""
+        sentences = words = 0
+        for sentence in self:
+            sentences, words = sentences + 1, words + len(sentence.words)
+        return Size(sentences, words)
 
     @cached_property
     def checksum(self) -> str:

@@ -1,0 +1,1 @@
+"""Which attention heads track which syntactic relations, after Clark et al. (2019)."""

@@ -1,0 +1,74 @@
+"""The head search: every relation, head and direction in one pass over a treebank."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wuglab.errors import listing, warn
+from wuglab.experiments.heads.ranking import all_scores, best_heads
+from wuglab.experiments.heads.scoring import hits, trials_of
+from wuglab.experiments.heads.settings import SearchSettings
+from wuglab.experiments.heads.tally import Tally
+from wuglab.materials.treebanks import Treebank, TreebankSource, read_treebank
+from wuglab.materials.trees import Sentence, Span
+from wuglab.progress import progress
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_DEFAULTS = SearchSettings()
+
+
+class Search(NamedTuple):
+    best: pd.DataFrame  # a row a relation
+    scores: pd.DataFrame  # a row a relation, direction and head
+
+
+def search_heads(
+    model: Model, treebank: TreebankSource, settings: SearchSettings = _DEFAULTS, seed: int = 0
+) -> Search:
+    tally = count_hits(model, read_treebank(treebank), settings)
+    return Search(best_heads(tally, settings, seed), all_scores(tally))
+
+
+def count_hits(model: Model, treebank: Treebank, settings: SearchSettings) -> Tally:
+    tally = Tally()
+    with progress(f"Searching {treebank.name}", treebank.size.words) as advance:
+        for index, sentence, attention in attend(model, treebank, settings):
+            if attention is None:
+                tally.too_long.append(sentence.line)
+            elif trials := trials_of(sentence, causal=model.kind == "causal"):
+                won = hits(attention, sentence, trials, transpose=settings.transpose)
+                tally.add(index, trials, won)
+            advance(len(sentence.words))
+    if tally.too_long:
+        warn(
+            f"{treebank.name}: left out the sentences that start at line "
+            f"{listing(sorted(tally.too_long))}, which are longer than the {model.max_tokens} "
+            f"tokens that {model.label} takes."
+        )
+    return tally
+
+
+def attend(
+    model: Model, sentences: Iterable[Sentence], settings: SearchSettings
+) -> Iterator[tuple[int, Sentence, NDArray[np.floating] | None]]:
+    """Each sentence with its [layer, head, from, to] attention, in the order that batches give."""
+    from wuglab.models.attention import word_attention
+
+    waiting: dict[int, Sentence] = {}
+
+    def texts() -> Iterator[tuple[str, list[Span]]]:
+        for index, sentence in enumerate(sentences):
+            waiting[index] = sentence
+            yield sentence.text, sentence.spans
+
+    for index, attention in word_attention(
+        model, texts(), start_token=settings.start_token, pooling=settings.pooling
+    ):
+        yield index, waiting.pop(index), attention
