@@ -1,0 +1,163 @@
+"""Units of work on Dask. Only a run with `workers` or `scheduler` imports this module."""
+
+import logging
+import os
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import dask.config
+from dask.system import CPU_COUNT
+from distributed import Client, Future, KilledWorker, LocalCluster, wait
+
+from wuglab.errors import WuglabError
+from wuglab.models.spec import ModelSpec
+from wuglab.runs.record import Record
+from wuglab.runs.worker import Done, Task, Worker
+
+_LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 10
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+# In a worker's process: the current run's model, and the turn to use it. A unit changes weights,
+# random state and warning filters, so threads of one process take turns.
+_workers: dict[str, Worker] = {}
+_turn = threading.Lock()
+
+
+class Cluster:
+    """Does what a Worker does, on each of a scheduler's workers."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._run = uuid.uuid4().hex
+        self._first = self._addresses()[0]
+
+    @property
+    def width(self) -> int:
+        return len(self._addresses())
+
+    def describe(self, spec: ModelSpec) -> Record:
+        return _result(self._submit(self._first, "describe", spec))
+
+    def speed(self, spec: ModelSpec) -> float:
+        return _result(self._submit(self._first, "speed", spec))
+
+    def perform_all(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Done | Exception]]:
+        """Hand out tasks in order, one to each idle worker, so none returns to an earlier model."""
+        waiting = iter(tasks)
+        running: dict[Future, tuple[Task, str]] = {}
+        while True:
+            busy = {address for _, address in running.values()}
+            idle = [address for address in self._addresses() if address not in busy]
+            for address, task in zip(idle, waiting, strict=False):
+                running[self._submit(address, "perform", task)] = task, address
+            if not running:
+                return
+            with suppress(TimeoutError):  # look again for workers that have joined
+                wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in running if future.done()]:
+                task, _ = running.pop(future)
+                yield task, _result(future) if future.status != "error" else _error(future)
+
+    def close(self) -> None:
+        with suppress(Exception):  # the scheduler may be gone, and with it the memory
+            self._client.run(_release, self._run, wait=False)
+
+    def _submit(self, address: str, method: str, argument: Any) -> Future:
+        return self._client.submit(
+            _call,
+            _Call(self._run, Path.cwd(), method, argument),
+            key=f"wuglab-{method}-{uuid.uuid4().hex}",
+            workers=[address],
+            allow_other_workers=True,  # should that worker die
+        )
+
+    def _addresses(self) -> list[str]:
+        if self._client.status != "running":
+            raise ConnectionError("The scheduler is gone.")
+        while not (addresses := sorted(self._client.nthreads())):
+            logging.getLogger("wuglab").info("Waiting for a worker to join the cluster.")
+            self._client.wait_for_workers(1)
+        return addresses
+
+
+class _Call:
+    """Not a dataclass or a tuple, which Dask would take apart in search of task keys."""
+
+    def __init__(self, run: str, cwd: Path, method: str, argument: Any) -> None:
+        self.run, self.cwd, self.method, self.argument = run, cwd, method, argument
+
+
+@contextmanager
+def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+    with ExitStack() as stack:
+        address = scheduler or stack.enter_context(_local_cluster(workers or 1))
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise WuglabError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
+                "give the address that it prints, such as tcp://host:8786."
+            ) from error
+        stack.callback(client.close)
+        yield Cluster(client)
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[LocalCluster]:
+    threads = dict.fromkeys(_THREAD_VARIABLES, str(max(1, CPU_COUNT // workers)))
+    environment = dict(os.environ)
+    try:
+        with (
+            dask.config.set({"distributed.nanny.pre-spawn-environ": threads}),
+            LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=_LOOPBACK,
+                dashboard_address=f"{_LOOPBACK}:0",  # Dask's status port, which cannot be shut
+                scheduler_kwargs={"dashboard": False},
+                memory_limit=0,  # a model is no leak, so Dask should not pause or kill for it
+                silence_logs=logging.CRITICAL,
+            ) as cluster,
+        ):
+            yield cluster
+    finally:  # Dask passes settings to its workers through this process's own environment
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)
+
+
+def _call(call: _Call) -> Any:
+    # The caller's directory makes a relative path to a model mean the same here.
+    with _turn, chdir(call.cwd) if call.cwd.is_dir() else nullcontext():
+        if call.run not in _workers:
+            while _workers:
+                _workers.popitem()[1].close()
+            _workers[call.run] = Worker()
+        return getattr(_workers[call.run], call.method)(call.argument)
+
+
+async def _release(run: str) -> None:
+    _workers.pop(run, None)
+
+
+def _result(future: Future) -> Any:
+    if future.cancelled():
+        raise ConnectionError("The scheduler is gone.")
+    if future.exception() is not None:
+        raise _error(future)
+    return future.result()
+
+
+def _error(future: Future) -> Exception:
+    error = future.exception()
+    if isinstance(error, KilledWorker):
+        return WuglabError(
+            "Workers died again and again on one unit, most often for lack of memory. Use fewer "
+            "workers, or give each more memory."
+        )
+    return error.with_traceback(future.traceback())

@@ -1,0 +1,61 @@
+"""From a folder's stored units to a Run.
+
+Fresh units are read back from the disk as well, so that a resumed run cannot differ from one that
+was never interrupted.
+"""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from wuglab.runs.folder import RunFolder
+from wuglab.runs.plan import Plan, Tables, Unit
+from wuglab.runs.record import Record
+from wuglab.runs.run import Run, new_run
+from wuglab.runs.storage import read_unit
+from wuglab.runs.worker import collected_warnings, unit_id
+
+
+def combine(
+    plan: Plan, units: list[Unit], folder: RunFolder, record: Record, warn: Callable[[str], None]
+) -> Run:
+    tables, warned = _gather(units, folder)
+    with collected_warnings() as messages:
+        outcome = plan.combine(tables)
+    failures = [f"{model} failed and is left out: {why}" for model, why in record["failed"].items()]
+    for message in [*warned, *messages, *failures]:
+        warn(message)
+    n_models = len({unit.model.label for unit in units})
+    notes = [
+        message if len(models) == n_models else f"{', '.join(models)}: {message}"
+        for message, models in warned.items()
+    ]
+    return new_run(record, outcome, [*notes, *messages])
+
+
+def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, list[str]]]:
+    """The units' tables joined by name, and for each warning the models that gave it."""
+    parts: dict[str, list[pd.DataFrame]] = {}
+    warned: dict[str, list[str]] = {}
+    for unit in units:
+        result, label = read_unit(folder.unit_file(unit_id(unit))), unit.model.label
+        for name, frame in result.tables.items():
+            parts.setdefault(name, []).append(_labelled(frame, label))
+        for message in result.warnings:
+            if label not in warned.setdefault(message, []):
+                warned[message].append(label)
+    return {name: _joined(frames) for name, frames in parts.items()}, warned
+
+
+def _labelled(frame: pd.DataFrame, label: str) -> pd.DataFrame:
+    name = "model"
+    while name in frame:  # the user's own column, passed through
+        name = f"input_{name}"
+    frame = frame.rename(columns={"model": name})
+    frame.insert(0, "model", pd.Series(label, index=frame.index, dtype=str))
+    return frame
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    # The columns of an empty table have no meaningful type, and would spoil the others'.
+    return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)

@@ -1,0 +1,218 @@
+"""From a plan to a run: check the folder, do the units that are missing, combine."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from wuglab.errors import WuglabError, listing, require_at_least, warn
+from wuglab.models.spec import ModelSpec
+from wuglab.progress import progress
+from wuglab.runs import resuming
+from wuglab.runs.combining import combine
+from wuglab.runs.folder import RunFolder, hold, is_disk_full
+from wuglab.runs.plan import Plan, Unit
+from wuglab.runs.record import describe_spec, new_record
+from wuglab.runs.run import Run
+from wuglab.runs.storage import is_whole_unit
+from wuglab.runs.timing import Clock, log_estimate
+from wuglab.runs.worker import Done, Task, Worker, attempt, spec_id, unit_id, unit_seed
+
+if TYPE_CHECKING:
+    from wuglab.runs.cluster import Cluster
+
+_log = logging.getLogger("wuglab")
+
+
+def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
+    """Carry out a plan. Reads `out`, `overwrite`, `workers` and `scheduler` from the options."""
+    _check(plan, options)
+    out = options.get("out")
+    temporary = TemporaryDirectory(prefix="wuglab-") if out is None else None
+    path = Path(temporary.name if temporary else str(out)).expanduser()
+    with hold(path) as folder:
+        work = _Work(plan, folder, overwrite=options.get("overwrite", False))
+        with _workers(options, max(1, len(work.pending))) as worker:
+            work.do(worker)
+        run = work.result()
+        run._settle(folder, temporary)
+    return run
+
+
+class _Work:
+    """One attempt at a plan, in a folder that may hold part of it already."""
+
+    def __init__(self, plan: Plan, folder: RunFolder, *, overwrite: bool) -> None:
+        self.plan, self.folder = plan, folder
+        self.specs = {spec_id(unit.model): unit.model for unit in plan.units}
+        self.models = {key: describe_spec(spec) for key, spec in self.specs.items()}
+        settings = {"seed": plan.seed, **plan.settings}
+        self.record = new_record(plan.command, settings, plan.inputs, list(self.models.values()))
+        self.record |= {"title": plan.title, "status": "unfinished"}
+        self.errors: dict[str, Exception] = {}  # by the model's label
+        self.warned: set[str] = set()
+
+        resuming.refuse_replacing_inputs(folder, plan)
+        self.resumed = resuming.may_resume(folder, self.record, overwrite)
+        self.pending = [unit for unit in plan.units if not self._is_done(unit)]
+        self.earlier = {
+            resuming.model_id(model): model
+            for model in (folder.record["models"] if self.resumed and folder.record else [])
+            if model.get("units_done")
+        }
+
+    def do(self, worker: Worker | Cluster) -> None:
+        order = self._pending_by_model()
+        self._verify_models(worker, [*(self.specs.keys() - order.keys()), *reversed(order)])
+        done = len(self.plan.units) - len(self.pending)
+        if done:
+            _log.info(f"Reusing {done} of {len(self.plan.units)} units in {self.folder.shown}.")
+        # Nothing in the folder changes until a model has loaded.
+        first = next((self.specs[key] for key in order if self._loads(worker, key)), None)
+        if first is None:
+            return
+        if not self.resumed:
+            self.folder.clear()
+        self.folder.write_record(self.record)
+        if self.plan.workload:
+            share = len(self.pending) / len(self.plan.units)
+            width = min(worker.width, len(self.pending))
+            log_estimate(self.plan.workload * share / worker.speed(first) / width, first.label)
+        self._perform(worker, [unit for units in order.values() for unit in units], done)
+
+    def result(self) -> Run:
+        units = [unit for unit in self.plan.units if unit.model.label not in self.errors]
+        if self.errors and not units:
+            self._give_up()
+            raise next(iter(self.errors.values()))
+        if not self.resumed and not self.plan.units:
+            self.folder.clear()
+        failed = {label: _reason(error) for label, error in self.errors.items()}
+        record = self.record | {"status": "finished", "failed": failed}
+        return combine(self.plan, units, self.folder, record, self._warn_once)
+
+    def _is_done(self, unit: Unit) -> bool:
+        return self.resumed and is_whole_unit(self.folder.unit_file(unit_id(unit)))
+
+    def _pending_by_model(self) -> dict[Any, list[Unit]]:
+        order: dict[Any, list[Unit]] = {}
+        for unit in self.pending:
+            order.setdefault(spec_id(unit.model), []).append(unit)
+        return order
+
+    def _verify_models(self, worker: Worker | Cluster, keys: list[Any]) -> None:
+        """Stored units stand only if their model's name still means the same weights."""
+        for key in (key for key in keys if key in self.earlier):
+            earlier, spec = self.earlier[key], self.specs[key]
+            if "checksum" not in earlier or spec.loaded is not None:
+                resuming.refuse_changed_model(self.folder, earlier, worker.describe(spec))
+            self.models[key] |= earlier
+            own = [unit for unit in self.plan.units if spec_id(unit.model) == key]
+            self.models[key]["units_done"] = sum(map(self._is_done, own))
+
+    def _loads(self, worker: Worker | Cluster, key: Any) -> bool:
+        spec = self.specs[key]
+        if spec.label not in self.errors:
+            outcome = attempt(worker.describe, spec)
+            if isinstance(outcome, Exception):
+                self._fail(spec, outcome)
+        return spec.label not in self.errors
+
+    def _perform(self, worker: Worker | Cluster, units: list[Unit], done: int) -> None:
+        tasks = (self._task(unit) for unit in units if unit.model.label not in self.errors)
+        clock = Clock(done, len(self.plan.units))
+        try:
+            with progress(self.plan.title, len(units)) as advance:
+                for task, outcome in worker.perform_all(tasks):
+                    if isinstance(outcome, Exception):
+                        self._fail(task.unit.model, outcome)
+                    else:
+                        self._store(task.unit, outcome)
+                        clock.log_unit(task.unit)
+                    advance(1)
+        except ConnectionError as error:
+            raise WuglabError(
+                "The connection to the Dask scheduler was lost. With -o, the finished units are "
+                "kept: repeat the command to resume."
+            ) from error
+
+    def _task(self, unit: Unit) -> Task:
+        scratch = self.folder.scratch(unit_id(unit))
+        return Task(unit, unit_seed(self.plan.seed, unit), scratch, self.folder.path)
+
+    def _store(self, unit: Unit, done: Done) -> None:
+        model = self.models[spec_id(unit.model)]
+        if model.get("units_done"):
+            resuming.refuse_changed_model(self.folder, model, model | done.model)
+        model |= done.model | {"model": model["model"]}
+        model["units_done"] = model.get("units_done", 0) + 1
+        self.folder.write_record(self.record)  # first, so that no unit lacks its model's revision
+        self.folder.store_unit(unit_id(unit), done.content)
+        for message in done.warnings:
+            self._warn_once(message)
+
+    def _fail(self, spec: ModelSpec, error: Exception) -> None:
+        if is_disk_full(error):
+            raise error
+        self.errors.setdefault(spec.label, error)
+        if self.errors.keys() < {spec.label for spec in self.specs.values()}:
+            _log.info(f"{spec.label} failed, so the run goes on without it.")
+
+    def _give_up(self) -> None:
+        """Every model failed. If nothing was measured, the corrected command finds no obstacle."""
+        if self.folder.record is not self.record:  # the folder was never touched
+            return
+        if any(model.get("units_done") for model in self.models.values()):
+            return
+        if self.folder.has_checkpoints():
+            self.folder.write_record(self.record | {"status": "failed"})
+        else:
+            self.folder.forget()
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self.warned:
+            self.warned.add(message)
+            warn(message)
+
+
+def _check(plan: Plan, options: Mapping[str, Any]) -> None:
+    if len({unit_id(unit) for unit in plan.units}) < len(plan.units):
+        raise ValueError("Two units of one model have the same key.")
+    if options.get("out") == "":
+        raise WuglabError("The name of the run's folder is empty. Give one with -o.")
+    workers, scheduler = options.get("workers"), options.get("scheduler")
+    if workers is None and scheduler is None:
+        return
+    if workers is not None and scheduler is not None:
+        raise WuglabError("Give --workers to start a cluster or --scheduler to join one, not both.")
+    if workers is not None:
+        require_at_least("workers", workers, 1)
+    if loaded := {unit.model.label for unit in plan.units if unit.model.loaded is not None}:
+        raise WuglabError(
+            f"A model that is already loaded cannot go to workers: {listing(loaded)}. Give its "
+            "name or folder instead, and each worker will load it."
+        )
+    if find_spec("distributed") is None:
+        raise WuglabError("Workers need Dask. Install it with: pip install 'wuglab[cluster]'")
+
+
+@contextmanager
+def _workers(options: Mapping[str, Any], most: int) -> Iterator[Worker | Cluster]:
+    workers, scheduler = options.get("workers"), options.get("scheduler")
+    if workers is None and scheduler is None:
+        with closing(Worker()) as worker:
+            yield worker
+        return
+    from wuglab.runs.cluster import connect
+
+    with connect(workers and min(workers, most), scheduler) as cluster, closing(cluster):
+        yield cluster
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, WuglabError) else f"{type(error).__name__}: {error}"

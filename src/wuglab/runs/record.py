@@ -1,0 +1,146 @@
+"""The record of how a result was made: versions, models, settings and input checksums."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import wuglab
+from wuglab.errors import WuglabError
+from wuglab.models.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+Record = dict[str, Any]
+FORMAT_VERSION = 1
+RECORD_FILE = "run.json"
+_PACKAGES = (
+    "torch",
+    "transformers",
+    "tokenizers",
+    "numpy",
+    "pandas",
+    "scipy",
+    "mixedlm",
+    "wordfreq",
+    "altair",
+)
+_MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".tiktoken", ".py"}
+
+
+def table_record(
+    command: str,
+    settings: Mapping[str, Any],
+    inputs: Mapping[str, str],
+    models: Iterable[Model] = (),
+) -> Record:
+    """The record that goes beside a table command's output, ready for `json.dumps`."""
+    described = [describe_spec(model._spec) | plain(model._describe()) for model in models]
+    return new_record(command, settings, inputs, described)
+
+
+def new_record(
+    command: str, settings: Mapping[str, Any], inputs: Mapping[str, str], models: list[Record]
+) -> Record:
+    return {
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "packages": _packages(),
+        "models": models,
+        "settings": plain(settings),
+        "inputs": _by_file_name(inputs),
+    }
+
+
+def describe_spec(spec: ModelSpec) -> Record:
+    """What is known of a model before it is loaded. A folder has no revision, so it is hashed."""
+    folder = Path(spec.name).expanduser()
+    if not os.path.isdir(folder):  # noqa: PTH112  (Path.is_dir raises on an overlong name)
+        return spec.describe()
+    files = sorted(
+        file
+        for file in folder.iterdir()
+        if file.suffix in _MODEL_FILES and file.name != RECORD_FILE and file.is_file()
+    )
+    listed = json.dumps([(file.name, file_checksum(file)) for file in files])
+    return spec.describe() | {"checksum": hashlib.sha256(listed.encode()).hexdigest()}
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def plain(value: Any) -> Any:
+    """The value as strict JSON holds it, without the folders of this machine."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(plain(item) for item in value)
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if isinstance(value, str | os.PathLike):
+        return _without_folders(os.fspath(value))
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    raise TypeError(f"A run's record cannot hold a {type(value).__name__}.")
+
+
+def record_bytes(record: Record) -> bytes:
+    return (json.dumps(record, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / RECORD_FILE
+    if not path.is_file():
+        reason = f"it has no {RECORD_FILE}" if folder.is_dir() else "there is no such folder"
+        raise WuglabError(f"{folder} is not a run: {reason}. Name a folder that -o wrote.")
+    try:
+        record = json.loads(path.read_bytes())
+        version = int(record["format_version"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise WuglabError(
+            f"{path} is damaged, unreadable or not wuglab's. Restore it, or use another folder."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise WuglabError(
+            f"{folder} is a run of format version {version}, and this wuglab reads up to version "
+            f"{FORMAT_VERSION}. Upgrade wuglab to open it."
+        )
+    return record
+
+
+def _packages() -> dict[str, str]:
+    versions = {"wuglab": wuglab.__version__, "python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def _without_folders(text: str) -> str:
+    here = Path(text).is_absolute() and os.path.exists(text)  # noqa: PTH110
+    return (Path(text).name or text) if here else text
+
+
+def _by_file_name(inputs: Mapping[str, str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for name, checksum in inputs.items():
+        short = _without_folders(name)
+        named[f"{short} ({len(named) + 1})" if short in named else short] = checksum
+    return named

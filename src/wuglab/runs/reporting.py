@@ -1,0 +1,42 @@
+"""Reports from run folders alone: no model is loaded."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from wuglab.errors import WuglabError
+from wuglab.runs.folder import REPORT_FILE, hold
+from wuglab.runs.run import Run, open_run
+
+RunSource = Run | str | Path
+
+
+def report(
+    *runs: RunSource | Sequence[RunSource], out: str | Path | None = None, overwrite: bool = False
+) -> Run:
+    """Render one finished run's report again, or compare several.
+
+    One run's report is written in its own folder, unless `out` names another for a copy. A
+    comparison is a run of its own, written only if `out` is given.
+    """
+    sources = [one for run in runs for one in (run if isinstance(run, list | tuple) else [run])]
+    if not sources:
+        raise WuglabError("No run was given. Name the folder of one, or several to compare.")
+    opened = [source if isinstance(source, Run) else open_run(source) for source in sources]
+    homes = {run._home for run in opened}
+    target = None if out is None else Path(out).expanduser()
+    if len(opened) == 1:
+        run = opened[0]
+        if target is not None and target.resolve() not in homes:
+            run.save(target, overwrite=overwrite)
+        elif run.folder is not None:
+            with hold(run.folder) as folder:
+                folder.write(folder.path / REPORT_FILE, run._report())
+        return run
+    if target is not None and target.resolve() in homes:
+        raise WuglabError(f"{out} is one of the runs to compare. Choose another folder with -o.")
+    from wuglab.runs.comparison import compare  # draws with Altair, which is slow to import
+
+    comparison = compare(opened)
+    if target is not None:
+        comparison.save(target, overwrite=overwrite)
+    return comparison

@@ -1,0 +1,133 @@
+"""Whether a folder's earlier work belongs to the run that is starting."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from wuglab.errors import WuglabError
+from wuglab.runs.folder import RunFolder
+from wuglab.runs.plan import Plan
+from wuglab.runs.record import Record
+
+_LONGEST_VALUE = 60
+
+
+def may_resume(folder: RunFolder, record: Record, overwrite: bool) -> bool:
+    """True to go on with the earlier work, False to start afresh; refuses if it would be lost."""
+    earlier = folder.record
+    if overwrite:
+        return False
+    if earlier is None:
+        refuse_occupied(folder)
+        return False
+    differences = [*_setting_differences(earlier, record), *_model_differences(earlier, record)]
+    checkpointed = earlier.get("status") == "unfinished" and folder.has_checkpoints()
+    if differences and (checkpointed or earlier.get("status") == "finished" or _measured(earlier)):
+        raise _refusal(folder, differences)
+    return not differences
+
+
+def refuse_occupied(folder: RunFolder) -> None:
+    if folder.record is not None:
+        raise WuglabError(
+            f"{folder.shown} already holds a run. Choose another folder, or add --overwrite."
+        )
+    if folder.has_other_files():
+        raise WuglabError(
+            f"{folder.shown} holds files that are not a run's. Choose a new or empty folder, or "
+            "add --overwrite to write the run beside them; they will be kept."
+        )
+
+
+def refuse_changed_model(folder: RunFolder, earlier: Record, now: Record) -> None:
+    """Compare what two loaded copies say of themselves, such as the revision a name resolved to."""
+    keys = [key for key in earlier if key in now and key != "device"]
+    changes = [
+        f"the {key} of {earlier['model']} {_change(earlier[key], now[key])}"
+        for key in keys
+        if earlier[key] != now[key]
+    ]
+    if changes:
+        raise _refusal(folder, changes)
+
+
+def refuse_replacing_inputs(folder: RunFolder, plan: Plan) -> None:
+    """An input that an earlier run wrote in this folder would be lost with that run."""
+    own = {folder.path / name for name in folder.files}
+    own |= {path.parent for path in own if path.name == "config.json"}
+    named = [*plan.inputs, *plan.settings.values(), *{unit.model.name for unit in plan.units}]
+    for name in named:
+        if isinstance(name, str | Path) and Path(name).resolve() in own:
+            raise WuglabError(
+                f"{name} is an input of this run and part of the run in {folder.shown}, which "
+                "would be replaced. Choose another folder, or copy the input elsewhere."
+            )
+
+
+def model_id(model: Record) -> tuple[str, int | None]:
+    return model["model"], model.get("untrained_seed")
+
+
+def _measured(record: Record) -> list[Record]:
+    return [model for model in record.get("models", []) if model.get("units_done")]
+
+
+def _setting_differences(earlier: Record, record: Record) -> Iterator[str]:
+    if earlier.get("command") != record["command"]:
+        yield f"the command {_change(earlier.get('command'), record['command'])}"
+        return
+    versions = [r.get("packages", {}).get("wuglab") for r in (earlier, record)]
+    if versions[0] != versions[1]:
+        yield f"wuglab's version {_change(*versions)}"
+    before, now = earlier.get("settings", {}), record["settings"]
+    for name in {**before, **now}:
+        if before.get(name) != now.get(name):
+            yield f"{name} {_change(before.get(name), now.get(name))}"
+    yield from _input_differences(earlier.get("inputs", {}), record["inputs"])
+
+
+def _input_differences(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+    if list(before.values()) == list(now.values()):  # a file may move or take another name
+        return
+    for name in {**before, **now}:
+        if name not in now:
+            yield f"the input {name} is no longer given"
+        elif name not in before:
+            yield f"the input {name} is new"
+        elif before[name] != now[name]:
+            yield f"the input {name} has changed"
+
+
+def _model_differences(earlier: Record, record: Record) -> Iterator[str]:
+    """A model of which nothing was measured, such as a misspelt one, may be dropped or replaced."""
+    before = {model_id(model): model for model in earlier.get("models", [])}
+    now = {model_id(model): model for model in record["models"]}
+    measured = {model_id(model) for model in _measured(earlier)}
+    for key in before:
+        if measured and key not in measured:
+            continue
+        if key not in now:
+            yield f"the model {key[0]} is no longer given"
+        elif before[key]["dtype"] != now[key]["dtype"]:
+            yield f"the dtype of {key[0]} {_change(before[key]['dtype'], now[key]['dtype'])}"
+        elif before[key].get("checksum") != now[key].get("checksum"):
+            yield f"the files of the model {key[0]} have changed"
+    if len(measured) == len(before):
+        yield from (f"the model {key[0]} is new" for key in now if key not in before)
+
+
+def _change(before: Any, now: Any) -> str:
+    return f"was {_brief(before)} and is now {_brief(now)}"
+
+
+def _brief(value: Any) -> str:
+    text = "not set" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
+
+
+def _refusal(folder: RunFolder, differences: list[str]) -> WuglabError:
+    return WuglabError(
+        f"{folder.shown} holds a different run: {'; '.join(dict.fromkeys(differences))}. "
+        "Choose another folder, or add --overwrite to replace it."
+    )

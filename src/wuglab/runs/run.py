@@ -1,0 +1,189 @@
+"""A finished run, in memory and as a folder."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from wuglab.errors import WuglabError, listing
+from wuglab.rendering.export import Spec, chart_spec, figure_bytes, spec_chart, spec_svg
+from wuglab.rendering.page import Page, notebook_html, report_html
+from wuglab.runs import storage
+from wuglab.runs.folder import MODELS, REPORT_FILE, RunFolder, hold, inside
+from wuglab.runs.layout import lay_out
+from wuglab.runs.plan import Outcome, Tables
+from wuglab.runs.record import RECORD_FILE, Record, read_record
+from wuglab.runs.resuming import refuse_occupied
+
+if TYPE_CHECKING:
+    import altair as alt
+
+
+class Run:
+    """The results of an experiment or a study. In a notebook it shows as tables and charts."""
+
+    def __init__(
+        self, record: Record, tables: Tables, specs: dict[str, Spec], texts: dict[str, str]
+    ) -> None:
+        self.record = record
+        """What `run.json` holds: versions, models, settings, input checksums, notes and more."""
+        self.tables = tables
+        """DataFrames by name."""
+        self.folder: Path | None = None
+        """Where the run was written or opened, if anywhere."""
+        self._specs = specs
+        self._texts = texts
+        self._home: Path | None = None  # holds the run's models; temporary if there is no folder
+        self._temporary: TemporaryDirectory[str] | None = None
+
+    @property
+    def findings(self) -> list[str]:
+        """The results in plain sentences."""
+        return self.record["findings"]
+
+    @cached_property
+    def figures(self) -> dict[str, alt.TopLevelMixin]:
+        """Altair charts by name."""
+        return {name: spec_chart(spec) for name, spec in self._specs.items()}
+
+    def save(self, out: str | Path, *, overwrite: bool = False) -> Path:
+        """Write the run as a folder, with its tables, figures and report. Returns the folder."""
+        path = Path(out).expanduser()
+        with hold(path) as folder:
+            if not overwrite:
+                refuse_occupied(folder)
+            record, contents = self._contents()
+            if folder.path != self._home:
+                models = self._model_files()
+                folder.refuse_clashes([*contents, *models])
+                folder.clear()
+                folder.write_record(record | {"status": "unfinished"})
+                for name, source in models.items():
+                    (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(source, folder.path / name)
+            folder.publish(record, contents)
+        self.folder = path
+        return path
+
+    def __repr__(self) -> str:
+        lines = [self.record["title"], *(f"- {finding}" for finding in self.findings)]
+        lines.append(f"Tables: {listing(self.tables, 50) or 'none'}")
+        lines.append(f"Figures: {listing(self._specs, 50) or 'none'}")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._page())
+
+    def _settle(self, folder: RunFolder, temporary: TemporaryDirectory[str] | None) -> None:
+        """Take over the folder that the run was made in. A temporary one lives as long as self."""
+        self._home, self._temporary = folder.path, temporary
+        if temporary is None:
+            folder.publish(*self._contents())
+            self.folder = folder.shown
+        else:
+            folder.write_record(self.record)
+            shutil.rmtree(folder.work / "units", ignore_errors=True)
+        self.record["files"] = folder.files
+
+    @cached_property
+    def _svgs(self) -> dict[str, str]:
+        return {name: spec_svg(spec) for name, spec in self._specs.items()}
+
+    def _page(self) -> Page:
+        return lay_out(self.record, self.tables, self._specs, self._svgs)
+
+    def _report(self) -> bytes:
+        return report_html(self._page()).encode()
+
+    def _contents(self) -> tuple[Record, dict[str, bytes]]:
+        """The record and the files. Tables are described anew, since the user may change them."""
+        tables = {name: storage.plain_table(frame) for name, frame in self.tables.items()}
+        captions = {name: about["caption"] for name, about in self.record["tables"].items()}
+        self.record["tables"] = _describe_tables(tables, captions)
+        contents = {f"{name}.csv": storage.table_csv(frame) for name, frame in tables.items()}
+        for name, spec in self._specs.items():
+            for suffix in (".svg", ".pdf", ".json"):
+                contents[_figure_file(name, suffix)] = figure_bytes(spec, suffix, self._svgs[name])
+        contents |= {name: text.encode() for name, text in self._texts.items()}
+        return self.record, contents | {REPORT_FILE: self._report()}
+
+    def _model_files(self) -> dict[str, Path]:
+        names = [name for name in self.record.get("files", {}) if name.startswith(f"{MODELS}/")]
+        files = {name: inside(self._home, name) for name in names if self._home}
+        return {name: path for name, path in files.items() if path.is_file()}
+
+
+def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> Run:
+    tables = {name: storage.plain_table(frame) for name, frame in outcome.tables.items()}
+    record = record | {
+        "findings": list(outcome.findings),
+        "notes": list(dict.fromkeys([*outcome.notes, *warnings])),
+        "methods": outcome.methods,
+        "references": list(outcome.references),
+        "tables": _describe_tables(tables, outcome.captions),
+        "figures": {name: {"caption": figure.caption} for name, figure in outcome.figures.items()},
+        "texts": list(outcome.files),
+    }
+    specs = {name: chart_spec(figure.chart) for name, figure in outcome.figures.items()}
+    return Run(record, tables, specs, dict(outcome.files))
+
+
+def open_run(folder: str | Path) -> Run:
+    """Read a finished run from its folder. No model is loaded."""
+    path = Path(folder).expanduser()
+    if path.name in (RECORD_FILE, REPORT_FILE) and path.is_file():
+        path = path.parent
+    record = read_record(path)
+    if record.get("status") != "finished":
+        raise WuglabError(
+            f"{path} holds no finished run. Repeat the command that began it, and it will resume."
+        )
+    with _reading(path, RECORD_FILE):
+        columns = {name: about["columns"] for name, about in record["tables"].items()}
+        figures, names = list(record["figures"]), list(record["texts"])
+    tables, specs, texts = {}, {}, {}
+    for name in columns:
+        with _reading(path, f"{name}.csv") as file:
+            tables[name] = storage.read_csv(file, columns[name])
+    for name in figures:
+        with _reading(path, _figure_file(name, ".json")) as file:
+            specs[name] = json.loads(file.read_bytes())
+    for name in names:
+        with _reading(path, name) as file:
+            texts[name] = file.read_bytes().decode()
+    run = Run(record, tables, specs, texts)
+    run.folder, run._home = path, path.resolve()
+    return run
+
+
+@contextmanager
+def _reading(folder: Path, name: str) -> Iterator[Path]:
+    try:
+        yield inside(folder, name)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else str(error).strip()
+        raise WuglabError(
+            f"{folder / name} is not as the run wrote it ({reason}). Restore it, or repeat the "
+            "command that made the run."
+        ) from error
+
+
+def _describe_tables(tables: Tables, captions: dict[str, str]) -> Record:
+    return {
+        name: {
+            "caption": captions.get(name),
+            "rows": len(frame),
+            "columns": storage.describe_columns(frame),
+        }
+        for name, frame in tables.items()
+    }
+
+
+def _figure_file(name: str, suffix: str) -> str:
+    return f"figures/{name}{'.vl.json' if suffix == '.json' else suffix}"

@@ -1,0 +1,40 @@
+"""What a run says about how long it will take."""
+
+import logging
+import sys
+import time
+
+from wuglab.rendering.theme import short_label
+from wuglab.runs.plan import Unit
+
+_log = logging.getLogger("wuglab")
+
+
+class Clock:
+    """A line for each finished unit, for logs, where no progress bar is drawn."""
+
+    def __init__(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        self._start = time.monotonic()
+
+    def log_unit(self, unit: Unit) -> None:
+        self._done += 1
+        if not sys.stderr.isatty():
+            name = ", ".join([short_label(unit.model.label), *map(str, unit.key)])
+            elapsed = describe_duration(time.monotonic() - self._start)
+            _log.info(f"Unit {self._done} of {self._total} done after {elapsed}: {name}")
+
+
+def log_estimate(seconds: float, model: str) -> None:
+    _log.info(
+        f"Estimated time: about {describe_duration(seconds)}, "
+        f"at the speed of {short_label(model)} here."
+    )
+
+
+def describe_duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(1, round(seconds))} s"
+    if seconds < 100 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{seconds / 3600:.1f} h"

@@ -1,0 +1,128 @@
+"""Where a unit meets its model, in this process or in a cluster's worker."""
+
+from __future__ import annotations
+
+import gc
+import hashlib
+import json
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wuglab.errors import WuglabWarning
+from wuglab.models.spec import ModelSpec
+from wuglab.runs.plan import Job, Unit
+from wuglab.runs.record import Record, plain
+from wuglab.runs.storage import UnitResult, pack_unit
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+
+@dataclass(frozen=True)
+class Task:
+    unit: Unit
+    seed: int
+    scratch: Path
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Done:
+    content: bytes  # the unit's file
+    model: Record
+    warnings: list[str]
+
+
+class Worker:
+    """Runs units one after another, holding one model at a time."""
+
+    width = 1  # units that run at once
+
+    def __init__(self) -> None:
+        self._spec: ModelSpec | None = None
+        self._model: Model | None = None
+        self._load_warnings: list[str] = []
+
+    def describe(self, spec: ModelSpec) -> Record:
+        return plain(self._loaded(spec)._describe())
+
+    def speed(self, spec: ModelSpec) -> float:
+        return self._loaded(spec)._tokens_per_second()
+
+    def perform(self, task: Task) -> Done:
+        model = self._loaded(task.unit.model)
+        task.scratch.mkdir(parents=True, exist_ok=True)
+        with collected_warnings() as messages:
+            tables = task.unit.work(Job(model, task.seed, task.scratch, task.folder))
+        messages = [*self._load_warnings, *messages]
+        return Done(pack_unit(UnitResult(tables, messages)), plain(model._describe()), messages)
+
+    def perform_all(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Done | Exception]]:
+        for task in tasks:
+            yield task, attempt(self.perform, task)
+
+    def close(self) -> None:
+        ours = self._spec is not None and self._spec.loaded is None
+        self._spec = self._model = None
+        if ours:
+            gc.collect()  # hooks tie a network into cycles, which would outlive the next load
+
+    def _loaded(self, spec: ModelSpec) -> Model:
+        if self._model is None or self._spec is None or spec_id(spec) != spec_id(self._spec):
+            self.close()
+            with collected_warnings() as self._load_warnings:
+                self._spec, self._model = spec, spec.load()
+        return self._model
+
+
+def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The function's result, or else its error, which no longer keeps a model in memory."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        link: BaseException | None = error
+        while link is not None:
+            traceback.clear_frames(link.__traceback__)
+            link = link.__context__
+        return error
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather wuglab's own warnings, each once. Other libraries' warnings are shown as usual."""
+    messages: list[str] = []
+    show = warnings.showwarning
+
+    def collect(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if not issubclass(category, WuglabWarning):
+            show(message, category, *where)
+        elif str(message) not in messages:
+            messages.append(str(message))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", WuglabWarning)
+        warnings.showwarning = collect  # type: ignore[assignment]
+        yield messages
+
+
+def spec_id(spec: ModelSpec) -> tuple[str, int | None]:
+    return spec.label, spec.untrained_seed
+
+
+def unit_id(unit: Unit) -> str:
+    return _digest([spec_id(unit.model), unit.key])[:24]
+
+
+def unit_seed(run_seed: int, unit: Unit) -> int:
+    """The same for every model, and small enough for any random number generator."""
+    return int(_digest([run_seed, unit.key]), 16) % 2**31
+
+
+def _digest(value: Any) -> str:
+    text = json.dumps(value, default=lambda number: number.item())
+    return hashlib.sha256(text.encode()).hexdigest()

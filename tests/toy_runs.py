@@ -1,0 +1,128 @@
+"""A small experiment on stand-in models, for testing runs without torch."""
+
+import os
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, warn
+from wuglab.models.spec import ModelSpec
+from wuglab.rendering.charts import mean_with_interval
+from wuglab.runs.plan import Figure, Outcome, Plan, Unit
+from wuglab.studies.claims import Claim, Evidence, claims_table
+
+HOSTILE = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'> {{7*7}} [bold]"
+
+
+def note(event):
+    """Keep a diary across processes, in the file that TOY_DIARY names."""
+    if "TOY_DIARY" in os.environ:
+        with Path(os.environ["TOY_DIARY"]).open("a") as file:
+            file.write(f"{event} {os.getpid()}\n")
+
+
+class ToyModel:
+    def __init__(self, spec):
+        self._spec = spec
+        self.busy = False
+
+    def _describe(self):
+        revision = os.environ.get("TOY_REVISION", "r1")
+        return {"revision": revision, "kind": "causal", "dtype": "float32", "device": "cpu"}
+
+    def _tokens_per_second(self):
+        return 10.0
+
+
+@dataclass(frozen=True)
+class ToySpec(ModelSpec):
+    def load(self):
+        if self.name.startswith("typo"):
+            raise WuglabError(f"There is no model {self.name}.")
+        note(f"load:{self.name}")
+        return ToyModel(self)
+
+
+def measure(job, part, hook=None):
+    assert not job.model.busy, "two units share a model"
+    job.model.busy = True
+    try:
+        note(f"start:{job.model._spec.name}:{part}")
+        if hook:
+            hook(job, part)
+    finally:
+        job.model.busy = False
+    values = np.random.default_rng(job.seed).normal(len(job.model._spec.name), size=4)
+    trials = {
+        "item": ["007", "NA", "1.10", ""],
+        "condition": ["a", "b", "a", HOSTILE[:18]],
+        "sentence": HOSTILE,
+        "part": part,
+        "value": values + np.array([0, 2, 0, 1]),
+    }
+    return {"trials": pd.DataFrame(trials)}
+
+
+def wait_at_gate(gate, job, part):
+    """Part 2 leaves a checkpoint and then waits until the gate exists."""
+    if part == 2:
+        (job.scratch / "checkpoint").write_text("half way")
+        note("waiting")
+        while not Path(gate).exists():
+            time.sleep(0.02)
+
+
+def complain(job, part):
+    warn("The text looks tokenised.")
+
+
+def summarise(tables, figures=False):
+    trials = tables["trials"]
+    means = trials.groupby("model", sort=False)["value"].mean().rename("effect").reset_index()
+    claim = Claim("Values are above two.", "t = 9", 1)
+    claims = claims_table(
+        Evidence(model, claim, f"{mean:.2f}", mean - 2, 0.001) for model, mean in means.to_numpy()
+    )
+    charts = {}
+    if figures:
+        chart = mean_with_interval(
+            trials, x="condition", y="value", y_title="Value", tooltip=["sentence"], column="model"
+        )
+        charts["values"] = Figure(chart, f"Values. {HOSTILE}")
+    return Outcome(
+        findings=[f"The mean is {trials['value'].mean():.3f}.", HOSTILE],
+        tables={"claims": claims, "means": means, "trials": trials},
+        figures=charts,
+        methods="One paragraph.\n\nAnother.",
+        captions={"claims": "Claims.", "means": "Means.", "trials": "Trials."},
+        notes=["A note."],
+        files={"refit.R": "# R\n"},
+    )
+
+
+def toy_plan(*models, parts=3, hook=None, figures=False, seed=0, inputs=None, **settings):
+    specs = [ToySpec(str(name)) for name in models or ["m"]]
+    return Plan(
+        command="toy",
+        title="A toy experiment",
+        seed=seed,
+        settings={"parts": parts, **settings},
+        inputs=inputs or {"items.csv": "abc"},
+        units=[
+            Unit(spec, ("part", part), partial(measure, part=part, hook=hook))
+            for part in range(parts)
+            for spec in specs
+        ],
+        combine=partial(summarise, figures=figures),
+        workload=3000,
+    )
+
+
+def assert_same_tables(first, second):
+    assert list(first.tables) == list(second.tables)
+    for name, frame in first.tables.items():
+        pd.testing.assert_frame_equal(frame, second.tables[name], check_exact=True)
