@@ -61,7 +61,9 @@ def estimate(deviance: Deviance) -> Estimate:
     # With the residual variance profiled out, its share of the uncertainty is separate and known.
     df = 1 / (shape.inverse @ shape.variance_slopes**2 + 1 / deviance.df)
     converged = shape.at_minimum and np.abs(point).max() < _LARGEST - 1
-    return Estimate(deviance(point), df, deviance.is_singular(point), bool(converged))
+    undetermined = abs(shape.curvature[0]) < _FLAT  # more variances than the data can tell apart
+    singular = deviance.is_singular(point) or bool(undetermined)
+    return Estimate(deviance(point), df, singular, bool(converged))
 
 
 def _minimise(deviance: Deviance) -> tuple[np.ndarray, _Shape]:
@@ -102,11 +104,24 @@ def _descend(deviance: Deviance, start: np.ndarray) -> np.ndarray:
 
 
 def _shape(deviance: Deviance, point: np.ndarray) -> _Shape:
+    # Two step sizes cancel the leading error, which matters where a correlation is near 1.
+    fine, coarse = _differences(deviance, point, _STEP), _differences(deviance, point, 2 * _STEP)
+    slopes, hessian = ((4 * a - b) / 3 for a, b in zip(fine, coarse, strict=True))
+    curvature, axes = np.linalg.eigh(hessian)
+    slopes = axes.T @ slopes
+    return _Shape(axes, curvature, slopes[:, 0], slopes[:, 1:])
+
+
+def _differences(
+    deviance: Deviance, point: np.ndarray, size: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes of the deviance and of the log variances, and the deviance's Hessian."""
+
     def probe(step: np.ndarray) -> np.ndarray:
         solution = deviance(point + step)
         return np.append(solution.deviance, np.log(solution.variances))
 
-    steps = _STEP * np.eye(len(point))
+    steps = size * np.eye(len(point))
     centre = deviance(point).deviance
     up, down = np.array([probe(s) for s in steps]), np.array([probe(-s) for s in steps])
     bends = up[:, 0] + down[:, 0] - 2 * centre
@@ -114,6 +129,4 @@ def _shape(deviance: Deviance, point: np.ndarray) -> _Shape:
     for i, j in combinations(range(len(point)), 2):
         both = probe(steps[i] + steps[j])[0] + probe(-steps[i] - steps[j])[0] - 2 * centre
         hessian[i, j] = hessian[j, i] = (both - bends[i] - bends[j]) / 2
-    curvature, axes = np.linalg.eigh(hessian / _STEP**2)
-    slopes = axes.T @ (up - down) / (2 * _STEP)
-    return _Shape(axes, curvature, slopes[:, 0], slopes[:, 1:])
+    return (up - down) / (2 * size), hessian / size**2

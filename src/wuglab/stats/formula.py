@@ -21,6 +21,11 @@ class Effects:
     intercept: bool
     terms: tuple[Term, ...]
 
+    @property
+    def labels(self) -> set[str]:
+        labels = {":".join(sorted(map(str, term))) for term in self.terms}
+        return labels | {"1"} if self.intercept else labels
+
 
 @dataclass(frozen=True)
 class RandomEffects:
@@ -46,14 +51,35 @@ class Formula:
 
     @property
     def columns(self) -> list[str]:
-        variables = [self.response, *self.predictors, *self.groups]
-        return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
+        return _columns([self.response, *self.predictors, *self.groups])
 
     @property
     def numeric_columns(self) -> list[str]:
         """The columns that are numbers if their cells are: the others only name levels."""
-        variables = [self.response, *(v for v in self.predictors if not is_factor_call(v))]
-        return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
+        return _columns([self.response, *(v for v in self.predictors if not is_factor_call(v))])
+
+    @property
+    def computed_columns(self) -> list[str]:
+        """The columns that have to be numbers."""
+        return _columns(
+            [
+                self.response,
+                *(v for v in self.predictors if v.kind == "call" and not is_factor_call(v)),
+            ]
+        )
+
+    @property
+    def parts(self) -> set[str]:
+        """Every term, spelt in one way, to tell whether one model holds another."""
+        found = self.fixed.labels
+        for random in self.random:
+            group = ":".join(map(str, random.group))
+            found |= {f"({label} | {group})" for label in random.effects.labels}
+        return found
+
+
+def _columns(variables: list[Node]) -> list[str]:
+    return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
 
 
 class _UnsupportedError(Exception):

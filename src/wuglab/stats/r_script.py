@@ -26,9 +26,8 @@ class Refit:
 def refit_script(refits: Iterable[Refit]) -> str:
     functions = files("wuglab.stats").joinpath("refit.R").read_text(encoding="utf-8")
     calls = ",\n".join(dict.fromkeys(map(_call, refits)))
-    return (
-        f'{functions}\nresults <- rbind(\n{calls}\n)\nwrite.csv(results, "", row.names = FALSE)\n'
-    )
+    printing = 'write.csv(results, "", row.names = FALSE)'
+    return f"{functions}\nresults <- rbind(\n{calls}\n)\n{printing}\n"
 
 
 def _call(refit: Refit) -> str:

@@ -1,0 +1,56 @@
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import wuglab
+from wuglab.cli import common
+
+
+def fit(
+    table: common.TablePath,
+    formula: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    reml: Annotated[bool, Parameter(negative="--ml")] = True,
+    contrasts: Literal["treatment", "sum"] = "treatment",
+    reference: Annotated[list[str] | None, Parameter(metavar="COLUMN=LEVEL")] = None,
+    split_by: Annotated[str | None, Parameter(metavar="A,B")] = None,
+    compare: Annotated[str | None, Parameter(metavar="FORMULA", allow_leading_hyphen=True)] = None,
+    reading: common.TableFlags = common.TABLE_FLAGS,
+    out: common.OutFile = None,
+) -> None:
+    """Fit a mixed model with an lme4 formula.
+
+    Parameters
+    ----------
+    formula
+        Such as 'surprisal ~ condition + (1|item)'. Without a random effect, least squares.
+    reml
+        Restricted maximum likelihood, or plain maximum likelihood.
+    contrasts
+        treatment compares each level with the first, and sum with the mean of the levels.
+    reference
+        The level that comes first in a factor. Repeat it for several factors.
+    split_by
+        Fit the rows that share these columns' values apart.
+    compare
+        A second, nested formula. Gives the likelihood-ratio test between the two, fitted by ML.
+    """
+    from wuglab.cli.output import check_output, show_table
+    from wuglab.materials.tables import read_table
+    from wuglab.stats.formula import parse_formula
+
+    check_output(out, table)
+    source = read_table(table, common.keywords(reading), required=parse_formula(formula).columns)
+    settings = {
+        "formula": formula,
+        "reml": reml,
+        "contrasts": contrasts,
+        "reference": reference,
+        "split_by": split_by,
+        "compare": compare,
+    }
+    result = wuglab.fit(source, **settings)  # type: ignore[arg-type]
+    show_table(
+        result, out, command="fit", settings=settings | common.keywords(reading), inputs=[source]
+    )

@@ -1,0 +1,1 @@
+"""Test suites: BLiMP, SyntaxGym, and tables of minimal pairs."""

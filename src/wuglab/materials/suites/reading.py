@@ -1,0 +1,168 @@
+"""From what the user names to suites that are known to be scorable."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, warn
+from wuglab.materials.columns import column_list
+from wuglab.materials.datasets import DATASETS, dataset_file
+from wuglab.materials.markup import read_marked
+from wuglab.materials.suites.files import syntaxgym_file
+from wuglab.materials.suites.json_text import field as json_field
+from wuglab.materials.suites.predictions import Prediction, parse_prediction
+from wuglab.materials.suites.syntaxgym import SyntaxGym
+from wuglab.materials.tables import Table, TableSource, read_table
+
+NAMED = ("blimp", "syntaxgym")
+_ACCEPTABLE = dict.fromkeys(("1", "true", "yes", "y", "good", "acceptable", "grammatical"), True)
+_ACCEPTABLE |= dict.fromkeys(
+    ("0", "false", "no", "n", "bad", "unacceptable", "ungrammatical"), False
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Minimal pairs have `acceptable`; a SyntaxGym suite has `predictions` and `roles`."""
+
+    name: str
+    form: str  # BLiMP, SyntaxGym or table
+    table: Table
+    items: list[str]  # of each row
+    acceptable: list[bool] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    roles: dict[int, str] = field(default_factory=dict)
+
+
+def read_suites(
+    sources: TableSource | Sequence[TableSource],
+    item: str | Sequence[str],
+    options: Mapping[str, Any],
+) -> list[Suite]:
+    suites: dict[str, Suite] = {}
+    for source in _files(sources if isinstance(sources, list | tuple) else [sources]):
+        for suite in _read(source, item, options):
+            if (other := suites.setdefault(suite.name, suite)) is not suite:
+                raise WuglabError(
+                    f"{other.table.name} and {suite.table.name} both hold a suite named "
+                    f"{suite.name}. Give it once, or give one of them another name."
+                )
+    if not suites:
+        raise WuglabError(f"No suite was given. Name a file, a folder, or {' or '.join(NAMED)}.")
+    return list(suites.values())
+
+
+def _files(sources: Sequence[Any]) -> Iterator[TableSource]:
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            yield source
+        elif (path := Path(source).expanduser()).is_dir():
+            found = sorted(p for p in path.glob("[!.]*") if p.suffix.lower() in (".json", ".jsonl"))
+            if not found:
+                raise WuglabError(f"The folder {path} has no .json or .jsonl file. Name the files.")
+            yield from found
+        elif source in NAMED:
+            yield from (dataset_file(str(source), file) for file in DATASETS[str(source)].files)
+        else:
+            yield path
+
+
+def _read(
+    source: TableSource, item: str | Sequence[str], options: Mapping[str, Any]
+) -> list[Suite]:
+    path = source if isinstance(source, Path) else Path("table")
+    if path.suffix.lower() == ".json":
+        gym = syntaxgym_file(path, options.get("encoding"))
+        return [_with_predictions(gym, read_table(path, options))]
+    form = "BLiMP" if path.suffix.lower() == ".jsonl" else "table"
+    table = read_table(source, options, required=("sentence", "acceptable"))
+    names = table.texts("suite") if table.has("suite") else [path.stem] * len(table)
+    if "" in names:
+        raise table.error(names.index(""), "suite is empty. Fill it in on every row.")
+    parts = pd.Series(names).groupby(names, sort=False).indices
+    item = "item" if form == "BLiMP" else item
+    return [_pairs(name, form, table.subset(parts[name]), item) for name in dict.fromkeys(names)]
+
+
+def _pairs(name: str, form: str, table: Table, item: str | Sequence[str]) -> Suite:
+    items, acceptable = table.items(item), _acceptable(table)
+    sentences = [marked.text for marked in read_marked(table)]
+    contexts = table.texts("context") if table.has("context") else [""] * len(table)
+    rows: dict[str, list[int]] = {}
+    for index, key in enumerate(items):
+        rows.setdefault(key, []).append(index)
+    for key, indices in rows.items():
+        if len({acceptable[i] for i in indices}) < 2:
+            lacking = "unacceptable" if acceptable[indices[0]] else "acceptable"
+            raise table.error(
+                indices[0], f"item {key} has no {lacking} sentence. Add one, or remove the item."
+            )
+    if larger := [key for key, indices in rows.items() if len(indices) > 2]:
+        warn(
+            f"In {name}, {len(larger)} items have more than two sentences ({listing(larger, 3)}): "
+            "each is correct only if every acceptable one beats every unacceptable one. To pair "
+            f"them, name more columns, as in --item {','.join(column_list(item))},OTHER."
+        )
+    distinct = {frozenset((contexts[i], sentences[i]) for i in found) for found in rows.values()}
+    if repeats := len(rows) - len(distinct):
+        warn(f"In {name}, {repeats} of {len(rows)} items repeat another, so are not independent.")
+    return Suite(name, form, table, items, acceptable=acceptable)
+
+
+def _acceptable(table: Table) -> list[bool]:
+    texts = table.texts("acceptable")
+    keys = [text.casefold().removesuffix(".0") for text in texts]
+    for index, key in enumerate(keys):
+        if key not in _ACCEPTABLE:
+            raise table.error(
+                index, f"acceptable is {texts[index]!r}. Write 1 or 0, yes or no, or true or false."
+            )
+    return [_ACCEPTABLE[key] for key in keys]
+
+
+def _with_predictions(gym: SyntaxGym, table: Table) -> Suite:
+    if gym.metric not in ("sum", ["sum"]):
+        raise WuglabError(
+            f"{table.name} has the metric {gym.metric!r}, but a region's surprisal is always its "
+            "sum here. Set meta.metric to sum."
+        )
+    if not gym.formulas:
+        raise WuglabError(
+            f"{table.name} has no predictions. Add one, or score its regions with: "
+            f"wuglab surprisal {table.name} --by role"
+        )
+    suite = Suite(gym.name, "SyntaxGym", table, table.items("item"), roles=gym.roles)
+    return replace(
+        suite,
+        predictions=[
+            _prediction(entry, suite, f"{table.name}, prediction {number}")
+            for number, entry in enumerate(gym.formulas, 1)
+        ],
+    )
+
+
+def _prediction(entry: Any, suite: Suite, place: str) -> Prediction:
+    text = entry if isinstance(entry, str) else json_field(entry, "formula", f"{place},", str)
+    try:
+        prediction = parse_prediction(text)
+    except WuglabError as error:
+        raise WuglabError(f"{place}: {error}") from None
+    conditions = suite.table.texts("condition")
+    present = set(zip(suite.items, conditions, strict=True))
+    for region in prediction.regions:
+        if region.number is not None and region.number not in suite.roles:
+            raise WuglabError(
+                f"{place}: there is no region {region.number}. "
+                f"The regions are: {listing(suite.roles, 20)}."
+            )
+        lacking = [i for i in dict.fromkeys(suite.items) if (i, region.condition) not in present]
+        if lacking:
+            raise WuglabError(
+                f"{place}: the condition {region.condition} is missing from item "
+                f"{listing(lacking, 3)}. The conditions are: {listing(dict.fromkeys(conditions))}."
+            )
+    return prediction

@@ -1,0 +1,166 @@
+"""The public `fit`: a user's table and a formula in, a row a term out."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, WuglabWarning, listing, require_choice, warn
+from wuglab.materials.cells import parse_number
+from wuglab.materials.columns import assignments, column_key, column_list
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.options import TableOptions, refuse_unknown
+from wuglab.progress import progress
+from wuglab.stats import mixed
+from wuglab.stats.design import complete_rows
+from wuglab.stats.formula import Formula, parse_formula
+from wuglab.stats.variables import RowError
+
+_MANY_NUMBERS = 10  # distinct ones: with more, a stray word is a slip and not a level
+
+
+def fit(
+    table: TableSource,
+    formula: str,
+    *,
+    reml: bool = True,
+    contrasts: mixed.Contrasts = "treatment",
+    reference: Mapping[str, Any] | Sequence[str] | None = None,
+    split_by: str | Sequence[str] | None = None,
+    compare: str | None = None,
+    **options: Unpack[TableOptions],
+) -> pd.DataFrame:
+    """Fit a linear mixed model, or least squares if the lme4 formula has no random effect.
+
+    Gives `term`, `estimate`, `se`, `df` (Satterthwaite), `t`, `p`, `singular` and `converged`.
+    `reference` maps a factor to its baseline level. `split_by` fits each group of rows apart.
+    `compare` is a second, nested formula: the result is then a row a model, with the
+    likelihood-ratio test between them, both fitted by ML on the same rows.
+    """
+    refuse_unknown(options, TableOptions)
+    require_choice("contrasts", contrasts, ("treatment", "sum"))
+    formulas = [parse_formula(text) for text in (formula, compare) if text is not None]
+    columns = list(dict.fromkeys(name for parsed in formulas for name in parsed.columns))
+    source = read_table(table, options, required=columns)
+    spelling = {column_key(name): name for name in columns}
+    levels = {
+        name if name in columns else spelling.get(column_key(name), name): level
+        for name, level in assignments(reference, "--reference", "COLUMN=LEVEL")
+    }
+    analysis = _Analysis(formulas, reml, contrasts, levels)
+    frame = pd.DataFrame({name: _typed(source, name, formulas) for name in columns})
+    return _by_group(analysis, frame, source, split_by)
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    formulas: list[Formula]
+    reml: bool
+    contrasts: mixed.Contrasts
+    reference: dict[str, Any]
+
+    def run(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if len(self.formulas) == 1:
+            return self._fit(frame, self.formulas[0], self.reml, self.reference).terms
+        frame = frame[complete_rows(frame, list(frame.columns))]
+        # A reference level changes no likelihood.
+        fits = [self._fit(frame, formula, False, {}) for formula in self.formulas]
+        return _comparison(*sorted(fits, key=lambda found: found.n_parameters))
+
+    def _fit(
+        self, frame: pd.DataFrame, formula: Formula, reml: bool, reference: dict[str, Any]
+    ) -> mixed.Fit:
+        found = mixed.fit_model(
+            frame, formula.text, reml=reml, contrasts=self.contrasts, reference=reference
+        )
+        if not found.converged:
+            warn(f"{formula.text} did not converge. Centre the slopes' predictors, or drop one.")
+        elif found.singular:
+            warn(
+                f"{formula.text} is singular: a random effect has no variance, or two are "
+                "perfectly correlated. Simpler random effects would fit as well."
+            )
+        return found
+
+
+def _comparison(smaller: mixed.Fit, larger: mixed.Fit) -> pd.DataFrame:
+    test = mixed.compare(smaller, larger)
+    outer = parse_formula(larger.formula).parts
+    if extra := parse_formula(smaller.formula).parts - outer:
+        warn(
+            f"{larger.formula} lacks {listing(sorted(extra))} of {smaller.formula}. "
+            "The test holds only if the smaller model is a special case of the larger."
+        )
+    rows = [
+        (f.formula, f.n, f.n_parameters, f.loglik, 2 * (f.n_parameters - f.loglik), *tested)
+        for f, tested in ((smaller, [np.nan] * 3), (larger, test))
+    ]
+    columns = ["formula", "n", "n_parameters", "loglik", "aic", "chi2", "df", "p"]
+    return (
+        pd.DataFrame(rows, columns=columns)
+        .astype({"df": "Int64"})
+        .assign(singular=[smaller.singular, larger.singular])
+        .assign(converged=[smaller.converged, larger.converged])
+    )
+
+
+def _typed(table: Table, name: str, formulas: list[Formula]) -> pd.Series:
+    """Numbers, flags or text, as R would read the column. Groups and factor() keep their text."""
+    cells = table.frame[table.column(name)]
+    if pd.api.types.is_numeric_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells
+    texts = pd.Series(table.texts(name), dtype="str")
+    distinct = set(texts.unique()) - {""}
+    words = {text for text in distinct if all(parse_number(text, mark) is None for mark in ".,")}
+    if distinct - {"NA"} and {text.upper() for text in distinct} <= {"TRUE", "FALSE", "NA"}:
+        return texts.str.upper().map({"TRUE": True, "FALSE": False}).astype("boolean")
+    if not any(name in formula.numeric_columns for formula in formulas):
+        return texts if words else texts.mask(texts == "NA")
+    computed = any(name in formula.computed_columns for formula in formulas)
+    spoilt = len(distinct - words) > max(_MANY_NUMBERS, len(words))
+    named = not any(character.isdigit() for text in distinct for character in text)
+    if computed or spoilt or not (words or named):
+        return table.numbers(name)
+    if "NA" in distinct:
+        warn(f"NA in {name} is taken as a level. If it means missing, add --where {name}!=NA.")
+    return texts
+
+
+def _by_group(
+    analysis: _Analysis, frame: pd.DataFrame, table: Table, split_by: str | Sequence[str] | None
+) -> pd.DataFrame:
+    whole = isinstance(split_by, str) and table.has(split_by)
+    names = [table.column(n) for n in ([str(split_by)] if whole else column_list(split_by or []))]
+    keys = pd.DataFrame({name: table.texts(name) for name in names}, index=frame.index)
+    groups = list(keys.groupby(list(keys), sort=False)) if names else [((), keys)]
+    results, firsts = [], []
+    with progress("Fitting", len(groups)) as advance:
+        for key, rows in groups:
+            place = ", ".join(f"{name} = {value}" for name, value in zip(keys, key, strict=True))
+            with _naming(table, f"Where {place}: " if place else ""):
+                results.append(analysis.run(frame.loc[rows.index]))
+            firsts += [rows.index[0]] * len(results[-1])
+            advance(1)
+    result = pd.concat(results, ignore_index=True)
+    labels = table.frame.loc[firsts, list(keys)].reset_index(drop=True)
+    clashes = table.renamed_inputs([name for name in names if name in result])
+    return pd.concat([labels.rename(columns=clashes), result], axis=1)
+
+
+@contextmanager
+def _naming(table: Table, prefix: str) -> Iterator[None]:
+    """Say which row, or which group of rows, an error or a warning is about."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", WuglabWarning)
+            yield
+    except RowError as error:
+        raise table.error(error.label, error.problem) from None
+    except WuglabError as error:
+        raise WuglabError(f"{prefix}{error}") from None
+    for warning in caught:
+        warnings.warn(f"{prefix}{warning.message}", warning.category, stacklevel=2)
