@@ -43,12 +43,13 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def decimal_mark(texts: Sequence[str], *, semicolons: bool) -> str | None:
-    """The column's decimal mark, or None where 1,234 could be read either way."""
-    if not any("," in text for text in texts):
+    """The column's decimal mark, or None where 1,234 or 1.234 could be read either way."""
+    commas = any("," in text for text in texts)
+    if not commas and not (semicolons and any("." in text for text in texts)):
         return "."
     unread = {mark: sum(parse_number(text, mark) is None for text in texts) for mark in ".,"}
     if unread["."] != unread[","]:
         return min(unread, key=lambda mark: unread[mark])
-    if semicolons:  # spreadsheets write them where the comma is the decimal mark
+    if semicolons and commas:  # spreadsheets write semicolons where decimals take a comma
         return ","
     return "." if unread["."] else None

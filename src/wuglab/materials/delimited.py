@@ -38,8 +38,11 @@ class _Layout:
 
 
 def decode(content: bytes, name: str, encoding: str | None) -> str:
-    guess = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    chosen = encoding or guess["encoding"]
+    whole = len(content) + 1  # the first accent may come late
+    chosen = (
+        encoding
+        or chardet.detect(content, max_bytes=whole, include_encodings=_ENCODINGS)["encoding"]
+    )
     if chosen is None:
         raise WuglabError(f"{name} is not a text file. Save the table as .csv, .tsv or .xlsx.")
     try:
@@ -62,13 +65,27 @@ def read_delimited(text: str, name: str, wanted: Set[str], *, prose: bool) -> Gr
     if not any(line.strip(" \t\n,;") for line in lines):
         raise WuglabError(f"{name} is empty. It needs a header and at least one row.")
     layout = _layout(lines, wanted)
-    tabs = layout.delimiter == "\t" and layout.regularity == 1 and len(layout.header) > 1
-    if prose and not layout.matches and not tabs:
+    if prose and not _is_table(lines, layout):
         numbered = enumerate(lines, 1)
         return Grid(["sentence"], [(n, [line.strip()]) for n, line in numbered if line.strip()])
     records = _quoted_records(lines, layout, name) or _line_records(lines, layout, name)
     records = [record for record in records if filled(record[1])]
-    return Grid(layout.header, records, semicolons=layout.delimiter == ";")
+    header = [""] * _has_row_names(lines, layout, records) + layout.header
+    return Grid(header, records, semicolons=layout.delimiter == ";")
+
+
+def _is_table(lines: list[str], layout: _Layout) -> bool:
+    if layout.delimiter == "\t":
+        return bool(layout.matches) or layout.regularity == 1
+    return bool(layout.matches) and not filled(lines[: layout.line])
+
+
+def _has_row_names(lines: list[str], layout: _Layout, records: list[Record]) -> bool:
+    """R's write.table numbers the rows, and gives those numbers no cell in the header."""
+    like_r = lines[layout.line].startswith('"') or layout.delimiter == "\t"
+    longer = (c for _, c in records if len(c) == len(layout.header) + 1 and c[0].isdecimal())
+    numbered = {cells[0] for cells in longer if cells[-1].strip()}
+    return like_r and len(numbered) == len(records) > 0
 
 
 def _layout(lines: list[str], wanted: Set[str]) -> _Layout:

@@ -62,8 +62,6 @@ def _content(path: Path) -> bytes:
 
 def _squared(grid: Grid, name: str) -> Grid:
     header = [cell.strip() for cell in grid.header]
-    if _has_row_names(grid):
-        header.insert(0, "")
     width, records = len(header), []
     for line, cells in grid.records:
         if len(cells) > width and filled(cells[width:]):
@@ -81,15 +79,6 @@ def _squared(grid: Grid, name: str) -> Grid:
         else:
             records.append((line, cells[:width] + [""] * (width - len(cells))))
     return Grid(header, records, grid.semicolons, grid.sheet)
-
-
-def _has_row_names(grid: Grid) -> bool:
-    """R's write.table numbers the rows, and gives those numbers no cell in the header."""
-    width = len(grid.header) + 1
-    return len(grid.records) > 1 and all(
-        len(cells) == width and cells[0] == str(number) and cells[1].isdecimal() and cells[-1]
-        for number, (_, cells) in enumerate(grid.records, 1)
-    )
 
 
 def _named(grid: Grid) -> Grid:

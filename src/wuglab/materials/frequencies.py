@@ -11,7 +11,7 @@ from pathlib import Path
 
 import regex
 
-from wuglab.errors import WuglabError, listing
+from wuglab.errors import WuglabError, listing, warn
 from wuglab.materials.datasets import DATASETS, dataset_file
 from wuglab.materials.tables import Table, read_table
 
@@ -77,6 +77,8 @@ def _zipfs(table: Table) -> dict[str, float]:
     for word, rate in zip(table.texts("word"), _per_billion(table), strict=True):
         if rate > 0:
             rates[_bare(word)] += rate
+    if not any(rates):
+        raise WuglabError(f"{table.name} gives no word a frequency above zero. Check its columns.")
     return {word: math.log10(rate) for word, rate in rates.items() if word}
 
 
@@ -98,7 +100,12 @@ def _per_billion(table: Table) -> list[float]:
         )
     if column == "zipf":
         return (10**values).tolist()
-    return (values * (1e3 if column in _PER_MILLION else 1e9 / (values.sum() or 1))).tolist()
+    if column in _PER_MILLION:
+        return (values * 1e3).tolist()
+    if len(values) > 2 and values.iloc[-1] == values.iloc[:-1].sum() > 0:
+        warn(f"{table.place(len(values) - 1)} is the total of the other rows, and was left out.")
+        values = values.iloc[:-1].reindex(values.index)
+    return (values * 1e9 / (values.sum() or 1)).tolist()
 
 
 def _bare(word: str) -> str:

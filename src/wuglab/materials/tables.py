@@ -89,11 +89,12 @@ class Table:
         distinct = list(dict.fromkeys(texts))
         mark = decimal_mark(distinct, semicolons=self.semicolons)
         if mark is None:
-            index = next(i for i, text in enumerate(texts) if "," in text)
+            index = next(i for i, text in enumerate(texts) if "," in text or "." in text)
             raise self.error(
                 index,
-                f"the comma in {column} = {texts[index]!r} could mark decimals or thousands. "
-                "Write the numbers with a decimal point and no thousands separator.",
+                f"{column} is {texts[index]!r}, which could mean decimals or thousands. Save the "
+                "table as .xlsx, or with commas between cells, decimal points and no thousands "
+                "separators.",
             )
         values = {text: parse_number(text, mark) for text in distinct}
         for text, value in values.items():
