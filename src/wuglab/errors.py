@@ -8,6 +8,10 @@ class WuglabError(Exception):
     """A mistake in the input or the settings. The message names the place and the remedy."""
 
 
+class Diverged(WuglabError):
+    """The learning rate is so high that adapting ruined the model."""
+
+
 class WuglabWarning(UserWarning):
     """Something that does not stop the work but could spoil an experiment."""
 

@@ -1,0 +1,59 @@
+"""What wuglab needs to know about each family of networks."""
+
+import re
+
+from torch import nn
+from transformers import PreTrainedModel
+
+from wuglab.models.kernels import is_linear
+
+# Families whose tokens meet only in plain softmax attention and whose positions can be given.
+# Many sentences can then share one sequence. Every other family takes the plain route.
+PACKABLE = {
+    *("gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "olmo", "olmo2", "phi", "gemma"),
+    *("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra"),
+}
+_UNLIMITED_WINDOW = 2048  # for networks that state no limit, such as ALiBi and state-space ones
+
+_OUTPUT_PROJECTION = re.compile(
+    r"(attn|attention)\.(c_proj|o_proj|out_proj|out_lin|dense|output\.dense|attn\.o|Wo)$"
+)
+
+
+def first_position(network: PreTrainedModel) -> int:
+    """RoBERTa and its kin count positions from just after the padding id."""
+    embeddings = getattr(network.base_model, "embeddings", None)
+    padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
+def window(network: PreTrainedModel) -> int:
+    config = network.config.get_text_config()
+    for name in ("max_position_embeddings", "max_seq_len", "context_length"):
+        if (getattr(config, name, None) or 0) > 0:
+            return getattr(config, name) - first_position(network)
+    return _UNLIMITED_WINDOW
+
+
+def longest_packable(network: PreTrainedModel) -> int:
+    """The longest sentence that may be packed. Within a sliding window, attention is plain."""
+    config = network.config
+    own_code = not type(network).__module__.startswith("transformers.models.")
+    if own_code or config.model_type not in PACKABLE:
+        return 0
+    return min(window(network), getattr(config, "sliding_window", None) or window(network))
+
+
+def output_projections(network: PreTrainedModel) -> list[nn.Module]:
+    """For each layer, the linear map whose input is the heads' outputs side by side."""
+    return [
+        module
+        for name, module in network.named_modules()
+        if is_linear(module) and _OUTPUT_PROJECTION.search(name)
+    ]
+
+
+def last_mixing_point(network: PreTrainedModel) -> nn.Module | None:
+    """In a BERT, the module after which tokens no longer meet: unwanted ones can be dropped."""
+    layers = getattr(getattr(network.base_model, "encoder", None), "layer", None)
+    return layers[-1].attention.output if layers else None

@@ -1,0 +1,40 @@
+"""Attention heads are written 7-9: layer 7, head 9, both from zero."""
+
+import re
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from wuglab.errors import WuglabError
+
+Head: TypeAlias = tuple[int, int]
+Heads: TypeAlias = str | Head | Iterable[str | Head]
+
+
+def head_name(layer: int, head: int) -> str:
+    return f"{layer}-{head}"
+
+
+def parse_heads(value: Heads) -> list[Head]:
+    """Read "7-9", "7-9,3-4", a (layer, head) pair, or a list of these. Repeats are dropped."""
+    return list(dict.fromkeys(_parse(value)))
+
+
+def _parse(value: Any) -> list[Head]:
+    if isinstance(value, str):
+        return [_parse_name(name) for name in value.split(",") if name.strip()]
+    if not isinstance(value, Iterable):
+        return [_parse_name(str(value))]
+    parts = list(value)
+    if len(parts) == 2 and all(isinstance(part, Integral) for part in parts):
+        return [(int(parts[0]), int(parts[1]))]
+    return [head for part in parts for head in _parse(part)]
+
+
+def _parse_name(name: str) -> Head:
+    match = re.fullmatch(r"\s*(\d{1,6})-(\d{1,6})\s*", name)
+    if not match:
+        raise WuglabError(
+            f"{name!r} is not a head. Write LAYER-HEAD, both counted from zero, such as 7-9."
+        )
+    return int(match[1]), int(match[2])

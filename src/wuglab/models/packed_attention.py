@@ -1,0 +1,121 @@
+"""Attention over a pack. Its cost grows with the sentences' lengths, not with the pack's."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, PreTrainedModel
+
+from wuglab.models.packing import Pack
+
+# Called with the layer, the sentences' indices, their weights (sentence, head, from, to) and, where
+# the route has them, their values (sentence, head, token, width). It may overwrite the weights.
+Observer = Callable[[int, list[int], Tensor, Tensor | None], None]
+
+
+class PassDone(Exception):
+    """Ends a forward pass whose remaining layers nobody needs."""
+
+
+class _Attention:
+    def __init__(
+        self, pack: Pack, causal: bool, observer: Observer | None, last_layer: int | None
+    ) -> None:
+        self.pack, self.causal, self.observer, self.last_layer = pack, causal, observer, last_layer
+        self.layer = 0
+        self.blocks: list[tuple[slice, Tensor, Tensor]] = []
+
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        if (groups := query.shape[1] // key.shape[1]) > 1:
+            key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
+        query, key, value = (x[0].transpose(0, 1) for x in (query, key, value))  # node, head, width
+        attend = self._in_tree if self.pack.reach else self._in_runs
+        output = torch.cat(list(attend(query, key, value, scale)))
+        if self.layer == self.last_layer:
+            raise PassDone
+        self.layer += 1
+        return output[None]
+
+    def _in_runs(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Iterator[Tensor]:
+        for members, nodes, length in self.pack.runs():
+            q, k, v = (
+                x[nodes].unflatten(0, (-1, length)).transpose(1, 2) for x in (query, key, value)
+            )  # sentence, head, token, width
+            if self.observer is None:
+                output = scaled_dot_product_attention(q, k, v, is_causal=self.causal, scale=scale)
+            else:
+                scores = (q @ k.transpose(2, 3)).mul_(scale)
+                if self.causal:
+                    scores += scores.new_full((length, length), -torch.inf).triu_(1)
+                weights = scores.softmax(-1)
+                self.observer(self.layer, members, weights, v)
+                output = weights @ v
+            yield output.transpose(1, 2).flatten(0, 1)
+
+    def _in_tree(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Iterator[Tensor]:
+        self.blocks = self.blocks or list(self._tree_blocks(query))
+        for nodes, seen, mask in self.blocks:
+            q, k, v = (
+                x.transpose(0, 1)[None]
+                for x in (query[nodes], key.index_select(0, seen), value.index_select(0, seen))
+            )
+            yield scaled_dot_product_attention(q, k, v, mask, scale=scale)[0].transpose(0, 1)
+
+    def _tree_blocks(self, like: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+        """Stretches of nodes, each with the nodes that any of them sees and an additive mask."""
+        size = 48 if like.is_cpu else 1024
+        reach = torch.tensor(self.pack.reach, device=like.device)
+        for start in range(0, len(reach), size):
+            stop = min(start + size, len(reach))
+            seen = (reach[:stop] > start).nonzero()[:, 0]
+            nodes = torch.arange(start, stop, device=like.device)[:, None]
+            hidden = (seen > nodes) | (nodes >= reach[seen])
+            yield (
+                slice(start, stop),
+                seen,
+                like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf),
+            )
+
+
+_current: ContextVar[_Attention] = ContextVar("packed_attention")
+
+
+def _attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
+) -> tuple[Tensor, None]:
+    scale = options.get("scaling") or query.shape[-1] ** -0.5
+    return _current.get()(query, key, value, scale), None
+
+
+# With no mask function under this name, transformers builds no mask: the pack says who sees whom.
+AttentionInterface.register("wuglab", _attend)
+
+
+@contextmanager
+def implementation(network: PreTrainedModel, name: str) -> Iterator[None]:
+    before = network.config._attn_implementation
+    try:
+        network.config._attn_implementation = name
+        yield
+    finally:
+        network.config._attn_implementation = before
+
+
+@contextmanager
+def packed_attention(
+    network: PreTrainedModel,
+    pack: Pack,
+    causal: bool,
+    observer: Observer | None,
+    last_layer: int | None,
+) -> Iterator[None]:
+    token = _current.set(_Attention(pack, causal, observer, last_layer))
+    try:
+        with implementation(network, "wuglab"):
+            yield
+    finally:
+        _current.reset(token)

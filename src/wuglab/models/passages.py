@@ -1,0 +1,64 @@
+"""From a table's sentences, with their contexts, to what a model is given."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from wuglab.materials.markup import Marked, read_marked
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.models.encoding import Encoding, encode
+from wuglab.models.scoring import Passage
+from wuglab.options import StartToken
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+
+def in_context(table: Table) -> list[tuple[Marked, int]]:
+    """Each sentence behind its context, if it has one, and where in that text it begins."""
+    sentences = read_marked(table)
+    placed = []
+    for sentence, context in zip(sentences, _contexts(table), strict=True):
+        lead = f"{context} " if context else ""
+        roles = {name: (a + len(lead), b + len(lead)) for name, (a, b) in sentence.roles.items()}
+        placed.append((Marked(lead + sentence.text, roles), len(lead)))
+    return placed
+
+
+def _contexts(table: Table) -> list[str]:
+    if not table.has("context"):
+        return [""] * len(table)
+    contexts = table.texts("context")
+    marked = [i for i, context in enumerate(contexts) if "{" in context]
+    for i, context in zip(marked, read_marked(table.subset(marked), "context"), strict=True):
+        contexts[i] = context.text
+    return contexts
+
+
+def whole_passages(
+    model: Model, sentences: TableSource | Sequence[str], start_token: StartToken
+) -> list[tuple[Passage, Encoding]]:
+    """Sentences that each have to fit the model's window, with all their tokens wanted."""
+    if not isinstance(sentences, str | Path | Table | pd.DataFrame):
+        sentences = pd.DataFrame({"sentence": list(sentences)})
+        if sentences.empty:
+            return []
+    table = read_table(sentences)
+    passages = [Passage(s.text, ((start, len(s.text)),)) for s, start in in_context(table)]
+    encodings = encode(model, [p.text for p in passages], start_token=start_token, scoring=True)
+    for index, encoding in enumerate(encodings):
+        require_fit(model, table, index, encoding)
+    return list(zip(passages, encodings, strict=True))
+
+
+def require_fit(model: Model, table: Table, index: int, encoding: Encoding) -> None:
+    if len(encoding.ids) > model.max_tokens:
+        raise table.error(
+            index,
+            f"the text has {len(encoding.ids):,} tokens, and {model.label} takes at most "
+            f"{model.max_tokens:,} at once. Shorten it, or split it into sentences.",
+        )

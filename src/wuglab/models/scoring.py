@@ -1,0 +1,198 @@
+"""The surprisal of a text's tokens, under a causal or a masked model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wuglab.errors import WuglabError
+from wuglab.models.encoding import Encoding, Span, encode
+from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK, Query
+from wuglab.options import StartToken
+from wuglab.progress import progress
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_CHUNK = 100_000  # tokens in the queries held at a time: this keeps memory flat
+_ENCODED_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, order=True)
+class Passage:
+    text: str  # the context, if any, and then what is scored
+    wanted: tuple[Span, ...]  # tokens that overlap none of these need no score
+
+
+@dataclass(frozen=True)
+class Scoring:
+    start_token: StartToken = "auto"
+    correction: bool = True  # causal: charge the end of a word to that word
+    mask_word: bool = True  # masked: hide the rest of the word too
+    details: bool = False  # entropy and rank
+
+
+@dataclass(frozen=True)
+class TokenScores:
+    """Arrays run along `encoding.ids`, in nats, and are NaN where a token was not scored."""
+
+    encoding: Encoding
+    surprisal: np.ndarray
+    corrected: np.ndarray  # summed over a word, this is the word's surprisal
+    entropy: np.ndarray
+    rank: np.ndarray
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """The queries that score one text. Their places, in order, predict `tokens`."""
+
+    text: str
+    encoding: Encoding
+    tokens: list[int]  # for a causal model, may end with len(ids): what follows the text
+    queries: list[Query]
+
+
+def score(
+    model: Model, passages: Sequence[Passage], scoring: Scoring
+) -> Iterator[tuple[Passage, TokenScores]]:
+    """Score each distinct passage once, in an order that lets them share their beginnings."""
+    from wuglab.models.answers import answer
+
+    distinct = sorted(set(passages))
+    with progress("Scoring", sum(len(passage.text) for passage in distinct)) as advance:
+        for chunk in _chunks(model, distinct, scoring):
+            size = sum(len(passage.text) for passage, _ in chunk)
+            queries = [query for _, inquiry in chunk for query in inquiry.queries]
+            answers = iter(
+                answer(
+                    model,
+                    queries,
+                    details=scoring.details,
+                    advance=lambda share, size=size: advance(share * size),  # type: ignore[misc]
+                )
+            )
+            for passage, inquiry in chunk:
+                yield passage, assemble(model, inquiry, answers, scoring)
+
+
+def _chunks(
+    model: Model, passages: Sequence[Passage], scoring: Scoring
+) -> Iterator[list[tuple[Passage, Inquiry]]]:
+    chunk: list[tuple[Passage, Inquiry]] = []
+    size = 0
+    for start in range(0, len(passages), _ENCODED_AT_ONCE):
+        some = passages[start : start + _ENCODED_AT_ONCE]
+        for passage, encoding in zip(some, encode_passages(model, some, scoring), strict=True):
+            inquiry = inquire(model, passage, encoding, scoring)
+            chunk.append((passage, inquiry))
+            size += sum(len(query.ids) for query in inquiry.queries)
+            if size >= _CHUNK:
+                yield chunk
+                chunk, size = [], 0
+    yield chunk
+
+
+def encode_passages(model: Model, passages: Sequence[Passage], scoring: Scoring) -> list[Encoding]:
+    texts = [passage.text for passage in passages]
+    return encode(model, texts, start_token=scoring.start_token, scoring=True)
+
+
+def wanted_tokens(passage: Passage, encoding: Encoding) -> list[int]:
+    return sorted({token for span in passage.wanted for token in encoding.tokens_in(span)})
+
+
+def inquire(model: Model, passage: Passage, encoding: Encoding, scoring: Scoring) -> Inquiry:
+    tokens = wanted_tokens(passage, encoding)
+    if model.kind == "masked":
+        queries = [
+            masked_query(model, encoding, _hidden_with(encoding, token, scoring.mask_word))
+            for token in tokens
+        ]
+        return Inquiry(passage.text, encoding, tokens, queries)
+    if scoring.correction:
+        tokens = sorted({*tokens, *(token + 1 for token in tokens)})
+    tokens = [token for token in tokens if token > 0]  # nothing predicts the very first
+    return Inquiry(passage.text, encoding, tokens, causal_queries(model, encoding, tokens))
+
+
+def causal_queries(model: Model, encoding: Encoding, tokens: Sequence[int]) -> list[Query]:
+    """Predict these tokens. Past the model's window, each keeps half a window of context or more."""
+    ids, first, window = encoding.ids, encoding.first, model.max_tokens
+    stride = max(1, (window - first) // 2)
+    by_shift: dict[int, list[int]] = {}
+    for token in tokens:
+        shift = -(-max(0, token - window) // stride) * stride
+        by_shift.setdefault(shift, []).append(token)
+    return [
+        Query(
+            ids[:first] + ids[first + shift : predicted[-1]],
+            [token - 1 - shift for token in predicted],
+            [ids[token] if token < len(ids) else 0 for token in predicted],
+        )
+        for shift, predicted in by_shift.items()
+    ]
+
+
+def masked_query(model: Model, encoding: Encoding, hidden: range) -> Query:
+    """Hide these tokens and predict the first. A long text is cut to a window around it."""
+    ids, first, end = encoding.ids, encoding.first, encoding.end
+    room = model.max_tokens - (len(ids) - (end - first))
+    low = max(first, min(hidden.start - room // 2, end - room))
+    own = list(ids[low : min(end, low + room)])
+    for token in range(hidden.start, min(hidden.stop, low + room)):
+        own[token - low] = mask_id(model)
+    return Query(
+        (*ids[:first], *own, *ids[end:]), [first + hidden.start - low], [ids[hidden.start]]
+    )
+
+
+def mask_id(model: Model) -> int:
+    if model._vocabulary.mask is None:
+        raise WuglabError(f"{model.label} is a masked model, but its tokenizer has no mask token.")
+    return model._vocabulary.mask
+
+
+def _hidden_with(encoding: Encoding, token: int, mask_word: bool) -> range:
+    stop, pieces, first = token + 1, encoding.pieces, encoding.first
+    while mask_word and stop < encoding.end and pieces[stop - first] == pieces[token - first]:
+        stop += 1
+    return range(token, stop)
+
+
+def assemble(
+    model: Model, inquiry: Inquiry, answers: Iterator[np.ndarray], scoring: Scoring
+) -> TokenScores:
+    """Take this inquiry's answers from the stream and lay them along its tokens."""
+    values = np.full((len(inquiry.encoding.ids) + 1, 5), np.nan)
+    if inquiry.queries:
+        values[inquiry.tokens] = np.concatenate([next(answers) for _ in inquiry.queries])
+    surprisal = corrected = -values[:-1, LOG_P]
+    if model.kind == "causal" and scoring.correction and model._vocabulary.word_openers:
+        corrected = surprisal + _boundary_shift(model, inquiry, values)
+    return TokenScores(
+        inquiry.encoding, surprisal, corrected, values[:-1, ENTROPY], values[:-1, RANK]
+    )
+
+
+def _boundary_shift(model: Model, inquiry: Inquiry, values: np.ndarray) -> np.ndarray:
+    """The word-boundary correction (Pimentel & Meister 2024; Oh & Schuler 2024).
+
+    A token such as " cat" says two things: the last word has ended, and the next is "cat". The
+    surprisal of the first moves back to the word that ended.
+    """
+    encoding, openers = inquiry.encoding, model._vocabulary.word_openers
+    ids, first = encoding.ids, encoding.first
+    opens = np.zeros(len(ids) + 1, dtype=bool)  # is there a boundary before this token?
+    opens[-1] = True
+    for token in range(first + 1, len(ids)):
+        apart = encoding.starts[token - first] > encoding.stops[token - first - 1]
+        opens[token] = apart and ids[token] in openers
+    boundary = np.where(opens, -values[:, LOG_BOUNDARY], 0.0)
+    shift = boundary[1:] - boundary[:-1]
+    if first < len(ids):  # that a text's first token opens a word is no news either
+        shift[first] += values[first, LOG_BOUNDARY if ids[first] in openers else LOG_OPENING]
+    return shift

@@ -1,0 +1,143 @@
+"""One step of clipped SGD that never forms a weight matrix's gradient.
+
+For a linear layer that gradient is `left.T @ right`, with a row for each token: the gradient of
+the layer's output on the left and its input on the right. Its norm needs only two token-by-token
+matrices, and it can be added to the weight in place.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from wuglab.models.kernels import fused_activations, is_linear, matmul_t, replaced, weight_of
+from wuglab.models.projection import precise
+
+CLIP = 0.25
+
+
+@dataclass
+class _Gradient:
+    """A parameter's gradient as a sum of parts. A tied embedding has parts of both kinds."""
+
+    products: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # left.T @ right
+    lookups: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # rows added at these ids
+
+    def squared_norm(self) -> Tensor:
+        total: Any = 0
+        if self.products:
+            left, right = map(precise, _joined(self.products))
+            total += ((left @ left.T) * (right @ right.T)).sum()
+        if self.lookups:
+            ids, rows = _joined(self.lookups)
+            rows = precise(rows)
+            total += ((ids[:, None] == ids) * (rows @ rows.T)).sum()
+        if self.products and self.lookups:
+            total += 2 * (left[:, ids] * (right @ rows.T)).sum()
+        return total
+
+    def add_to(self, matrix: Tensor, scale: float) -> None:
+        for left, right in self.products:
+            matrix.addmm_(left.T, right, alpha=scale)
+        for ids, rows in self.lookups:
+            matrix.index_add_(0, ids, rows, alpha=scale)
+
+
+def _joined(parts: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    if len(parts) == 1:
+        return parts[0]
+    return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
+
+
+_Gradients = dict[nn.Parameter, _Gradient]
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, layer: Any, kept: _Gradients
+    ) -> Tensor:
+        ctx.save_for_backward(x)
+        ctx.layer, ctx.kept = layer, kept
+        return matmul_t(x, weight_of(layer), bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        layer, (x,) = ctx.layer, ctx.saved_tensors
+        outputs, inputs = gradient.flatten(0, -2), x.detach().flatten(0, -2)
+        factors = (outputs, inputs) if type(layer) is nn.Linear else (inputs, outputs)
+        ctx.kept[layer.weight].products.append(factors)
+        of_bias = None if layer.bias is None else outputs.sum(0)
+        return matmul_t(gradient, weight_of(layer).t()), None, of_bias, None, None
+
+
+class _Lookup(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, ids: Tensor, weight: Tensor, layer: Any, kept: _Gradients) -> Tensor:
+        ctx.ids, ctx.layer, ctx.kept = ids.flatten(), layer, kept
+        return functional.embedding(ids, weight)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, ...]:
+        ids, rows = ctx.ids, gradient.reshape(len(ctx.ids), -1)
+        if (padding := ctx.layer.padding_idx) is not None:  # torch never trains that row
+            ids, rows = ids[ids != padding], rows[ids != padding]
+        ctx.kept[ctx.layer.weight].lookups.append((ids, rows))
+        return None, None, None, None
+
+
+class Stepper:
+    def __init__(self, network: nn.Module) -> None:
+        self.parameters = [p for p in network.parameters() if p.is_floating_point()]
+        self.kept: _Gradients = defaultdict(_Gradient)
+        self.forwards: dict[nn.Module, Callable[..., Tensor]] = {**fused_activations(network)}
+        for layer in network.modules():
+            if is_linear(layer):
+                self.forwards[layer] = partial(self._linear, layer)
+            elif type(layer) is nn.Embedding and not (layer.max_norm or layer.scale_grad_by_freq):
+                self.forwards[layer] = partial(self._lookup, layer)
+
+    def _linear(self, layer: nn.Module, x: Tensor) -> Tensor:
+        return _Linear.apply(x, layer.weight, layer.bias, layer, self.kept)
+
+    def _lookup(self, layer: nn.Module, ids: Tensor) -> Tensor:
+        return _Lookup.apply(ids, layer.weight, layer, self.kept)
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Compute the loss inside this. Every weight adapts, even one that the caller froze."""
+        frozen = [p for p in self.parameters if not p.requires_grad]
+        try:
+            for parameter in frozen:
+                parameter.requires_grad_(True)
+            with torch.enable_grad(), replaced(self.forwards):
+                yield
+        finally:
+            self.kept.clear()
+            for parameter in frozen:
+                parameter.requires_grad_(False)
+
+    def descend(self, loss: Tensor, lr: float) -> None:
+        # Whatever the layers above do not know reaches a parameter as an ordinary gradient.
+        ordinary = torch.autograd.grad(loss, self.parameters, allow_unused=True)
+        dense = {p: g for p, g in zip(self.parameters, ordinary, strict=True) if g is not None}
+        with torch.no_grad():
+            for parameter in dense.keys() & self.kept.keys():
+                dense[parameter] = dense[parameter].clone()
+                self.kept.pop(parameter).add_to(dense[parameter], 1.0)
+            squares = [gradient.squared_norm() for gradient in self.kept.values()]
+            squares += [precise(gradient).square().sum() for gradient in dense.values()]
+            norm = torch.stack(squares).sum().clamp_min(0).sqrt().item()
+            scale = -lr * min(1.0, CLIP / (norm + 1e-6))
+            for parameter, factors in self.kept.items():
+                factors.add_to(parameter, scale)
+            for parameter, gradient in dense.items():
+                parameter.add_(gradient, alpha=scale)
