@@ -1,0 +1,131 @@
+"""Surprisal under a model that learns from each sentence after reading it."""
+
+import logging
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import Diverged, WuglabError, warn
+from wuglab.materials.tables import Table, TableSource
+from wuglab.measures.surprisal import score_texts, scoring_for
+from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
+from wuglab.measures.texts import Text
+from wuglab.models.encoding import encode
+from wuglab.models.passages import require_fit
+from wuglab.models.scoring import Scoring
+from wuglab.models.spec import ModelSource, model_spec
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+from wuglab.progress import progress
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+RATES = (0.0006, 0.002, 0.006, 0.02, 0.06, 0.2)
+
+
+def adapt(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    lr: float | Literal["auto"] = 0.02,
+    held_out: TableSource | None = None,
+    reset_by: str | Sequence[str] | None = None,
+    seed: int = 0,
+    by: Literal["word", "token", "role", "sentence"] = "word",
+    base: float | str = 2,
+    correction: bool = True,
+    masking: Literal["word", "token"] = "word",
+    start_token: StartToken = "auto",
+    spillover: int = 0,
+    words: str | None = None,
+    group: str | Sequence[str] | None = None,
+    order: str | None = None,
+    lag: int = 0,
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """Score each sentence, take one step on it, and go on. The model is restored afterwards.
+
+    Gives `surprisal`'s table with `adapted_surprisal` beside the frozen model's. Rows that differ
+    in `reset_by` adapt separately. `lr="auto"` picks the rate with the lowest perplexity on the
+    `held_out` table; the rate used is in the result's `attrs["lr"]`.
+    """
+    refuse_unknown(options, MeasureOptions)
+    if (lr == "auto") != (held_out is not None):
+        raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or a rate.")
+    if isinstance(lr, str) and lr != "auto":
+        raise WuglabError(f"The learning rate must be a number or 'auto', not {lr!r}.")
+    layout = Layout(by, base, (), spillover, words, group, order, lag)
+    scoring = scoring_for(layout, start_token, correction, masking)
+    source, texts = layout.read(table, options)
+    blocks = source.items(reset_by) if reset_by else None
+    loaded = model_spec(model, options).load()
+    rate = choose_rate(held_out, loaded, start_token, seed) if held_out is not None else float(lr)
+    adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
+    frozen = score_texts(loaded, texts, layout, scoring)
+    frame = outputs(loaded, texts, frozen, layout, adapted_surprisal=column(adapted, "surprisal"))
+    joined = result(source, loaded, frame)
+    joined.attrs["lr"] = rate
+    return joined
+
+
+def choose_rate(
+    held_out: TableSource, model: "Model", start_token: StartToken = "auto", seed: int = 0
+) -> float:
+    """The rate under which the model, adapting as it reads, predicts the held-out text best."""
+    layout, scoring = Layout(by="token"), Scoring(start_token, correction=False)
+    table, texts = layout.read(held_out, {})
+    if len(texts) < 2:
+        raise WuglabError(f"{table.name} has one sentence. Choosing a rate needs several.")
+    perplexity = {}
+    for rate in RATES:
+        try:
+            scores = _adapted(model, table, texts, None, layout, scoring, rate, seed)
+        except Diverged:
+            break
+        perplexity[rate] = 2 ** np.nanmean(column(scores, "surprisal"))
+    if not perplexity:
+        raise Diverged(f"Adapting {model.label} diverged even at {RATES[0]}. Give a lower --lr.")
+    best = min(perplexity, key=perplexity.__getitem__)
+    tried = ", ".join(f"{rate:g}: {perplexity.get(rate, math.inf):.1f}" for rate in RATES)
+    logging.getLogger("wuglab").info(f"Held-out perplexity by rate: {tried}. Using {best:g}.")
+    if best in (RATES[0], RATES[-1]):
+        warn(
+            f"The best rate, {best:g}, is at the edge of those tried, so one beyond may be better."
+        )
+    return best
+
+
+def _adapted(
+    model: "Model",
+    table: Table,
+    texts: Sequence[Text],
+    blocks: Sequence[str] | None,
+    layout: Layout,
+    scoring: Scoring,
+    lr: float,
+    seed: int,
+) -> list[np.ndarray]:
+    from wuglab.models.adaptation import learner
+
+    strings = [text.text for text in texts]
+    encodings = encode(model, strings, start_token=scoring.start_token, scoring=True)
+    members: dict[str, list[int]] = {}
+    for i, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
+        rows = text.indices or [i]
+        require_fit(model, table, rows[0], encoding)
+        if blocks and len({blocks[row] for row in rows}) > 1:
+            raise table.error(rows[0], "--reset-by changes within a text. Add it to --group.")
+        members.setdefault(blocks[rows[0]] if blocks else "", []).append(i)
+    summaries = {}
+    with progress("Adapting", len(texts)) as advance:
+        for block in members.values():
+            with learner(model, lr, seed) as reader:
+                for i in block:
+                    text = texts[i]
+                    scores = reader.score_and_learn(text.scored, text.whole, encodings[i], scoring)
+                    summaries[i] = summarise(text.parts, scores, layout)
+                    advance(1)
+    return [summaries[i] for i in range(len(texts))]

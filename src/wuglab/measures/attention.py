@@ -1,0 +1,126 @@
+"""How much a head attends from one marked role to another."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, require_choice
+from wuglab.materials.markup import Marked
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.roles import role_range, with_roles
+from wuglab.measures.tabulation import result
+from wuglab.models.encoding import Encoding, encode
+from wuglab.models.head_names import Heads
+from wuglab.models.passages import require_fit
+from wuglab.models.spec import ModelSource, model_spec
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+from wuglab.progress import progress
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_Link = tuple[range, range]  # the source's tokens and the target's
+
+
+def attention(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    head: Heads,
+    source: str | Sequence[str],
+    target: str | Sequence[str],
+    start_token: StartToken = "auto",
+    pooling: Literal["mean", "first"] = "mean",
+    weighting: Literal["none", "value-norm"] = "none",
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """The share of the source role's attention that goes to the target role, in each head.
+
+    `head` is "7-9", several such, or "all". Attention to several tokens is their sum; from several,
+    their mean, or the first's. `weighting="value-norm"` weighs each token by the size of what the
+    head passes on from it. Equally long lists of sources and targets are measured in one pass.
+    """
+    refuse_unknown(options, MeasureOptions)
+    require_choice("pooling", pooling, ("mean", "first"))
+    require_choice("weighting", weighting, ("none", "value-norm"))
+    pairs = _pairs(source, target)
+    stimuli = read_table(table, options)
+    sentences = with_roles(stimuli, [role for pair in pairs for role in pair])
+    loaded = model_spec(model, options).load()
+    if not (heads := loaded._heads(head)):
+        raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
+    encodings = encode(loaded, [sentence.text for sentence in sentences], start_token=start_token)
+    links = [
+        _links(loaded, stimuli, index, sentences[index], encoding, pairs)
+        for index, encoding in enumerate(encodings)
+    ]
+    values = _measure(loaded, encodings, links, heads, pooling, weighting == "value-norm")
+    row, pair, which = np.indices(values.shape).reshape(3, -1)
+    frame = pd.DataFrame(np.array(heads)[which], columns=["layer", "head"], index=row)
+    if not (isinstance(source, str) and isinstance(target, str)):
+        frame[["source", "target"]] = np.array(pairs, dtype=str)[pair]
+    return result(stimuli, loaded, frame.assign(attention=values.ravel()))
+
+
+def _pairs(source: str | Sequence[str], target: str | Sequence[str]) -> list[tuple[str, str]]:
+    sources, targets = ([r] if isinstance(r, str) else list(r) for r in (source, target))
+    if len(sources) == 1:
+        sources *= len(targets)
+    if len(targets) == 1:
+        targets *= len(sources)
+    if not sources or len(sources) != len(targets):
+        raise WuglabError("Give as many source roles as target roles, or just one of either.")
+    return list(zip(sources, targets, strict=True))
+
+
+def _links(
+    model: "Model",
+    table: Table,
+    index: int,
+    sentence: Marked,
+    encoding: Encoding,
+    pairs: list[tuple[str, str]],
+) -> list[_Link]:
+    require_fit(model, table, index, encoding)
+    links = []
+    for names in pairs:
+        source, target = (role_range(model, table, index, sentence, encoding, n) for n in names)
+        if model.kind == "causal" and target.start > source.start:
+            raise table.error(
+                index,
+                f"the role {names[1]} comes after {names[0]}, and {model.label} is causal: it cannot "
+                "attend to later words. Swap the source and the target, or use a masked model.",
+            )
+        links.append((source, target))
+    return links
+
+
+def _measure(
+    model: "Model",
+    encodings: list[Encoding],
+    links: list[list[_Link]],
+    heads: list[tuple[int, int]],
+    pooling: Literal["mean", "first"],
+    value_norm: bool,
+) -> np.ndarray:
+    """(row, pair, head). A sentence that several rows share is run once."""
+    from wuglab.models.attention import span_attention
+
+    rows: dict[tuple[int, ...], list[int]] = {}
+    for index, encoding in enumerate(encodings):
+        rows.setdefault(encoding.ids, []).append(index)
+    sharers = list(rows.values())
+    spans = [
+        list(dict.fromkeys(s for i in its for link in links[i] for s in link)) for its in sharers
+    ]
+    values = np.full((len(encodings), len(links[0]), len(heads)), np.nan)
+    found = span_attention(model, list(rows), spans, heads, pooling=pooling, value_norm=value_norm)
+    with progress("Reading attention", len(rows)) as advance:
+        for which, weights in found:
+            place = spans[which].index
+            for index in sharers[which]:
+                values[index] = [weights[:, place(a), place(b)] for a, b in links[index]]
+            advance(1)
+    return values

@@ -1,0 +1,155 @@
+"""What a model will make of a table, and what in it would spoil an experiment."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Unpack
+
+import pandas as pd
+
+from wuglab.errors import warn
+from wuglab.materials.markup import Marked, word_spans
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.tabulation import result
+from wuglab.measures.texts import LOOKS_TOKENISED
+from wuglab.models.encoding import Encoding, encode
+from wuglab.models.passages import in_context
+from wuglab.models.spec import ModelSource, model_spec
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_Problem = tuple[int, str, str]  # the row's index, the kind, and the detail
+
+
+def check(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    item: str | Sequence[str] | None = None,
+    start_token: StartToken = "auto",
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """A row a sentence: `n_words`, `n_tokens`, `tokens`, `roles`, `split_words` and `problems`.
+
+    Rows are compared within their `item`, by default the column of that name if there is one.
+    """
+    refuse_unknown(options, MeasureOptions)
+    stimuli = read_table(table, options)
+    placed = in_context(stimuli)
+    items = stimuli.items(item or "item") if item or stimuli.has("item") else None
+    loaded = model_spec(model, options).load()
+    sentences = [sentence for sentence, _ in placed]
+    encodings = encode(loaded, [s.text for s in sentences], start_token=start_token, scoring=True)
+    frame = pd.DataFrame(
+        [_overview(loaded, *where, e) for where, e in zip(placed, encodings, strict=True)]
+    )
+    problems = list(_duplicates(stimuli, sentences))
+    for index, (sentence, encoding) in enumerate(zip(sentences, encodings, strict=True)):
+        problems += [(index, *found) for found in _own_problems(loaded, sentence, encoding)]
+    if items:
+        problems += _item_problems(items, sentences, frame)
+    by_row: list[list[str]] = [[] for _ in sentences]
+    for index, kind, detail in problems:
+        by_row[index].append(f"{kind}: {detail}")
+    if problems:
+        counts = Counter(kind for _, kind in {(index, kind) for index, kind, _ in problems})
+        listed = ", ".join(f"{kind} ({n})" for kind, n in sorted(counts.items()))
+        warn(f"Rows of {stimuli.name} with problems: {listed}. See the problems column.")
+    return result(stimuli, loaded, frame.assign(problems=["; ".join(row) for row in by_row]))
+
+
+def role_tokens(table: TableSource, model: ModelSource) -> pd.DataFrame:
+    """A row a role: its text, its number of tokens, and its sentence's."""
+    stimuli, loaded = read_table(table), model_spec(model, {}).load()
+    placed = in_context(stimuli)
+    rows = []
+    for index, encoding in enumerate(encode(loaded, [sentence.text for sentence, _ in placed])):
+        sentence, start = placed[index]
+        whole = len(encoding.tokens_in((start, len(sentence.text))))
+        for name, span in sentence.roles.items():
+            rows.append(
+                (index, name, sentence.text[slice(*span)], len(encoding.tokens_in(span)), whole)
+            )
+    frame = pd.DataFrame(rows, columns=["index", "role", "text", "n_tokens", "sentence_tokens"])
+    return result(stimuli, loaded, frame.set_index("index"))
+
+
+def _overview(
+    model: "Model", sentence: Marked, start: int, encoding: Encoding
+) -> dict[str, object]:
+    text = sentence.text
+    words = [span for span in word_spans(text) if span[0] >= start]
+    tokens = encoding.tokens_in((start, len(text)))
+    split = [span for span in words if _is_split(text, span, encoding)]
+    return {
+        "n_words": len(words),
+        "n_tokens": len(tokens),
+        "tokens": " ".join(model._vocabulary.token(encoding.ids[token]) for token in tokens),
+        "roles": "; ".join(f"{name}: {text[a:b]}" for name, (a, b) in sentence.roles.items()),
+        "split_words": " ".join(text[a:b] for a, b in split),
+    }
+
+
+def _is_split(text: str, word: tuple[int, int], encoding: Encoding) -> bool:
+    """Punctuation around a word is nearly always a token of its own, and does not count."""
+    letters = [i for i in range(*word) if unicodedata.category(text[i])[0] != "P"]
+    return bool(letters) and len(encoding.tokens_in((letters[0], letters[-1] + 1))) > 1
+
+
+def _duplicates(table: Table, sentences: list[Marked]) -> Iterator[_Problem]:
+    seen: dict[str, int] = {}
+    for index, sentence in enumerate(sentences):
+        first = seen.setdefault(" ".join(sentence.text.split()), index)
+        if first != index:
+            yield index, "duplicate", f"the same as row {table.rows[first]}"
+
+
+def _own_problems(
+    model: "Model", sentence: Marked, encoding: Encoding
+) -> Iterator[tuple[str, str]]:
+    text = sentence.text
+    if len(encoding.ids) > model.max_tokens:
+        yield "too long", f"{len(encoding.ids)} tokens, and the model takes {model.max_tokens}"
+    if LOOKS_TOKENISED.search(text):
+        yield "looks tokenised", "a space before punctuation"
+    for character in dict.fromkeys(text):
+        if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
+            yield "invisible character", unicodedata.name(character, repr(character)).lower()
+    if unicodedata.normalize("NFC", text) != text:
+        yield "decomposed accents", "a model may read these differently from composed ones"
+    for unknown in model._vocabulary.unknown_text(text, encoding):
+        yield "unknown to the model", unknown
+    for name, (start, end) in sentence.roles.items():
+        tokens = encoding.tokens_in((start, end))
+        if any(
+            _is_split(text, (start + a, start + b), encoding)
+            for a, b in word_spans(text[start:end])
+        ):
+            yield "split word", f"the role {name} is {len(tokens)} tokens"
+        if tokens and (
+            encoding.span_of(tokens[0])[0] < start or encoding.span_of(tokens[-1])[1] > end
+        ):
+            yield "role cuts a token", name
+
+
+def _item_problems(
+    items: list[str], sentences: list[Marked], frame: pd.DataFrame
+) -> Iterator[_Problem]:
+    members: dict[str, list[int]] = {}
+    for index, name in enumerate(items):
+        members.setdefault(name, []).append(index)
+    sizes = Counter(len(indices) for indices in members.values())
+    usual = max(sizes, key=lambda size: (sizes[size], size))
+    words, tokens = frame["n_words"].tolist(), frame["n_tokens"].tolist()
+    for indices in members.values():
+        roles = {name for i in indices for name in sentences[i].roles}
+        unequal = len({(words[i], tokens[i]) for i in indices}) > 1
+        for i in indices:
+            if len(indices) != usual:
+                yield i, "unpaired item", f"{len(indices)} of the usual {usual} rows"
+            if unequal:
+                yield i, "unequal length", f"{words[i]} words and {tokens[i]} tokens here"
+            for name in sorted(roles - sentences[i].roles.keys()):
+                yield i, "missing role", name

@@ -1,0 +1,135 @@
+"""The probability of what might fill a gap."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, require_at_least, warn
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.surprisal import opened
+from wuglab.measures.tabulation import nats_per_unit, result
+from wuglab.models.gaps import Filling, score_fillings, top_fillings
+from wuglab.models.head_names import Heads
+from wuglab.models.passages import in_context
+from wuglab.models.spec import ModelSource
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_GAP = re.compile(r"_{3,}|\[MASK\]", re.IGNORECASE)
+_Gap = tuple[str, str]  # the text before it, and after
+
+
+def cloze(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    candidates: str | Sequence[str] | None = None,
+    top: int | None = None,
+    base: float | str = 2,
+    start_token: StartToken = "auto",
+    ablate: Heads | None = None,
+    ablate_reference: TableSource | None = None,
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """The probability of each candidate in each sentence's gap, written ___ or [MASK].
+
+    Give `candidates`, or a `candidates` column, or ask for the `top` few single tokens. A causal
+    model reads only what comes before the gap. Probabilities are over the whole vocabulary.
+    """
+    refuse_unknown(options, MeasureOptions)
+    unit = nats_per_unit(base)
+    if top is not None:
+        require_at_least("top", top, 1)
+        if candidates is not None:
+            raise WuglabError("Give either --candidates or --top, not both.")
+    source = read_table(table, options)
+    gaps = _gaps(source)
+    offered = _candidates(source, candidates) if top is None else []
+    with opened(model, options, ablate, ablate_reference, start_token) as loaded:
+        if loaded.kind == "causal" and any(re.search(r"\w", after) for _, after in gaps):
+            warn(
+                f"{loaded.label} is causal: the words after a gap do not affect its probabilities."
+            )
+        if top is None:
+            frame = _offered(loaded, gaps, offered, start_token)
+        else:
+            frame = _likeliest(loaded, gaps, top, start_token)
+    log_p = frame.pop("log_p").astype(float)
+    frame.insert(1, "probability", np.exp(log_p))
+    frame.insert(2, "surprisal", -log_p / unit)
+    return result(source, loaded, frame.set_index("index"))
+
+
+def _gaps(table: Table) -> list[_Gap]:
+    gaps = []
+    for index, (sentence, start) in enumerate(in_context(table)):
+        found = list(_GAP.finditer(sentence.text, start))
+        if len(found) != 1:
+            raise table.error(
+                index, f"the sentence has {len(found)} gaps. Write exactly one, as ___ or [MASK]."
+            )
+        gaps.append((sentence.text[: found[0].start()], sentence.text[found[0].end() :]))
+    return gaps
+
+
+def _candidates(table: Table, given: str | Sequence[str] | None) -> list[list[str]]:
+    if given is not None:
+        if not (shared := _split(given)):
+            raise WuglabError("--candidates is empty. Write them as in --candidates he,she.")
+        return [shared] * len(table)
+    if not table.has("candidates"):
+        raise WuglabError(
+            f"Nothing to put in the gaps of {table.name}. Give --candidates he,she, or a "
+            "candidates column, or --top 5."
+        )
+    cells = table.frame[table.column("candidates")]
+    offered = [
+        _split(cell if pd.api.types.is_list_like(cell) else text)
+        for cell, text in zip(cells, table.texts("candidates"), strict=True)
+    ]
+    if [] in offered:
+        raise table.error(offered.index([]), "candidates is empty. Write them as in he,she.")
+    return offered
+
+
+def _split(candidates: str | Sequence[str]) -> list[str]:
+    parts = candidates.split(",") if isinstance(candidates, str) else map(str, candidates)
+    return list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+
+
+def _offered(
+    model: "Model", gaps: list[_Gap], offered: list[list[str]], start_token: StartToken
+) -> pd.DataFrame:
+    asked = [(i, Filling(*gap, word)) for i, gap in enumerate(gaps) for word in offered[i]]
+    scores = score_fillings(model, [filling for _, filling in asked], start_token)
+    if missing := {f.candidate for f, score in scores.items() if math.isnan(score.log_p)}:
+        warn(
+            f"{model.label} gives no probability for {listing(sorted(missing), 5)}: it has no token "
+            "for them, or nothing comes before the gap."
+        )
+    if fused := {f.candidate for f, score in scores.items() if score.fused}:
+        warn(
+            f"{model.label} joins {listing(sorted(fused), 5)} to the text beside the gap in one "
+            "token, so the probability covers that text too. Put it into the candidates."
+        )
+    return pd.DataFrame(
+        [(f.candidate, scores[f].log_p, scores[f].n_tokens, i) for i, f in asked],
+        columns=["candidate", "log_p", "n_tokens", "index"],
+    )
+
+
+def _likeliest(model: "Model", gaps: list[_Gap], k: int, start_token: StartToken) -> pd.DataFrame:
+    vocabulary = model._vocabulary
+    rows: list[tuple[object, ...]] = []
+    for index, best in enumerate(top_fillings(model, gaps, k, start_token)):
+        rows += [
+            (vocabulary.text(token), log_p, 1, rank, vocabulary.token(token), index)
+            for rank, (token, log_p) in enumerate(best, 1)
+        ] or [(None, math.nan, 0, None, None, index)]
+    return pd.DataFrame(rows, columns=["candidate", "log_p", "n_tokens", "rank", "token", "index"])

@@ -1,0 +1,100 @@
+"""What changes when a head attends as it does in the other sentence of a pair."""
+
+from collections.abc import Sequence
+from typing import Literal, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, require_choice, warn
+from wuglab.materials.markup import word_spans
+from wuglab.materials.tables import Table, TableSource
+from wuglab.measures.surprisal import score_texts, scoring_for
+from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
+from wuglab.models.encoding import Encoding, encode
+from wuglab.models.head_names import Heads
+from wuglab.models.passages import require_fit
+from wuglab.models.scoring import inquire
+from wuglab.models.spec import ModelSource, model_spec
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+from wuglab.progress import progress
+
+
+def patch(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    head: Heads,
+    item: str | Sequence[str] = "item",
+    by: Literal["word", "role"] = "word",
+    base: float | str = 2,
+    correction: bool = True,
+    start_token: StartToken = "auto",
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """Score each sentence of a pair with a head's attention pattern taken from the other.
+
+    Gives `surprisal`'s table with `layer`, `head` and `patched_surprisal`. Several heads are each
+    patched alone. Where a pair's tokens do not line up, `patched_surprisal` is missing.
+    """
+    from wuglab.models.interventions import patched_scores
+
+    refuse_unknown(options, MeasureOptions)
+    require_choice("by", by, ("word", "role"))
+    layout = Layout(by, base)
+    scoring = scoring_for(layout, start_token, correction, "word")
+    source, texts = layout.read(table, options)
+    partner = _partners(source, item)
+    loaded = model_spec(model, options).load()
+    if not (heads := loaded._heads(head)):
+        raise WuglabError("No head was given. Name one as in --head 7-9.")
+    encodings = encode(loaded, [text.text for text in texts], start_token=start_token, scoring=True)
+    for index, encoding in enumerate(encodings):
+        require_fit(loaded, source, index, encoding)
+    shapes = [_shape(text.text, e) for text, e in zip(texts, encodings, strict=True)]
+    aligned = [i for i in range(len(texts)) if shapes[i] == shapes[partner[i]]]
+    _report_unaligned(source, aligned)
+
+    plain = score_texts(loaded, texts, layout, scoring)
+    recipients = [inquire(loaded, texts[i].scored, encodings[i], scoring) for i in aligned]
+    donors = [encodings[partner[i]].ids for i in aligned]
+    frames = []
+    with progress("Patching", len(heads)) as advance:
+        results = patched_scores(loaded, recipients, donors, heads, scoring, advance)
+        for (layer, number), scores in zip(heads, results, strict=True):
+            patched = [np.full_like(summary, np.nan) for summary in plain]
+            for i, its_scores in zip(aligned, scores, strict=True):
+                patched[i] = summarise(texts[i].parts, its_scores, layout)
+            values = column(patched, "surprisal")
+            frame = outputs(loaded, texts, plain, layout, patched_surprisal=values)
+            frame.insert(0, "head", number)
+            frame.insert(0, "layer", layer)
+            frames.append(frame)
+    return result(source, loaded, pd.concat(frames))
+
+
+def _partners(table: Table, item: str | Sequence[str]) -> dict[int, int]:
+    rows: dict[str, list[int]] = {}
+    for index, name in enumerate(table.items(item)):
+        rows.setdefault(name, []).append(index)
+    for name, indices in rows.items():
+        if len(indices) != 2:
+            raise table.error(
+                indices[0],
+                f"item {name} has {len(indices)} rows, and patching needs a pair. Choose two "
+                "conditions with --where, or name more columns with --item A,B.",
+            )
+    return {a: b for pair in rows.values() for a, b in (pair, pair[::-1])}
+
+
+def _shape(text: str, encoding: Encoding) -> list[range]:
+    return [encoding.tokens_in(word) for word in word_spans(text)]
+
+
+def _report_unaligned(table: Table, aligned: list[int]) -> None:
+    others = sorted(set(range(len(table))) - set(aligned))
+    if others:
+        warn(
+            f"The tokens of {len(others) // 2} of {len(table) // 2} pairs do not line up, starting "
+            f"with {table.place(others[0])}. They have no patched surprisal; see `wuglab check`."
+        )

@@ -1,0 +1,37 @@
+"""Finding the tokens of the roles that a measure asks for."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from wuglab.errors import listing
+from wuglab.materials.markup import Marked
+from wuglab.materials.tables import Table
+from wuglab.models.encoding import Encoding
+from wuglab.models.passages import in_context
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+
+def with_roles(table: Table, names: Sequence[str]) -> list[Marked]:
+    """The sentences in their contexts, each of which must have all these roles."""
+    sentences = [sentence for sentence, _ in in_context(table)]
+    for index, sentence in enumerate(sentences):
+        for name in names:
+            if name not in sentence.roles:
+                raise table.error(
+                    index,
+                    f"the sentence has no role {name!r} (its roles: "
+                    f"{listing(sentence.roles) or 'none'}). Mark it as {{{name}:word}}, by hand or "
+                    "with `wuglab mark`.",
+                )
+    return sentences
+
+
+def role_range(
+    model: "Model", table: Table, index: int, sentence: Marked, encoding: Encoding, name: str
+) -> range:
+    tokens = encoding.tokens_in(sentence.roles[name])
+    if not tokens:
+        raise table.error(index, f"{model.label} has no token for the role {name}. Mark a word.")
+    return tokens

@@ -1,0 +1,106 @@
+"""How surprising each word, token, role or sentence is to a model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, require_choice, warn
+from wuglab.materials.frequencies import load_frequencies
+from wuglab.materials.tables import TableSource
+from wuglab.measures.tabulation import Layout, outputs, result, summarise
+from wuglab.measures.texts import Text
+from wuglab.models.head_names import Heads
+from wuglab.models.scoring import Scoring, score
+from wuglab.models.spec import ModelSource, model_spec
+from wuglab.options import MeasureOptions, StartToken, refuse_unknown
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+
+def surprisal(
+    table: TableSource,
+    model: ModelSource,
+    *,
+    by: Literal["word", "token", "role", "sentence"] = "word",
+    base: float | str = 2,
+    correction: bool = True,
+    masking: Literal["word", "token"] = "word",
+    start_token: StartToken = "auto",
+    extras: Sequence[str] = (),
+    frequencies: str | Path = "wordfreq",
+    language: str = "en",
+    spillover: int = 0,
+    words: str | None = None,
+    group: str | Sequence[str] | None = None,
+    order: str | None = None,
+    lag: int = 0,
+    ablate: Heads | None = None,
+    ablate_reference: TableSource | None = None,
+    **options: Unpack[MeasureOptions],
+) -> pd.DataFrame:
+    """Surprisal in bits, a row for each word, token, role or sentence.
+
+    `correction` charges the end of a word to that word (causal models). `masking="word"` hides the
+    rest of a word along with the scored token (masked models). `extras` names further columns:
+    entropy, rank, frequency (Zipf, from `frequencies`) and length. `spillover` extends each role
+    over the next words. A `context` column conditions the model without being scored.
+
+    For a table with a word a row, name that column in `words`, the columns that tell texts apart in
+    `group`, and the word's position in `order`. `lag` adds the values of the words before.
+
+    `ablate` silences heads: with zero, or with their mean output over `ablate_reference`.
+    """
+    refuse_unknown(options, MeasureOptions)
+    extras = [extras] if isinstance(extras, str) else extras
+    layout = Layout(by, base, extras, spillover, words, group, order, lag)
+    scoring = scoring_for(layout, start_token, correction, masking)
+    source, texts = layout.read(table, options)
+    known = load_frequencies(frequencies, language) if "frequency" in extras else None
+    with opened(model, options, ablate, ablate_reference, start_token) as loaded:
+        summaries = score_texts(loaded, texts, layout, scoring)
+    return result(source, loaded, outputs(loaded, texts, summaries, layout, known))
+
+
+def scoring_for(layout: Layout, start_token: StartToken, correction: bool, masking: str) -> Scoring:
+    require_choice("masking", masking, ("word", "token"))
+    return Scoring(start_token, correction and layout.corrects, masking == "word", layout.details)
+
+
+def score_texts(
+    model: "Model", texts: Sequence[Text], layout: Layout, scoring: Scoring
+) -> list[np.ndarray]:
+    summaries, unknown = {}, []
+    for passage, scores in score(model, [text.scored for text in texts], scoring):
+        summaries[passage] = summarise(passage.wanted, scores, layout)
+        unknown += model._vocabulary.unknown_text(passage.text, scores.encoding)
+    if unknown:
+        warn(
+            f"{model.label} has no token for {listing(map(repr, dict.fromkeys(unknown)), 5)}. Such "
+            "text is scored as its unknown token, which says little about the word."
+        )
+    return [summaries[text.scored] for text in texts]
+
+
+@contextmanager
+def opened(
+    model: ModelSource,
+    options: MeasureOptions,
+    ablate: Heads | None,
+    reference: TableSource | None,
+    start_token: StartToken,
+) -> Iterator["Model"]:
+    """Load the model, and ablate the heads if there are any."""
+    if ablate is None and reference is not None:
+        raise WuglabError("--ablate-reference goes with --ablate. Name the heads to ablate.")
+    loaded = model_spec(model, options).load()
+    with (
+        nullcontext()
+        if ablate is None
+        else loaded.ablated(ablate, reference=reference, start_token=start_token)
+    ):
+        yield loaded

@@ -1,0 +1,184 @@
+"""From scored tokens to a result table, for `surprisal`, `adapt` and `patch` alike."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, require_at_least, require_choice, warn
+from wuglab.materials.frequencies import Frequencies
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.texts import Text, sentence_texts, word_row_texts
+from wuglab.models.scoring import TokenScores
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+EXTRAS = ("entropy", "rank", "frequency", "length")
+_LAGGED = ("surprisal", "adapted_surprisal", *EXTRAS)
+# A text's scored rows: the part that each belongs to, its characters, and its numbers.
+_FIELDS = ("part", "start", "stop", "token_id", "surprisal", "n_tokens", "entropy", "rank")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which rows and columns a result has."""
+
+    by: str = "word"
+    base: float | str = 2
+    extras: Sequence[str] = ()
+    spillover: int = 0
+    words: str | None = None
+    group: str | Sequence[str] | None = None
+    order: str | None = None
+    lag: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("by", self.by, ("word", "token", "role", "sentence"))
+        nats_per_unit(self.base)
+        require_at_least("spillover", self.spillover, 0)
+        require_at_least("lag", self.lag, 0)
+        for extra in self.extras:
+            require_choice("An extra column", extra, EXTRAS)
+        rules = {
+            "--spillover goes with --by role": self.spillover and self.by != "role",
+            "--lag goes with --by word": self.lag and self.by != "word",
+            "--words goes with --by word": self.words and self.by != "word",
+            "--group and --order go with --words": (self.group or self.order) and not self.words,
+            "Entropy and rank are a word's, a token's or a role's": (
+                self.details and self.by == "sentence"
+            ),
+            "Frequency is a word's or a role's": (
+                "frequency" in self.extras and self.by in ("token", "sentence")
+            ),
+        }
+        for rule, broken in rules.items():
+            if broken:
+                raise WuglabError(f"{rule}. Change or leave out one of these options.")
+
+    @property
+    def details(self) -> bool:
+        return "entropy" in self.extras or "rank" in self.extras
+
+    @property
+    def corrects(self) -> bool:
+        """Tokens, and so whole sentences, keep the model's own probabilities."""
+        return self.by in ("word", "role")
+
+    def read(self, source: TableSource, options: Mapping[str, Any]) -> tuple[Table, list[Text]]:
+        table = read_table(source, options, required=[self.words or "sentence"])
+        if self.words:
+            return table, word_row_texts(table, self.words, self.group, self.order)
+        return table, sentence_texts(table, self.by, self.spillover)
+
+
+def nats_per_unit(base: float | str) -> float:
+    units = {"2": math.log(2), "e": 1.0, "10": math.log(10), f"{math.e:g}": 1.0}
+    name = base if isinstance(base, str) else f"{base:g}"
+    if name not in units:
+        raise WuglabError(f"base cannot be {base!r}. Choose from: 2, e, 10.")
+    return units[name]
+
+
+def summarise(parts: Sequence[tuple[int, int]], scores: TokenScores, layout: Layout) -> np.ndarray:
+    """One text's rows, with the columns of `_FIELDS`."""
+    rows = list(_rows(parts, scores, layout.by))
+    summary = np.array(rows, dtype=float).reshape(len(rows), len(_FIELDS))
+    summary[:, [_FIELDS.index("surprisal"), _FIELDS.index("entropy")]] /= nats_per_unit(layout.base)
+    return summary
+
+
+def _rows(
+    parts: Sequence[tuple[int, int]], scores: TokenScores, by: str
+) -> Iterator[tuple[float, ...]]:
+    encoding, taken = scores.encoding, 0
+    values = scores.corrected.tolist()
+    for part, span in enumerate(parts):
+        tokens = encoding.tokens_in(span)
+        if by != "role":  # a token that covers two words counts once, for the first
+            tokens = range(max(taken, tokens.start), tokens.stop)
+            taken = max(taken, tokens.stop)
+        if by == "token":
+            for t in tokens:
+                numbers = (values[t], 1, scores.entropy[t], scores.rank[t])
+                yield part, *encoding.span_of(t), encoding.ids[t], *numbers
+        elif tokens:
+            t, total = tokens.start, sum(values[tokens.start : tokens.stop])
+            yield (
+                part,
+                *span,
+                encoding.ids[t],
+                total,
+                len(tokens),
+                scores.entropy[t],
+                scores.rank[t],
+            )
+        else:
+            yield part, *span, -1, math.nan, 0, math.nan, math.nan
+
+
+def column(summaries: Iterable[np.ndarray], name: str) -> np.ndarray:
+    return np.concatenate([summary[:, _FIELDS.index(name)] for summary in summaries])
+
+
+def outputs(
+    model: "Model",
+    texts: Sequence[Text],
+    summaries: Sequence[np.ndarray],
+    layout: Layout,
+    frequencies: Frequencies | None = None,
+    **more: np.ndarray,
+) -> pd.DataFrame:
+    """The result's own columns, indexed by the table row that each belongs to."""
+    owner = np.repeat(np.arange(len(texts)), [len(summary) for summary in summaries])
+    part, start, stop = (column(summaries, n).astype(int) for n in ("part", "start", "stop"))
+    homes = [texts[i] for i in owner]
+    typed = [text.text[a:b] for text, a, b in zip(homes, start, stop, strict=True)]
+    frame = pd.DataFrame(index=[text.indices[i] for text, i in zip(homes, part, strict=True)])
+    if layout.by == "token":
+        frame["position"] = frame.groupby(owner).cumcount().to_numpy() + 1
+        frame["token"] = [model._vocabulary.token(int(i)) for i in column(summaries, "token_id")]
+        frame["word_position"] = part + 1
+        frame["word"] = [t.text[slice(*t.parts[i])] for t, i in zip(homes, part, strict=True)]
+    elif layout.by == "role":
+        frame["role"] = [text.roles[i] for text, i in zip(homes, part, strict=True)]
+        frame["text"] = typed
+    elif layout.by == "word" and not layout.words:
+        frame["position"], frame["word"] = part + 1, typed
+    frame = frame.assign(surprisal=column(summaries, "surprisal"), **more)
+    frame["n_tokens"] = column(summaries, "n_tokens").astype(int)
+    for extra in (name for name in EXTRAS if name in layout.extras):
+        frame[extra] = _extra(extra, summaries, typed, frequencies)
+    for name in [name for name in _LAGGED if name in frame]:
+        for lag in range(1, layout.lag + 1):
+            frame[f"{name}_lag{lag}"] = frame[name].groupby(owner).shift(lag).array
+    return frame
+
+
+def _extra(
+    name: str, summaries: Sequence[np.ndarray], typed: list[str], frequencies: Frequencies | None
+) -> Any:
+    if name == "length":
+        return pd.array([len(unicodedata.normalize("NFC", text)) for text in typed], dtype="Int64")
+    if name == "frequency":
+        assert frequencies is not None
+        zipf = {text: frequencies.zipf(text) for text in dict.fromkeys(typed)}
+        if unknown := [text for text, value in zipf.items() if math.isnan(value)]:
+            warn(
+                f"{frequencies.name} has no frequency for {len(unknown)} words, such as {unknown[0]!r}."
+            )
+        return [zipf[text] for text in typed]
+    values = column(summaries, name)
+    return pd.array(values, dtype="Int64") if name == "rank" else values
+
+
+def result(table: Table, model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
+    """Join outputs to their table rows, in the table's order."""
+    frame = frame.sort_index(kind="stable")
+    joined = table.extend(frame.index, frame)
+    joined.attrs["model"] = model._describe()
+    return joined
