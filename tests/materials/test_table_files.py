@@ -112,7 +112,7 @@ def test_a_title_is_skipped_when_no_column_is_known(read):
 def test_a_line_break_stays_in_its_cell_and_lines_are_still_counted(read):
     table = read('item,sentence,note\n1,"One\ntwo.",a\n\n2,Three.,b\n')
     assert table.texts("sentence") == ["One\ntwo.", "Three."]
-    assert table.place(1) == "items.csv, row 2 (line 5)"
+    assert table.place(1).endswith("items.csv, row 2 (line 5)")
 
 
 @pytest.mark.parametrize("delimiter", ",\t")
@@ -195,11 +195,11 @@ def test_a_formula_gives_its_result(read):
 
 def test_choosing_a_sheet(read):
     content = saved(workbook(First=[["sentence"], ["A."]], Second=[["sentence"], ["B."]]))
-    with pytest.warns(WuglabWarning, match="Only the sheet First.*--sheet: Second"):
+    with pytest.warns(WuglabWarning, match=r"Only the sheet First.*--sheet: Second"):
         assert read(content).texts("sentence") == ["A."]
     assert read(content, sheet="second").texts("sentence") == ["B."]
     assert read(content, sheet="2").texts("sentence") == ["B."]
-    with pytest.raises(WuglabError, match="no sheet 'Third'.*First, Second"):
+    with pytest.raises(WuglabError, match=r"no sheet 'Third'.*First, Second"):
         read(content, sheet="Third")
 
 

@@ -13,6 +13,7 @@ def cloze(
     model: common.Models,
     candidates: Annotated[list[str] | None, Parameter(metavar="he,she")] = None,
     top: Annotated[int | None, Parameter(metavar="K")] = None,
+    base: scoring.Base = "2",
     ablation: scoring.AblationFlags = scoring.ABLATION_FLAGS,
     start_token: common.Start = "auto",
     loading: common.ModelFlags = common.MODEL_FLAGS,
@@ -26,15 +27,16 @@ def cloze(
     Parameters
     ----------
     candidates
-        The words or phrases to try in every gap. By default, the `candidates` column.
+        The words or phrases to try in every gap. By default, the candidates column.
     top
-        Give the K likeliest words in place of candidates.
+        Give the K likeliest tokens in place of candidates.
     """
     from wuglab.cli.output import run_measure
 
     settings = common.keywords(ablation) | {
         "candidates": candidates and ",".join(candidates).split(","),
         "top": top,
+        "base": base,
         "start_token": start_token,
     }
     run_measure(

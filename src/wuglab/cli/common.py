@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from wuglab.cli.terminal import printable
+from wuglab.errors import WuglabError, listing
 from wuglab.options import StartToken
 
 if TYPE_CHECKING:
@@ -103,9 +104,15 @@ def keywords(*groups: Any) -> dict[str, Any]:
     return {name: value for group in groups for name, value in asdict(group).items()}
 
 
-def show_run(run: Run, folder: Path | None) -> None:
-    """Print the findings and where the report is."""
+def show_findings(run: Run, folder: Path | None) -> None:
     for finding in run.findings:
         print(printable(finding), end="\n\n")
     if folder is not None:
         print(printable(f"Report: {folder / 'report.html'}"))
+
+
+def show_run(run: Run, folder: Path | None) -> None:
+    """Print the findings and where the report is. A model that failed fails the command."""
+    show_findings(run, folder)
+    if failed := run.record.get("failed"):
+        raise WuglabError(f"The results lack {listing(failed)}. The same command tries again.")

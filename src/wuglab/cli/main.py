@@ -11,6 +11,14 @@ from wuglab.cli.terminal import say, talking_to_terminal
 from wuglab.errors import WuglabError
 
 _HINT = "For a command's options, run: wuglab COMMAND --help"
+_RUNS = {
+    "study": "Run a published study, or list the studies.",
+    "heads": "Find the attention heads that track syntactic relations.",
+    "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
+    "prime": "Measure which structures prime which.",
+    "tune": "Fine-tune a model on a corpus.",
+    "report": "Draw a run's report again, or compare runs.",
+}
 _COMMANDS = {
     "Tables in, tables out": {
         "surprisal": "Surprisal by word, token, role or sentence.",
@@ -22,14 +30,7 @@ _COMMANDS = {
         "check": "Find what would spoil an experiment.",
         "fit": "Fit a mixed model with an lme4 formula.",
     },
-    "Runs, each with a report": {
-        "study": "Run a published study, or list the studies.",
-        "heads": "Find the attention heads that track syntactic relations.",
-        "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
-        "prime": "Measure which structures prime which.",
-        "tune": "Fine-tune a model on a corpus.",
-        "report": "Draw a run's report again, or compare runs.",
-    },
+    "Runs, each with a report": _RUNS,
     "Data": {"data": "List or fetch the named data sets."},
 }
 
@@ -81,7 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         say("Error: out of memory. Try a smaller model, or split the table.")
         return 1
-    except KeyboardInterrupt as interrupt:
-        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
+    except KeyboardInterrupt:
+        resumes = any(name in _RUNS and name != "report" for name in arguments[:1])
+        say("Interrupted." + " The same command resumes the run." * resumes)
         return 130
     return 0

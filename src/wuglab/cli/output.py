@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -16,7 +15,9 @@ from wuglab.cli.terminal import printable
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.tables import Table, read_table
 from wuglab.materials.writing import fits_workbook, require_format, write_table
-from wuglab.models.spec import model_specs
+from wuglab.models.spec import ModelSpec, model_specs
+from wuglab.options import ModelOptions
+from wuglab.runs.record import Record, describe_spec, new_record, plain, record_bytes
 
 
 def require_writable(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -45,7 +46,7 @@ def show_table(
     command: str,
     settings: Mapping[str, Any],
     inputs: Sequence[Table] = (),
-    models: Sequence[Mapping[str, Any]] = (),
+    models: Sequence[Record] = (),
 ) -> None:
     """Print a table, or write it with FILE.run.json beside it."""
     if out is None:
@@ -56,14 +57,8 @@ def show_table(
         warn(f"The table is too large for a workbook, so it is in {out}.")
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table(frame, out)
-    record = {
-        "command": command,
-        "settings": settings,
-        "inputs": {table.name: table.checksum for table in inputs},
-        "models": models,
-    }
-    text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
-    out.with_name(f"{out.name}.run.json").write_text(text + "\n", encoding="utf-8")
+    record = new_record(command, settings, {t.name: t.checksum for t in inputs}, list(models))
+    out.with_name(f"{out.name}.run.json").write_bytes(record_bytes(record))
 
 
 def run_measure(
@@ -83,23 +78,33 @@ def run_measure(
     `other_tables` names the settings that are paths of further tables.
     """
     paths = {name: settings[name] for name in other_tables if settings[name] is not None}
-    check_output(out, path, *paths.values())
+    check_output(out, path, *paths.values(), settings.get("frequencies"))
     table = read_table(path, keywords(reading), required=required)
     others = {name: _other_table(source, reading) for name, source in paths.items()}
-    labels = [spec.label for spec in model_specs(models, {})]
+    specs = model_specs(models, cast(ModelOptions, keywords(loading)))
     results = [
         measure(table, name, **{**settings, **others}, **keywords(loading)) for name in models
     ]
-    frame = results[0] if len(results) == 1 else _stacked(results, labels, table)
+    frame = (
+        results[0]
+        if len(results) == 1
+        else _stacked(results, [spec.label for spec in specs], table)
+    )
     show_table(
         frame,
         out,
         command=measure.__name__,
         settings={**settings, **keywords(reading)},
         inputs=[table, *others.values()],
-        models=[{"model": m, **r.attrs["model"]} for m, r in zip(labels, results, strict=True)],
+        models=list(map(_model_record, specs, results)) if out else [],
     )
     return frame
+
+
+def _model_record(spec: ModelSpec, result: pd.DataFrame) -> Record:
+    """The model as it was loaded, and what the measure chose for it, such as a learning rate."""
+    chosen = {name: value for name, value in result.attrs.items() if name != "model"}
+    return describe_spec(spec) | plain(result.attrs["model"] | chosen)
 
 
 def _other_table(path: Path, reading: TableFlags) -> Table:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -13,6 +13,8 @@ def patch(
     model: common.Models,
     head: Annotated[list[str], Parameter(metavar="7-9|all")],
     item: scoring.Item = "item",
+    by: Literal["word", "role"] = "word",
+    base: scoring.Base = "2",
     correction: scoring.Correction = True,
     start_token: common.Start = "auto",
     loading: common.ModelFlags = common.MODEL_FLAGS,
@@ -24,13 +26,18 @@ def patch(
     Parameters
     ----------
     head
-        A head as layer-head, both from 0, several with commas between them, or all.
+        A head as layer-head, both from 0, several with commas between them, or all. Each is
+        patched alone.
+    by
+        What a row of the result is.
     """
     from wuglab.cli.output import run_measure
 
     settings = {
         "head": ",".join(head),
         "item": item,
+        "by": by,
+        "base": base,
         "correction": correction,
         "start_token": start_token,
     }

@@ -12,6 +12,7 @@ Correction = Annotated[
         help="Count the space after a word with that word, not with the next (causal models)."
     ),
 ]
+Base = Annotated[Literal["2", "e", "10"], Parameter(help="2 gives bits, and e gives nats.")]
 Item = Annotated[
     str, Parameter(metavar="A,B", help="The column, or columns, that rows of one item share.")
 ]
@@ -22,9 +23,12 @@ Item = Annotated[
 class ScoringFlags:
     by: Literal["word", "token", "role", "sentence"] = "word"
     """What a row of the result is."""
+    base: Base = "2"
     correction: Correction = True
+    masking: Literal["word", "token"] = "word"
+    """Hide the rest of the word along with the scored token, or only the token (masked models)."""
     spillover: Annotated[int, Parameter(metavar="N")] = 0
-    """By role, also give the N words after each role."""
+    """By role, extend each role over the N words after it."""
 
 
 @Parameter(name="*", group=Group("Tables with a word a row", sort_key=0))

@@ -1,14 +1,13 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Group, Parameter
 
 import wuglab
 from wuglab.cli import common, scoring
 
-Extra = Annotated[
-    bool, Parameter(negative=(), show_default=False, group=Group("More columns", sort_key=0))
-]
+_EXTRAS = Group("More columns", sort_key=0)
+Extra = Annotated[bool, Parameter(negative=(), show_default=False, group=_EXTRAS)]
 
 
 def surprisal(
@@ -17,11 +16,12 @@ def surprisal(
     *,
     model: common.Models,
     scores: scoring.ScoringFlags = scoring.SCORING_FLAGS,
-    base: Literal["2", "e"] = "2",
     entropy: Extra = False,
     rank: Extra = False,
     frequency: Extra = False,
     length: Extra = False,
+    frequencies: Annotated[str, Parameter(metavar="SOURCE", group=_EXTRAS)] = "wordfreq",
+    language: Annotated[str, Parameter(metavar="CODE", group=_EXTRAS)] = "en",
     word_rows: scoring.WordRowFlags = scoring.WORD_ROW_FLAGS,
     ablation: scoring.AblationFlags = scoring.ABLATION_FLAGS,
     start_token: common.Start = "auto",
@@ -34,8 +34,6 @@ def surprisal(
 
     Parameters
     ----------
-    base
-        2 gives bits, and e gives nats.
     entropy
         The model's uncertainty just before the word.
     rank
@@ -44,6 +42,10 @@ def surprisal(
         The word's frequency, on the Zipf scale.
     length
         The word's length in characters.
+    frequencies
+        Where --frequency looks: wordfreq, subtlex-us, or a table of word and count.
+    language
+        The language that wordfreq looks in, such as es or it.
     plot
         Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png.
     """
@@ -55,7 +57,8 @@ def surprisal(
         require_writable(check_figure_path(plot), [table])
     extras = {"entropy": entropy, "rank": rank, "frequency": frequency, "length": length}
     settings = common.keywords(scores, word_rows, ablation) | {
-        "base": 2 if base == "2" else base,
+        "frequencies": frequencies,
+        "language": language,
         "extras": [name for name, wanted in extras.items() if wanted],
         "start_token": start_token,
     }

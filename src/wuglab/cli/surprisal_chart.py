@@ -10,6 +10,7 @@ from wuglab.materials.columns import column_list, matching_columns
 from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
 from wuglab.stats.intervals import mean_interval
 
+_UNITS = {"2": "bits", "e": "nats", "10": "log10 units"}
 _MOST_LINES = 6  # of sentences that get a line each, where there are no conditions
 _MOST_LABELLED = 40  # positions that have room for their words
 _HEIGHT, _CHARACTER, _LINE = 220, 6.4, 15  # pixels
@@ -18,7 +19,7 @@ _HEIGHT, _CHARACTER, _LINE = 220, 6.4, 15  # pixels
 def surprisal_chart(
     result: pd.DataFrame, settings: Mapping[str, Any], *, several_models: bool
 ) -> alt.TopLevelMixin:
-    y_title = f"Surprisal ({'nats' if settings['base'] == 'e' else 'bits'})"
+    y_title = f"Surprisal ({_UNITS[settings['base']]})"
     points = _points(result, settings)
     points["model"] = result["model"] if several_models else ""
     if settings["by"] == "sentence":

@@ -27,7 +27,7 @@ def read_grid(
     path: Path, name: str, wanted: Set[str], *, encoding: str | None, sheet: str | None
 ) -> Grid:
     """Rows as wide as a header in which every column has a name."""
-    content = _content(path)
+    content = file_content(path)
     if content.startswith(b"PK\x03\x04"):
         grid = read_workbook(content, name, wanted, sheet)
     elif sheet is not None:
@@ -40,7 +40,7 @@ def read_grid(
     return _named(_squared(grid, name))
 
 
-def _content(path: Path) -> bytes:
+def file_content(path: Path) -> bytes:
     if str(path) == STANDARD_INPUT:
         return sys.stdin.buffer.read()
     if not path.exists():

@@ -193,7 +193,11 @@ def _from_frame(frame: pd.DataFrame) -> Table:
 
 
 def _from_file(path: Path, wanted: set[str], options: Mapping[str, Any]) -> Table:
-    name = "standard input" if str(path) == STANDARD_INPUT else path.name or str(path)
+    name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    if path.suffix.lower() in (".json", ".jsonl"):
+        from wuglab.materials.suites.files import suite_table  # which needs this module
+
+        return suite_table(path, name, options.get("encoding"))
     grid = read_grid(
         path, name, wanted, encoding=options.get("encoding"), sheet=options.get("sheet")
     )

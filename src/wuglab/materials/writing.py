@@ -53,10 +53,15 @@ def _texts(frame: pd.DataFrame) -> list[str]:
     return [cell for column in cells for cell in column.unique() if isinstance(cell, str)]
 
 
+def formula_cells(frame: pd.DataFrame) -> list[str]:
+    """The cells that a spreadsheet would run if it opened the table as CSV."""
+    return [text for text in _texts(frame) if _FORMULA.match(text)]
+
+
 def _warn_of_formulas(frame: pd.DataFrame) -> None:
-    if formula := next((text for text in _texts(frame) if _FORMULA.match(text)), None):
+    if formulas := formula_cells(frame):
         warn(
-            f"A spreadsheet would run the cell {formula[:40]!r} as a formula. The CSV has it as "
+            f"A spreadsheet would run the cell {formulas[0][:40]!r} as a formula. The CSV has it as "
             "typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
         )
 
