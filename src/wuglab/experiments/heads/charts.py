@@ -31,6 +31,7 @@ def winners_chart(best: pd.DataFrame) -> alt.TopLevelMixin:
     shown = ["relation", "direction", "score", "held_out_score", "baseline", "n", "win_rate"]
     data = with_short_models(best[["model", *shown, "low", "high", "specialised"]]).assign(
         best_head=_names(best),
+        reference="baseline",
         kind=np.where(best["specialised"], "best head, specialised", "best head, not specialised"),
     )
     kinds = ["best head, specialised", "best head, not specialised", "baseline"]
@@ -50,7 +51,11 @@ def winners_chart(best: pd.DataFrame) -> alt.TopLevelMixin:
         base.mark_rule(strokeWidth=1.5, color=MUTED).encode(
             x=alt.X("low:Q", scale=axis, title=_SCORE), x2="high:Q"
         ),
-        points.transform_calculate(kind="'baseline'").encode(x=alt.X("baseline:Q", title=_SCORE)),
+        base.mark_point(filled=True, size=45, opacity=1).encode(
+            x=alt.X("baseline:Q", title=_SCORE),
+            color=alt.Color("reference:N", scale=colours, legend=legend),
+            shape=alt.Shape("reference:N", scale=shapes, legend=legend),
+        ),
         points.encode(x=alt.X("score:Q", title=_SCORE)),
         base.mark_text(align="left", dx=8, fontSize=10).encode(
             x=alt.value("width"), text="best_head:N"
@@ -71,8 +76,7 @@ def head_maps(best: pd.DataFrame, scores: pd.DataFrame) -> alt.TopLevelMixin:
     data = cells.groupby(keys, sort=False)[["head", "score"]].agg(list).reset_index()
     layers, heads = int(cells["layer"].max()) + 1, int(cells["head"].max()) + 1
     cell = max(5, _MAP_SIDE // heads)
-    base = alt.Chart().transform_flatten(["head", "score"])
-    base = base.encode(
+    base = alt.Chart().encode(
         x=alt.X("head:O", title="Head", axis=_sparse_axis(heads, cell)),
         y=alt.Y("layer:O", title="Layer", axis=_sparse_axis(layers, cell)),
     )
@@ -92,7 +96,8 @@ def head_maps(best: pd.DataFrame, scores: pd.DataFrame) -> alt.TopLevelMixin:
     chart = alt.layer(tiles, ring, data=data).properties(width=cell * heads, height=cell * layers)
     header = alt.Header(labelFontSize=10, labelPadding=3)
     columns = min(len(best), max(1, _PAGE_WIDTH // (cell * heads + 12)))
-    return chart.facet(alt.Facet("panel:N", title=None, header=header), columns=columns, spacing=12)
+    panel = alt.Facet("panel:N", title=None, header=header)
+    return chart.facet(panel, columns=columns, spacing=12).transform_flatten(["head", "score"])
 
 
 def _sparse_axis(count: int, cell: int) -> alt.Axis:

@@ -1,5 +1,7 @@
 """The `heads` experiment."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -84,5 +86,5 @@ def _search(job: Job, *, treebank: Treebank, settings: SearchSettings) -> Tables
         "heads": best,
         "scores": all_scores(tally),
         "examples": example_attention(job.model, treebank, best, settings),
-        "searches": pd.DataFrame({"kind": [job.model.kind], "too_long": [len(tally.too_long)]}),
+        "searches": pd.DataFrame({"kind": [job.model.kind]}),
     }

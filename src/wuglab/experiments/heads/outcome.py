@@ -106,7 +106,7 @@ def _comparisons(best: pd.DataFrame, labels: dict[str, str]) -> Iterator[str]:
 
 
 def _notes(label: str, own: Tables, settings: SearchSettings) -> Iterator[str]:
-    best, search = own["heads"], own["searches"].iloc[0]
+    best = own["heads"]
     if rare := sorted(set(own["scores"]["relation"]) - set(best["relation"])):
         yield (
             f"{label}: no winner is named for relations with fewer than {settings.min_instances} "
@@ -119,8 +119,6 @@ def _notes(label: str, own: Tables, settings: SearchSettings) -> Iterator[str]:
             f"{label}: on sentences not used to pick the winner, the score falls short of the "
             f"margin for {listing(fragile, 30)}."
         )
-    if search["too_long"]:
-        yield f"{label}: sentences too long for the model, and left out: {search['too_long']}."
 
 
 def _figures(label: str, own: Tables, settings: SearchSettings) -> Iterator[tuple[str, Figure]]:

@@ -37,19 +37,19 @@ def search_heads(
 
 
 def count_hits(model: Model, treebank: Treebank, settings: SearchSettings) -> Tally:
-    tally = Tally()
+    tally, too_long = Tally(), []
     with progress(f"Searching {treebank.name}", treebank.size.words) as advance:
         for index, sentence, attention in attend(model, treebank, settings):
             if attention is None:
-                tally.too_long.append(sentence.line)
+                too_long.append(sentence.line)
             elif trials := trials_of(sentence, causal=model.kind == "causal"):
                 won = hits(attention, sentence, trials, transpose=settings.transpose)
                 tally.add(index, trials, won)
             advance(len(sentence.words))
-    if tally.too_long:
+    if too_long:
         warn(
             f"{treebank.name}: left out the sentences that start at line "
-            f"{listing(sorted(tally.too_long))}, which are longer than the {model.max_tokens} "
+            f"{listing(sorted(too_long))}, which are longer than the {model.max_tokens} "
             f"tokens that {model.label} takes."
         )
     return tally

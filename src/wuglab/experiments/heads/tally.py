@@ -40,7 +40,6 @@ class Counts:
 class Tally:
     def __init__(self) -> None:
         self.relations: dict[str, dict[str, Counts]] = {}  # by relation, then direction
-        self.too_long: list[int] = []  # the first lines of sentences that the model cannot take
 
     def add(self, sentence: int, trials: list[Trial], hits: NDArray[np.bool_]) -> None:
         block = sentence % BLOCKS

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from wuglab.experiments.heads import trust
+from wuglab.experiments.heads.ranking import best_heads
+from wuglab.experiments.heads.scoring import TO_DEPENDENT, TO_GOVERNOR, Trial
+from wuglab.experiments.heads.settings import SearchSettings
+from wuglab.experiments.heads.tally import Tally
+
+
+def simulate(rates, n, direction=TO_GOVERNOR, tally=None):
+    """One instance a sentence, at distances of which the most common has a quarter."""
+    rng, tally = np.random.default_rng(0), tally or Tally()
+    for index in range(n):
+        trial = Trial("dobj", direction, 9, 8 - index % 4)
+        tally.add(index, [trial], rng.random((1, *rates.shape)) < rates)
+    return tally
+
+
+def winner(tally, **choices):
+    return best_heads(tally, SearchSettings(**choices), seed=0).iloc[0]
+
+
+def test_a_planted_head_is_found_and_trusted():
+    rates = np.full((12, 12), 0.25)
+    rates[7, 9], rates[2, 3] = 0.8, 0.6
+    best = winner(simulate(rates, 400))
+    assert (best["layer"], best["head"], best["baseline"], best["offset"]) == (7, 9, 0.25, -1)
+    assert (best["runner_up_layer"], best["runner_up_head"]) == (2, 3)
+    assert best["specialised"]
+    assert best["held_out_score"] == best["score"]
+    assert best["low"] < 0.8 < best["high"]
+    assert best["win_rate"] > 0.99
+    assert not winner(simulate(rates, 400), margin=0.7)["specialised"]
+
+
+def test_a_lucky_head_is_shown_up():
+    best = winner(simulate(np.full((12, 12), 0.25), 60))
+    assert best["score"] > 0.35
+    assert best["held_out_score"] < best["score"] - 0.05
+    assert best["win_rate"] < 0.5
+
+
+def test_a_handful_of_instances_cannot_win():
+    tally = simulate(np.ones((2, 2)), 10, TO_DEPENDENT, simulate(np.full((2, 2), 0.5), 200))
+    assert winner(tally)["direction"] == TO_GOVERNOR
+    assert winner(tally, min_instances=10)["direction"] == TO_DEPENDENT
+    assert best_heads(tally, SearchSettings(min_instances=201), seed=0).empty
+
+
+def test_equal_heads_share_their_wins():
+    assert winner(simulate(np.ones((2, 2)), 60))["win_rate"] == 0.25
+
+
+def test_one_sentence_has_nothing_held_out():
+    best = winner(simulate(np.ones((2, 2)), 1), min_instances=1)
+    assert np.isnan(best["held_out_score"])
+    assert np.isnan(best["win_rate"])
+
+
+def test_the_interval_covers_when_instances_come_in_clusters():
+    rng = np.random.default_rng(0)
+    trials = np.full(100, 8.0)
+    bounds = [trust.interval(rng.binomial(8, rng.beta(0.7, 0.3, 100)), trials) for _ in range(600)]
+    assert np.mean([low < 0.7 < high for low, high in bounds]) == pytest.approx(0.95, abs=0.025)

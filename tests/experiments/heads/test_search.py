@@ -1,0 +1,119 @@
+from collections import Counter, defaultdict
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from made_trees import conllu, parsed, random_treebank
+
+from wuglab import WuglabError, WuglabWarning
+from wuglab.experiments.heads.scoring import hits, trials_of
+from wuglab.experiments.heads.search import search_heads
+from wuglab.experiments.heads.settings import SearchSettings
+from wuglab.materials.treebanks import read_treebank
+
+
+def plain_attention(network, tokenizer, sentence, settings):
+    """[layer, head, from, to] by transformers alone, a word at a time."""
+    encoded = tokenizer(sentence.text, return_offsets_mapping=True)
+    ids, offsets = encoded["input_ids"], encoded["offset_mapping"]
+    if settings.start_token == "add":
+        ids, offsets = [tokenizer.bos_token_id, *ids], [(0, 0), *offsets]
+    with torch.no_grad():
+        weights = torch.cat(network(torch.tensor([ids]), output_attentions=True).attentions).numpy()
+    words = [
+        [at for at, (left, right) in enumerate(offsets) if left < end and start < right]
+        for start, end in sentence.spans
+    ]
+    pooled = np.zeros((*weights.shape[:2], len(words), len(words)))
+    for (i, source), (j, target) in product(enumerate(words), repeat=2):
+        rows = source[:1] if settings.pooling == "first" else source
+        pooled[:, :, i, j] = weights[:, :, rows][..., target].sum(-1).mean(-1)
+    return pooled
+
+
+def plain_instances(sentence):
+    for word in sentence.words:
+        if word.governor is not None:
+            yield {"obj": "dobj"}.get(word.relation, word.relation), word.governor, word.index
+            if word.relation == "case":
+                yield "pobj", word.index, word.governor
+
+
+def plain_search(folder, causal, treebank, settings):
+    network = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    outcomes, offsets = defaultdict(list), defaultdict(Counter)
+    for sentence in read_treebank(treebank):
+        attention = plain_attention(network, tokenizer, sentence, settings)
+        for relation, governor, dependent in plain_instances(sentence):
+            for direction, source, target in [
+                ("dependent>governor", dependent, governor),
+                ("governor>dependent", governor, dependent),
+            ]:
+                if causal and target > source:
+                    continue
+                offsets[relation, direction][target - source] += 1
+                for layer, head in np.ndindex(attention.shape[:2]):
+                    matrix, word, answer = attention[layer, head], source, target
+                    if settings.transpose and source == governor:
+                        matrix, word, answer = matrix.T, target, source
+                    others = [other for other in range(len(matrix)) if other != word]
+                    chosen = max(others, key=matrix[word].__getitem__)
+                    outcomes[relation, direction, layer, head].append(chosen == answer)
+    return outcomes, offsets
+
+
+@pytest.mark.parametrize(
+    ("kind", "choices"),
+    [
+        ("masked", {}),
+        ("masked", {"pooling": "first", "transpose": True}),
+        ("causal", {}),
+        ("causal", {"start_token": "add", "transpose": True}),
+    ],
+)
+def test_the_search_equals_a_plain_loop(request, tmp_path, kind, choices):
+    treebank = random_treebank(tmp_path / "random.conllu", 40)
+    settings = SearchSettings(min_instances=5, **choices)
+    best, scores = search_heads(request.getfixturevalue(kind), treebank, settings)
+    folder = request.getfixturevalue(f"{kind}_folder")
+    outcomes, offsets = plain_search(folder, kind == "causal", treebank, settings)
+
+    assert len(scores) == len(outcomes)
+    for row in scores.itertuples():
+        won = outcomes[row.relation, row.direction, row.layer, row.head]
+        distances = offsets[row.relation, row.direction]
+        assert (row.score, row.n) == (pytest.approx(np.mean(won)), len(won))
+        assert distances[row.offset] == max(distances.values()) == round(row.baseline * row.n)
+    assert dict(best[["relation", "score"]].values) == dict(scores.groupby("relation").score.max())
+
+
+def test_a_tie_is_no_hit():
+    sentence = parsed("a X 2 dep; b X 0 root; c X 2 dep")
+    trials = trials_of(sentence, causal=False)
+    assert not hits(np.full((1, 1, 3, 3), 1 / 3), sentence, trials, transpose=False).any()
+
+
+def test_fused_words_are_not_each_other_s_rivals():
+    sentence = parsed("Sale VERB 0 root; 2-3 del; de ADP 4 case; el DET 4 det; mar NOUN 1 obl")
+    attention = np.array([[[[0.1, 0.4, 0.4, 0.2]] * 4]])
+    trials = [trial for trial in trials_of(sentence, causal=False) if trial.relation == "det"]
+    assert hits(attention, sentence, trials, transpose=False).all()
+
+
+def test_a_sentence_too_long_is_left_out_and_named(tmp_path, masked):
+    long = "go X 0 root" + "; on X 1 dep" * masked.max_tokens
+    (tmp_path / "t.conllu").write_text(conllu("we X 2 nsubj; go X 0 root") + conllu(long))
+    with pytest.warns(WuglabWarning, match="start at line 4"):
+        scores = search_heads(masked, tmp_path / "t.conllu").scores
+    assert set(scores["relation"]) == {"nsubj"}
+
+
+@pytest.mark.parametrize(
+    "choices", [{"margin": 10}, {"margin": np.nan}, {"min_instances": 0}, {"pooling": "max"}]
+)
+def test_bad_settings_are_refused_by_name(choices):
+    with pytest.raises(WuglabError, match=next(iter(choices))):
+        SearchSettings(**choices)
