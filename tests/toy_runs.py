@@ -11,7 +11,6 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, warn
 from wuglab.models.spec import ModelSpec
-from wuglab.rendering.charts import mean_with_interval
 from wuglab.runs.plan import Figure, Outcome, Plan, Unit
 from wuglab.studies.claims import Claim, Evidence, claims_table
 
@@ -80,6 +79,11 @@ def complain(job, part):
     warn("The text looks tokenised.")
 
 
+def wait_and_complain(gate, job, part):
+    wait_at_gate(gate, job, part)
+    complain(job, part)
+
+
 def summarise(tables, figures=False):
     trials = tables["trials"]
     means = trials.groupby("model", sort=False)["value"].mean().rename("effect").reset_index()
@@ -89,6 +93,8 @@ def summarise(tables, figures=False):
     )
     charts = {}
     if figures:
+        from wuglab.rendering.charts import mean_with_interval  # slow for workers to import
+
         chart = mean_with_interval(
             trials, x="condition", y="value", y_title="Value", tooltip=["sentence"], column="model"
         )
@@ -126,3 +132,28 @@ def assert_same_tables(first, second):
     assert list(first.tables) == list(second.tables)
     for name, frame in first.tables.items():
         pd.testing.assert_frame_equal(frame, second.tables[name], check_exact=True)
+
+
+class Diary:
+    """What `note` wrote, in any process."""
+
+    def __init__(self, path):
+        self.path = path
+        path.touch()
+
+    def entries(self, prefix=""):
+        lines = [line.rsplit(" ", 1) for line in self.path.read_text().splitlines()]
+        return [(event, int(pid)) for event, pid in lines if event.startswith(prefix)]
+
+    def events(self, prefix=""):
+        return [event for event, _ in self.entries(prefix)]
+
+    def wait_for(self, prefix, seconds=180):
+        deadline = time.monotonic() + seconds
+        while not self.entries(prefix):
+            assert time.monotonic() < deadline, f"{prefix} never happened"
+            time.sleep(0.05)
+        return self.entries(prefix)[0][1]
+
+    def clear(self):
+        self.path.write_text("")

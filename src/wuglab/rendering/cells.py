@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from wuglab.stats.wording import describe_p
+
 MOST_ROWS = 60
 _VERDICT_TONES = {
     "replicated": "good",
@@ -60,9 +62,7 @@ def show_table(
 
 
 def p_text(p: float) -> str:
-    if p < 0.001:
-        return "< .001"
-    return "> .999" if p > 0.999 else f"{p:.3f}".removeprefix("0")
+    return describe_p(p).removeprefix("p ").removeprefix("= ")
 
 
 def number_text(value: float, decimals: int) -> str:

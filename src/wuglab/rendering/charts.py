@@ -156,6 +156,31 @@ def heat_map(
     return _panels(chart, frame, column, row)
 
 
+def dot_plot(frame: pd.DataFrame, *, x: str, y: str, color: str, x_title: str) -> alt.Chart:
+    """A line for each `y`, on which each `color` has its own mark. Marks are set slightly apart."""
+    series = _order(frame, color)
+    scale, legend = alt.Scale(domain=series), alt.Legend(title=None, orient="top", columns=3)
+    return (
+        alt.Chart(frame)
+        .mark_point(filled=True, size=55, opacity=0.9)
+        .encode(
+            x=alt.X(f"{x}:Q", title=x_title),
+            y=alt.Y(
+                f"{y}:N",
+                sort=_order(frame, y),
+                title=None,
+                scale=alt.Scale(paddingInner=0.4, paddingOuter=0.2),
+                axis=alt.Axis(grid=True, ticks=False, domain=False, labelPadding=8),
+            ),
+            yOffset=alt.YOffset(f"{color}:N", sort=series),
+            color=alt.Color(f"{color}:N", scale=scale, legend=legend),
+            shape=alt.Shape(f"{color}:N", scale=scale, legend=legend),
+            tooltip=tooltips(frame, frame),
+        )
+        .properties(width=340, height=frame[y].nunique() * (14 + 4 * len(series)))
+    )
+
+
 def tooltips(frame: pd.DataFrame, columns: Sequence[str] | pd.DataFrame) -> list[alt.Tooltip]:
     """A tooltip line for each column, with fractions rounded."""
     return [

@@ -102,7 +102,7 @@ class RunFolder:
     def _remove(self, names: list[str]) -> None:
         for name in names:
             path, checksum = self.path / name, self.files.pop(name)
-            if path.is_file() and checksum not in (None, checksum and file_checksum(path)):
+            if checksum and path.is_file() and file_checksum(path) != checksum:
                 kept = path.rename(_free_name(path))
                 warn(f"{name} was edited after the run wrote it. It is kept as {kept.name}.")
             path.unlink(missing_ok=True)
@@ -121,7 +121,7 @@ class RunFolder:
 @contextmanager
 def hold(path: Path) -> Iterator[RunFolder]:
     """Lock a run's folder, making it if need be. The system frees the lock if the run is killed."""
-    with _disk_errors(path):
+    with _explained(path):
         if path.exists() and not path.is_dir():
             raise WuglabError(f"{path} is a file, and a run needs a folder. Choose another name.")
         made = [folder for folder in (path, *path.parents) if not folder.exists()]
@@ -158,9 +158,13 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 
 @contextmanager
-def _disk_errors(path: Path) -> Iterator[None]:
+def _explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except KeyboardInterrupt as interrupt:
+        if (path / RECORD_FILE).exists():
+            interrupt.add_note("With -o, finished units are kept: repeat the command to resume.")
+        raise
     except Exception as error:
         if is_disk_full(error):
             raise WuglabError(

@@ -42,10 +42,10 @@ def table_record(
     command: str,
     settings: Mapping[str, Any],
     inputs: Mapping[str, str],
-    models: Iterable[Model] = (),
+    models: Iterable[Model | Mapping[str, Any]] = (),
 ) -> Record:
-    """The record that goes beside a table command's output, ready for `json.dumps`."""
-    described = [describe_spec(model._spec) | plain(model._describe()) for model in models]
+    """The record that goes beside a table command's output. Models may come as descriptions."""
+    described = [dict(m) if isinstance(m, Mapping) else m._describe() for m in models]
     return new_record(command, settings, inputs, described)
 
 

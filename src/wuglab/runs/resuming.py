@@ -56,9 +56,9 @@ def refuse_replacing_inputs(folder: RunFolder, plan: Plan) -> None:
     """An input that an earlier run wrote in this folder would be lost with that run."""
     own = {folder.path / name for name in folder.files}
     own |= {path.parent for path in own if path.name == "config.json"}
-    named = [*plan.inputs, *plan.settings.values(), *{unit.model.name for unit in plan.units}]
-    for name in named:
-        if isinstance(name, str | Path) and Path(name).resolve() in own:
+    sources = [getattr(checksum, "source", None) for checksum in plan.inputs.values()]
+    for name in [*sources, *{unit.model.name for unit in plan.units}]:
+        if name and Path(name).expanduser().resolve() in own:
             raise WuglabError(
                 f"{name} is an input of this run and part of the run in {folder.shown}, which "
                 "would be replaced. Choose another folder, or copy the input elsewhere."

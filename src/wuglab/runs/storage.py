@@ -36,8 +36,10 @@ def plain_table(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def table_csv(frame: pd.DataFrame) -> bytes:
-    # With this line ending every Python quotes a cell that holds a lone carriage return.
-    return frame.to_csv(index=False, lineterminator="\r\n").encode()
+    text = frame.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # Python 3.11 quotes a carriage return only if lines end in one
+        text = frame.to_csv(index=False, lineterminator="\r\n")
+    return text.encode()
 
 
 def describe_columns(frame: pd.DataFrame) -> list[Column]:
