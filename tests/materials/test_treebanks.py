@@ -87,7 +87,7 @@ def test_line_endings_and_marks_of_joined_files(tmp_path, ending):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("\thunt\thunt", " hunt hunt", "line 7: .* has 8 of|line 7: the word id"),
+        ("\thunt\thunt\tVERB", " hunt hunt VERB", "line 7: .* has 7 of the 10 columns"),
         ("\tVERB\t_", "\tVERB", "line 7: .* has 9 of the 10 columns"),
         ("2\thunt", "two\thunt", "line 7: the word id is 'two'"),
         ("2\thunt", "5\thunt", "line 7: the id is 5 where word 2 should come"),
@@ -101,7 +101,7 @@ def test_line_endings_and_marks_of_joined_files(tmp_path, ending):
     ],
 )
 def test_a_malformed_line_is_named(tmp_path, old, new, message):
-    with pytest.raises(WuglabError, match=rf"trees\.conllu, ({message})"):
+    with pytest.raises(WuglabError, match=rf"trees\.conllu, {message}"):
         read(tmp_path, conllu(PLAIN) + conllu(PLAIN).replace(old, new))
 
 

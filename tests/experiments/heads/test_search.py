@@ -1,5 +1,7 @@
+import os
 from collections import Counter, defaultdict
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,3 +119,17 @@ def test_a_sentence_too_long_is_left_out_and_named(tmp_path, masked):
 def test_bad_settings_are_refused_by_name(choices):
     with pytest.raises(WuglabError, match=next(iter(choices))):
         SearchSettings(**choices)
+
+
+@pytest.mark.real_model
+def test_bert_s_object_head_stands_out_on_a_slice_of_real_text(request, tmp_path):
+    dev = Path(os.environ.get("WUGLAB_DATA", ""), "ud-english-ewt", "en_ewt-ud-dev.conllu")
+    if not dev.is_file():
+        pytest.skip("WUGLAB_DATA lacks ud-english-ewt")
+    blocks = dev.read_text(encoding="utf-8").split("\n\n")
+    short = [block for block in blocks if "\tobj\t" in block and "\n11\t" not in block]
+    (tmp_path / "slice.conllu").write_text("\n\n".join(short[:60]), encoding="utf-8")
+    best = search_heads(request.getfixturevalue("bert"), tmp_path / "slice.conllu").best
+    dobj = best.set_index("relation").loc["dobj"]
+    assert (dobj["layer"], dobj["head"], dobj["direction"]) == (7, 9, "dependent>governor")
+    assert dobj["specialised"]
