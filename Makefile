@@ -1,0 +1,28 @@
+# Each target makes its own virtual environment from the pinned versions in requirements/.
+PYTHON ?= python3
+
+.PHONY: demo test lint
+
+demo: .venv-demo/installed
+	.venv-demo/bin/wuglab study encapsulation -o runs/encapsulation
+
+test: .venv-test/installed
+	.venv-test/bin/python -m pytest
+
+lint: .venv-test/installed
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+
+.venv-demo/installed: requirements/runtime.txt
+.venv-test/installed: requirements/test.txt requirements/runtime.txt
+
+.venv-demo/installed .venv-test/installed:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "wuglab needs Python 3.11 or newer, and $(PYTHON) is older or missing." >&2; \
+		echo "Name another, as in: make $(or $(MAKECMDGOALS),demo) PYTHON=python3.12" >&2; \
+		exit 1; }
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	$(@D)/bin/python -m pip install --quiet --no-deps --editable .
+	@touch $@
