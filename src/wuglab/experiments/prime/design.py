@@ -1,0 +1,128 @@
+"""A priming design: lists, each with primes and tests of several structures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing
+from wuglab.materials.markup import read_marked
+from wuglab.materials.tables import Table
+
+COLUMNS = ("sentence", "structure", "phase")
+_PHASES = {"prime": "prime", "adapt": "prime", "test": "test"}
+_NOT_CLASSES = {*COLUMNS, "list", "item", "context"}
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    table: Table
+    # list, phase, structure, text (without markup), and index (in the table). A row that belongs
+    # to every list is here once for each.
+    entries: pd.DataFrame
+
+    @property
+    def lists(self) -> list[str]:
+        return list(self.entries["list"].unique())
+
+    @property
+    def primed(self) -> list[str]:
+        return self._structures("prime")
+
+    @property
+    def tested(self) -> list[str]:
+        return self._structures("test")
+
+    def phase(self, phase: str) -> pd.DataFrame:
+        return self.entries[self.entries["phase"] == phase]
+
+    def primes(self, list_name: str, structure: str) -> Table:
+        """As plain sentences, in a table so that a message can name their rows."""
+        primes = self.phase("prime")
+        primes = primes[(primes["list"] == list_name) & (primes["structure"] == structure)]
+        sentences = pd.DataFrame({"sentence": primes["text"].to_numpy()})
+        return replace(self.table.subset(primes["index"]), frame=sentences)
+
+    def tests(self, list_name: str) -> Table:
+        tests = self.phase("test")
+        return self.table.subset(tests.loc[tests["list"] == list_name, "index"])
+
+    def sizes(self, phase: str) -> pd.Series:
+        """The number of sentences of each list and structure."""
+        return self.phase(phase).groupby(["list", "structure"]).size()
+
+    def first(self, *, lists: int, primes: int, tests: int) -> Design:
+        """The first few lists, with the first few primes and tests of each structure."""
+        entries = self.entries[self.entries["list"].isin(self.lists[:lists])]
+        place = entries.groupby(["list", "phase", "structure"]).cumcount()
+        limit = entries["phase"].map({"prime": primes, "test": tests})
+        return Design(self.table, entries[place < limit])
+
+    def without(self, structure: str) -> Design:
+        return Design(self.table, self.entries[self.entries["structure"] != structure])
+
+    def classes(self) -> dict[str, dict[str, str]]:
+        """For each extra column that groups the structures, each structure's value in it."""
+        found = {}
+        for column in (name for name in self.table.frame.columns if name not in _NOT_CLASSES):
+            cells = pd.Series(self.table.texts(column)).iloc[self.entries["index"]]
+            values = cells.groupby(self.entries["structure"].to_numpy(), sort=False)
+            if values.nunique().max() == 1 and 1 < cells.nunique() < values.ngroups:
+                found[column] = dict(values.first())
+        return found
+
+    def _structures(self, phase: str) -> list[str]:
+        present = set(self.phase(phase)["structure"])
+        return [name for name in self.entries["structure"].unique() if name in present]
+
+
+def read_design(table: Table, role: str | None = None) -> Design:
+    table.require(*COLUMNS)
+    sentences = read_marked(table)
+    entries = pd.DataFrame(
+        {
+            "list": _lists(table),
+            "phase": _phases(table),
+            "structure": table.items("structure"),
+            "text": [sentence.text for sentence in sentences],
+            "index": range(len(table)),
+        }
+    )
+    for index in entries.index[entries["phase"] == "test"]:
+        if role is not None and role not in sentences[index].roles:
+            message = f"this test sentence has no role {role}. Mark it as {{{role}:words}}."
+            raise table.error(index, message)
+    design = Design(table, entries.explode("list", ignore_index=True))
+    _require_complete(design)
+    return design
+
+
+def _lists(table: Table) -> list[list[str]]:
+    """The lists that each row belongs to: all of them if its cell is empty."""
+    cells = table.texts("list") if table.has("list") else [""] * len(table)
+    every = list(dict.fromkeys(cell for cell in cells if cell)) or ["1"]
+    return [[cell] if cell else every for cell in cells]
+
+
+def _phases(table: Table) -> list[str]:
+    cells = table.texts("phase")
+    for index, cell in enumerate(cells):
+        if cell.lower() not in _PHASES:
+            raise table.error(index, f"phase is {cell!r}. Write prime or test.")
+    return [_PHASES[cell.lower()] for cell in cells]
+
+
+def _require_complete(design: Design) -> None:
+    name = design.table.name
+    for phase, structures in (("prime", design.primed), ("test", design.tested)):
+        if not structures:
+            raise WuglabError(f"{name} has no row whose phase is {phase}. Add some.")
+        sizes = design.sizes(phase)
+        for list_name in design.lists:
+            if absent := [s for s in structures if (list_name, s) not in sizes.index]:
+                raise WuglabError(
+                    f"{name}: list {list_name} has no {phase} sentence of {listing(absent)}. Every "
+                    "list needs the same structures. Check the spelling, add the sentences, or "
+                    "leave a row's list empty to put it in every list."
+                )

@@ -1,0 +1,166 @@
+"""From scores to priming effects, in bits per token."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from wuglab.experiments.prime.design import Design
+from wuglab.runs.plan import Tables
+
+Cell = tuple[str, str]  # primed, tested
+_OBSERVATION = ["list", "run", "matched_set"]
+
+
+def trial_table(design: Design, tables: Tables, via: str) -> pd.DataFrame:
+    """A row for each test sentence after each set of primes."""
+    frozen, primed = (_per_token(tables[name]) for name in ("frozen", "primed"))
+    trials = primed.rename(columns={"surprisal": "primed_surprisal"}).drop(columns="n_tokens")
+    trials = trials.merge(frozen, on=["model", "list", "row"])
+    tests = design.phase("test").rename(columns={"structure": "tested"})
+    tests = tests.assign(row=design.table.rows[tests["index"]]).astype({"list": str})
+    trials = trials.merge(tests.drop(columns="phase"), on=["list", "row"])
+    _require_scores(design, trials)
+
+    trials["run"] = "list " + trials["list"] + ", order " + trials["repeat"].astype(str)
+    trials["gain"] = trials["surprisal"] - trials["primed_surprisal"]
+    if via == "context":
+        trials["effect"] = context_effect(trials, ["model", "primes", "run", "row"])
+    else:
+        parts = trials.groupby(["model", "primes"], sort=False)
+        trials["effect"] = pd.concat([adaptation_effect(part) for _, part in parts])
+    sets = [_matched_sets(design, part) for _, part in trials.groupby("model", sort=False)]
+    trials["matched_set"] = pd.concat(sets)
+    return _with_input_columns(design, trials)
+
+
+def adaptation_effect(trials: pd.DataFrame) -> pd.Series:
+    """The gain, less the part that a sentence owes to being surprising in the first place."""
+    centred = trials["surprisal"] - trials["surprisal"].mean()
+    spread = (centred**2).sum()
+    slope = (centred * trials["gain"]).sum() / spread if spread > 1e-12 else 0.0
+    return trials["gain"] - slope * centred
+
+
+def context_effect(trials: pd.DataFrame, same_test: Sequence[str]) -> pd.Series:
+    """The sentence's mean surprisal after the other structures' primes, less that after these."""
+    own = trials["primed_surprisal"]
+    groups = own.groupby([trials[column] for column in same_test])
+    return (groups.transform("sum") - own) / (groups.transform("size") - 1) - own
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One measure: a column for each cell of the matrix, a row for each run and matched set."""
+
+    values: pd.DataFrame
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, measure: str) -> Cells:
+        # A structure with more tests than there are sets has several in a set. Summing their
+        # deviations keeps a column's mean equal to the mean over its sentences.
+        cell = trials.groupby(["run", "primed", "tested"])
+        mean = cell[measure].transform("mean")
+        share = cell["matched_set"].transform("nunique") / cell[measure].transform("size")
+        parts = trials.assign(mean_=mean, deviation_=(trials[measure] - mean) * share)
+        sets = parts.groupby([*_OBSERVATION, "primed", "tested"], sort=False)
+        values = sets["mean_"].first() + sets["deviation_"].sum()
+        return cls(values.unstack(["primed", "tested"]))
+
+    def mean(self, cells: Iterable[Cell]) -> pd.Series:
+        """Over those of the cells that were run; missing if none was."""
+        present = [cell for cell in cells if cell in self.values.columns]
+        if not present:
+            return pd.Series(np.nan, self.values.index)
+        return self.values[present].mean(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """All that one model gave."""
+
+    model: str
+    effect: Cells
+    gain: Cells  # uncorrected, for comparisons on the same test sentences
+    shuffled_gain: Cells
+    frozen: Cells
+
+    @classmethod
+    def by_model(cls, trials: pd.DataFrame) -> list[Effects]:
+        found = []
+        for model, own in trials.groupby("model", sort=False):
+            intact, shuffled = (own[own["primes"] == kind] for kind in ("intact", "shuffled"))
+            effect, gain, frozen = (Cells.of(intact, m) for m in ("effect", "gain", "surprisal"))
+            control = (
+                Cells.of(shuffled, "gain") if len(shuffled) else Cells(gain.values.iloc[:, :0])
+            )
+            found.append(cls(str(model), effect, gain, control, frozen))
+        return found
+
+
+def crossing(primed: Iterable[str], tested: Sequence[str], *, own: bool = True) -> list[Cell]:
+    """Every pairing; without a structure's pairing with itself unless `own`."""
+    return [(p, t) for p in primed for t in tested if own or p != t]
+
+
+def diagonal(structures: Iterable[str]) -> list[Cell]:
+    return [(name, name) for name in structures]
+
+
+def ratio(members: pd.Series, others: pd.Series) -> pd.Series:
+    """Observations whose mean is the ratio of the two means, and whose spread is its error's.
+
+    This is the delta method. A ratio to a mean that is not positive says nothing, so is missing.
+    """
+    below = others.mean()
+    if not below > 0:
+        return others * np.nan
+    value = members.mean() / below
+    return value + (members - value * others) / below
+
+
+def _per_token(scores: pd.DataFrame) -> pd.DataFrame:
+    per_token = scores["surprisal"] / scores["n_tokens"]
+    return scores.assign(surprisal=per_token, list=scores["list"].astype(str))
+
+
+def _require_scores(design: Design, trials: pd.DataFrame) -> None:
+    missing = trials[trials[["surprisal", "primed_surprisal"]].isna().any(axis=1)]
+    if len(missing):
+        raise design.table.error(
+            missing["index"].iloc[0],
+            f"{missing['model'].iloc[0]} gives this sentence no score, as nothing stands before "
+            "its first word. Use --start-token add.",
+        )
+
+
+def _matched_sets(design: Design, trials: pd.DataFrame) -> pd.Series:
+    """Number the sets that hold a test of every structure: by `item`, or else in file order.
+
+    Lists that have the same test sentences get the same numbers.
+    """
+    tests = trials.drop_duplicates(["list", "index"]).sort_values("index")
+    if design.table.has("item"):
+        rank = pd.factorize(pd.Series(design.table.texts("item")))[0]
+        tests = tests.assign(rank=rank[tests["index"]]).sort_values("rank", kind="stable")
+    structures = tests.groupby(["list", "tested"])
+    fewest = structures["row"].transform("size").groupby(tests["list"]).transform("min")
+    sets = tests.groupby(["list", structures.cumcount() % fewest])
+    content = sets["text"].transform(lambda texts: "\n".join(sorted(texts)))
+    numbers = pd.Series(
+        pd.factorize(content)[0] + 1, pd.MultiIndex.from_frame(tests[["list", "row"]])
+    )
+    wanted = pd.MultiIndex.from_frame(trials[["list", "row"]])
+    return pd.Series(numbers.reindex(wanted).to_numpy(), trials.index)
+
+
+def _with_input_columns(design: Design, trials: pd.DataFrame) -> pd.DataFrame:
+    labels = ["model", "run", "list", "repeat", "primes", "primed", "tested", "matched_set"]
+    numbers = ["lr", "n_tokens", "surprisal", "primed_surprisal", "gain", "effect"]
+    frame = design.table.frame.drop(columns=["structure", "phase", "list"], errors="ignore")
+    outputs = trials.filter(labels + numbers)
+    joined = replace(design.table, frame=frame).extend(trials["index"], outputs)
+    return joined[labels + [column for column in joined if column not in labels]]
