@@ -213,7 +213,7 @@ def test_choosing_a_sheet(read):
         ("a.csv", "item,text\n1,A.\n", "no column 'sentence'.*item, text.*--rename"),
         ("a.csv", "sentence,sentence\nA.,B.\n", "two columns named 'sentence'"),
         ("a.csv", "sentence\n" + "a " * 70_000, "line 2.*100,000 characters"),
-        ("a.csv", bytes(range(256)) * 4, "not a text file"),
+        ("a.csv", bytes(range(256)) * 4, "is not utf-8 text"),
         ("a.csv", b"\xd0\xcf\x11\xe0 old", "Save As"),
         ("a.xls", b"\xd0\xcf\x11\xe0 old", "Save As"),
         ("a.numbers", b"PK\x03\x04", "Export To"),

@@ -83,7 +83,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say("Error: out of memory. Try a smaller model, or split the table.")
         return 1
     except KeyboardInterrupt:
-        resumes = any(name in _RUNS and name != "report" for name in arguments[:1])
-        say("Interrupted." + " The same command resumes the run." * resumes)
+        say(_interrupted(arguments))
         return 130
     return 0
+
+
+def _interrupted(arguments: Sequence[str]) -> str:
+    if not arguments or arguments[0] not in _RUNS.keys() - {"report"}:
+        return "Interrupted."
+    without = ", without --overwrite," if "--overwrite" in arguments else ""
+    return f"Interrupted. The same command{without} resumes the run."

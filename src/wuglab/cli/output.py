@@ -17,7 +17,7 @@ from wuglab.materials.tables import Table, read_table
 from wuglab.materials.writing import fits_workbook, require_format, write_table
 from wuglab.models.spec import ModelSpec, model_specs
 from wuglab.options import ModelOptions
-from wuglab.runs.record import Record, describe_spec, new_record, plain, record_bytes
+from wuglab.runs.record import Record, describe_spec, plain, record_bytes, table_record
 
 
 def require_writable(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -57,7 +57,8 @@ def show_table(
         warn(f"The table is too large for a workbook, so it is in {out}.")
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table(frame, out)
-    record = new_record(command, settings, {t.name: t.checksum for t in inputs}, list(models))
+    checksums = {str(table.source or table.name): table.checksum for table in inputs}
+    record = table_record(command, settings, checksums, models)
     out.with_name(f"{out.name}.run.json").write_bytes(record_bytes(record))
 
 

@@ -24,7 +24,7 @@ def surprisal_chart(
     points["model"] = result["model"] if several_models else ""
     if settings["by"] == "sentence":
         return mean_with_interval(
-            points,
+            _by_item(points),
             x="line",
             y="surprisal",
             y_title=y_title,
@@ -56,16 +56,23 @@ def _points(result: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
     line: Any = text if text.nunique() <= _MOST_LINES and by != "sentence" else "all"
     if "condition" in result:
         line = result["condition"].astype(str)
-    columns = {"text": text, "line": line, "place": place, "label": label}
+    item = result["item"].astype(str) if "item" in result and not settings["words"] else text
+    columns = {"text": text, "item": item, "line": line, "place": place, "label": label}
     return pd.DataFrame(columns | {"surprisal": result["surprisal"]})
+
+
+def _by_item(points: pd.DataFrame) -> pd.DataFrame:
+    """An item's rows are not independent, so the intervals count each item once."""
+    groups = points.groupby(["model", "line", "place", "item"], sort=False, as_index=False)
+    return groups.agg(surprisal=("surprisal", "mean"), label=("label", "max"))
 
 
 def _means(points: pd.DataFrame) -> pd.DataFrame:
     """Each line's mean at each place, with the words of the line's first text as its example."""
     first = points["text"] == points.groupby("line")["text"].transform("first")
-    points = points.assign(label=points["label"].where(first, ""))
+    points = _by_item(points.assign(label=points["label"].where(first, "")))
     rows = [
-        (*key, max(part["label"], key=len), part["surprisal"].count(), *_mean(part["surprisal"]))
+        (*key, part["label"].max(), part["surprisal"].count(), *_mean(part["surprisal"]))
         for key, part in points.groupby(["model", "line", "place"], sort=False)
     ]
     names = ["model", "line", "place", "example", "n", "surprisal", "low", "high"]
@@ -93,7 +100,7 @@ def _lines(means: pd.DataFrame, x_title: str, y_title: str) -> alt.LayerChart:
     if labelled:
         longest = max(*means["example"].str.len(), *(len(str(place)) for place in places))
         width = max(240, last * (min(longest, 24) * _CHARACTER + 8))
-        axis.values = list(range(1, last + 1))
+        axis.values, axis.tickCount = list(range(1, last + 1)), last
         axis.titlePadding = _LINE * len(lines) + 12
     scale = alt.Scale(domain=[0.5, last + 0.5], nice=False, zero=False)
     legend = alt.Legend(title=None, orient="top", columns=4) if len(lines) > 1 else None

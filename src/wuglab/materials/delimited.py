@@ -38,22 +38,18 @@ class _Layout:
 
 
 def decode(content: bytes, name: str, encoding: str | None) -> str:
-    whole = len(content) + 1  # the first accent may come late
-    chosen = (
-        encoding
-        or chardet.detect(content, max_bytes=whole, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if chosen is None:
-        raise WuglabError(f"{name} is not a text file. Save the table as .csv, .tsv or .xlsx.")
+    if encoding is None:  # from the whole file, since the first accent may come late
+        guess = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+        encoding = guess["encoding"] or "utf-8"
     try:
-        return content.decode(chosen).removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise WuglabError(f"There is no encoding {chosen!r}. Try utf-8 or cp1252.") from None
+        raise WuglabError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise WuglabError(
-            f"{name}, line {line}, is not {chosen} text. Name the file's encoding with --encoding, "
-            "or save it as CSV UTF-8."
+            f"{name}, line {line}, is not {encoding} text. Name its encoding with --encoding, "
+            "or save it as CSV UTF-8 or .xlsx."
         ) from None
 
 

@@ -27,6 +27,12 @@ from wuglab.materials.columns import (
 from wuglab.materials.files import STANDARD_INPUT, read_grid
 
 
+class Checksum(str):
+    """A SHA-256 that knows its file, so that a run can refuse to replace its own input."""
+
+    source: Path | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Methods find a column whatever its case and spacing; `column` gives its name in `frame`."""
@@ -36,17 +42,20 @@ class Table:
     rows: np.ndarray  # among the data rows, from 1, before any selection
     lines: np.ndarray | None = None  # in the file
     semicolons: bool = False
+    source: Path | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
 
     @cached_property
-    def checksum(self) -> str:
+    def checksum(self) -> Checksum:
         """Of the content, so the same whatever the file's format."""
         digest = hashlib.sha256()
         for column in self.frame.columns:
             digest.update(json.dumps([column, self.texts(column)]).encode())
-        return digest.hexdigest()
+        checksum = Checksum(digest.hexdigest())
+        checksum.source = self.source
+        return checksum
 
     def place(self, index: int) -> str:
         line = "" if self.lines is None else f" (line {self.lines[index]})"
@@ -193,7 +202,7 @@ def _from_frame(frame: pd.DataFrame) -> Table:
 
 
 def _from_file(path: Path, wanted: set[str], options: Mapping[str, Any]) -> Table:
-    name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    name = "standard input" if str(path) == STANDARD_INPUT else path.name or str(path)
     if path.suffix.lower() in (".json", ".jsonl"):
         from wuglab.materials.suites.files import suite_table  # which needs this module
 
@@ -203,7 +212,8 @@ def _from_file(path: Path, wanted: set[str], options: Mapping[str, Any]) -> Tabl
     )
     frame = pd.DataFrame([cells for _, cells in grid.records], columns=grid.header, dtype="str")
     lines = np.array([line for line, _ in grid.records], dtype=int)
-    return Table(frame, name, np.arange(1, len(frame) + 1), lines, grid.semicolons)
+    source = None if str(path) == STANDARD_INPUT else path.resolve()
+    return Table(frame, name, np.arange(1, len(frame) + 1), lines, grid.semicolons, source)
 
 
 def _distinct(table: Table, required: Sequence[str]) -> Table:

@@ -61,8 +61,8 @@ def formula_cells(frame: pd.DataFrame) -> list[str]:
 def _warn_of_formulas(frame: pd.DataFrame) -> None:
     if formulas := formula_cells(frame):
         warn(
-            f"A spreadsheet would run the cell {formulas[0][:40]!r} as a formula. The CSV has it as "
-            "typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
+            f"A spreadsheet would run the cell {formulas[0][:40]!r} as a formula. The CSV has it "
+            "as typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
         )
 
 
