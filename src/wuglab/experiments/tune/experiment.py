@@ -1,0 +1,127 @@
+"""Fine-tune a model on a corpus, and keep it with its loss curve."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Unpack
+
+from wuglab.errors import WuglabError, require_at_least, warn
+from wuglab.experiments.tune.corpus import Corpus, read_corpus
+from wuglab.experiments.tune.outcome import outcome
+from wuglab.materials.tables import TableSource
+from wuglab.models.spec import ModelSource, ModelSpec, model_specs
+from wuglab.models.training.recipe import Recipe
+from wuglab.options import ExperimentOptions, refuse_unknown
+from wuglab.rendering.theme import short_labels
+from wuglab.runs.execution import execute
+from wuglab.runs.plan import Job, Plan, Tables, Unit
+from wuglab.runs.run import Run
+
+
+def tune(
+    table: TableSource,
+    model: ModelSource | Sequence[ModelSource],
+    *,
+    validation: TableSource | None = None,
+    epochs: int = Recipe.epochs,
+    lr: float = Recipe.lr,
+    batch_size: int = Recipe.batch_size,
+    block_size: int = Recipe.block_size,
+    weight_decay: float = Recipe.weight_decay,
+    warmup: int = Recipe.warmup,
+    repeats: int = 1,
+    seed: int = 0,
+    **options: Unpack[ExperimentOptions],
+) -> Run:
+    """Fine-tune a masked or causal model on the table's sentences, into `out`/models/<label>/.
+
+    Without a `validation` table, a twentieth of the sentences is held out. `repeats` tunes that
+    many copies, each with its own seed. A model that you have loaded is left as it was.
+    """
+    refuse_unknown(options, ExperimentOptions)
+    require_at_least("repeats", repeats, 1)
+    if options.get("out") is None:
+        raise WuglabError("tune writes the tuned model to a run folder. Name one with out=.")
+    specs, mixed_precision = split_precision(model_specs(model, options))
+    recipe = Recipe(epochs, lr, batch_size, block_size, weight_decay, warmup, mixed_precision)
+    corpus = read_corpus(table, validation, options, seed)
+    return execute(plan(corpus, specs, recipe, repeats, seed), options)
+
+
+def plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, repeats: int, seed: int) -> Plan:
+    names = _folder_names([spec.label for spec in specs])
+    units = [
+        Unit(
+            spec,
+            ("tune", repeat),
+            partial(
+                _tune,
+                corpus,
+                recipe,
+                f"models/{names[spec.label]}" + (f"-seed-{repeat}" if repeats > 1 else ""),
+                repeat,
+            ),
+        )
+        for spec in specs
+        for repeat in range(1, repeats + 1)
+    ]
+    return Plan(
+        command="tune",
+        title=f"Fine-tuning on {corpus.name}",
+        seed=seed,
+        settings=asdict(recipe) | {"repeats": repeats},
+        inputs=corpus.checksums,
+        units=units,
+        combine=partial(outcome, corpus, recipe),
+        workload=len(units) * tuning_workload(corpus.training, recipe),
+    )
+
+
+def split_precision(specs: list[ModelSpec]) -> tuple[list[ModelSpec], bool]:
+    """Read a 16-bit dtype as mixed precision: the weights load, and stay, in float32."""
+    if any(spec.dtype == "float16" for spec in specs):
+        warn("Gradients underflow in float16, so the tuning uses bfloat16 products instead.")
+    halves = [spec for spec in specs if spec.dtype in ("bfloat16", "float16")]
+    whole = [
+        replace(spec, dtype="float32") if spec in halves and spec.loaded is None else spec
+        for spec in specs
+    ]
+    return whole, bool(halves)
+
+
+def tuning_workload(sentences: Sequence[str], recipe: Recipe) -> int:
+    """A step on a whole batch costs about four times what scoring its tokens does."""
+    return 4 * recipe.epochs * sum(len(text.encode()) // 4 + 1 for text in sentences)
+
+
+def _folder_names(labels: list[str]) -> dict[str, str]:
+    names = {
+        label: re.sub(r"[^\w.@]+", "-", short).strip("-.") or "model"
+        for label, short in short_labels(labels).items()
+    }
+    taken = [name.casefold() for name in names.values()]
+    return {
+        label: name
+        if taken.count(name.casefold()) == 1
+        else f"{name}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
+        for label, name in names.items()
+    }
+
+
+def _tune(corpus: Corpus, recipe: Recipe, folder: str, repeat: int, job: Job) -> Tables:
+    from wuglab.models.training.tuning import fine_tune
+
+    losses = fine_tune(
+        job.model,
+        corpus.training,
+        corpus.validation,
+        recipe=recipe,
+        seed=job.seed,
+        scratch=job.scratch,
+        destination=job.folder / folder,
+    )
+    return {"losses": losses.assign(repeat=repeat, folder=folder, kind=job.model.kind)}

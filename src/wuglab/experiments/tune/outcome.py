@@ -1,0 +1,72 @@
+"""What a fine-tuning reports."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from wuglab.experiments.tune.charts import loss_figure
+from wuglab.experiments.tune.corpus import Corpus
+from wuglab.models.training.recipe import MASKED_SHARE, MAX_GRADIENT_NORM, Recipe
+from wuglab.runs.plan import Outcome, Tables
+
+
+def outcome(corpus: Corpus, recipe: Recipe, tables: Tables) -> Outcome:
+    losses = tables["losses"]
+    tuned = loss_summary(losses, ["model", "repeat", "folder"])
+    return Outcome(
+        findings=[
+            f"After {row.steps:,} steps, the validation loss of {row.model} went from "
+            f"{row.loss_before:.2f} to {row.loss_after:.2f} bits per token. The tuned model is "
+            f"{row.folder} in the run folder."
+            for row in tuned.itertuples()
+        ],
+        tables={"tuned": tuned, "losses": losses.drop(columns=["folder", "kind"])},
+        figures={"loss": loss_figure(losses)},
+        methods=(
+            f"We fine-tuned {', '.join(losses['model'].unique())} on {len(corpus.training):,} "
+            f"sentences of {corpus.name}, and measured the loss on {len(corpus.validation):,} "
+            f"validation sentences. {describe_recipe(recipe, set(losses['kind']))}"
+        ),
+        captions={"tuned": "Each tuned model, with its validation loss in bits per token."},
+        notes=list(_overfitting(tuned)),
+    )
+
+
+def loss_summary(losses: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    validation = losses[losses["split"] == "validation"].groupby(keys, sort=False)
+    return validation.agg(
+        steps=("step", "max"),
+        loss_before=("loss", "first"),
+        loss_after=("loss", "last"),
+        lowest_loss=("loss", "min"),
+    ).reset_index()
+
+
+def describe_recipe(recipe: Recipe, kinds: set[str]) -> str:
+    objectives = {
+        "masked": f"A masked model predicted a fresh {MASKED_SHARE:.0%} of the tokens in each "
+        "epoch, of which 80% were masked, 10% replaced at random and 10% left.",
+        "causal": "A causal model predicted each next token.",
+    }
+    rise = f"rose linearly over {recipe.warmup} steps to" if recipe.warmup else "started at"
+    sentences = [
+        f"The sentences were joined, with a separator token, and cut into blocks of "
+        f"{recipe.block_size} tokens.",
+        *(objectives[kind] for kind in sorted(kinds)),
+        f"Tuning ran for {recipe.epochs} epoch{'s' * (recipe.epochs > 1)} in batches of "
+        f"{recipe.batch_size} blocks, with the model's own dropout, AdamW (weight decay "
+        f"{recipe.weight_decay:g}) and the gradient's norm clipped to {MAX_GRADIENT_NORM:g}.",
+        f"The learning rate {rise} {recipe.lr:g} and fell linearly to 0.",
+    ]
+    if recipe.mixed_precision:
+        sentences.append("Matrix products were in bfloat16; weights and optimiser in float32.")
+    return " ".join(sentences)
+
+
+def _overfitting(tuned: pd.DataFrame) -> Iterator[str]:
+    for row in tuned.itertuples():
+        if row.loss_after > 1.02 * row.lowest_loss:
+            yield (
+                f"The validation loss of {row.folder} ended at {row.loss_after:.2f}, above its "
+                f"lowest, {row.lowest_loss:.2f}. Fewer epochs or a lower rate may generalise better."
+            )

@@ -1,0 +1,1 @@
+"""Fine-tuning. `recipe` needs no torch, so plans may import it."""

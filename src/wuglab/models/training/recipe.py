@@ -1,0 +1,34 @@
+"""The settings of a fine-tuning."""
+
+from dataclasses import dataclass
+
+from wuglab.errors import WuglabError, require_at_least
+
+MASKED_SHARE = 0.15
+MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int = 3
+    lr: float = 5e-5
+    batch_size: int = 16
+    block_size: int = 128
+    weight_decay: float = 0.01
+    warmup: int = 0
+    mixed_precision: bool = False  # bfloat16 products; weights and optimiser stay in float32
+
+    def __post_init__(self) -> None:
+        require_at_least("epochs", self.epochs, 1)
+        require_at_least("batch_size", self.batch_size, 1)
+        require_at_least("block_size", self.block_size, 8)
+        require_at_least("weight_decay", self.weight_decay, 0)
+        require_at_least("warmup", self.warmup, 0)
+        if not 0 < self.lr < float("inf"):
+            raise WuglabError(f"lr must be a number above 0, such as 5e-5, not {self.lr}.")
+
+    def rate(self, step: int, steps: int) -> float:
+        """The rate of a step, counted from 0: a linear rise over the warm-up, then a fall to 0."""
+        if step < self.warmup:
+            return self.lr * step / self.warmup
+        return self.lr * (steps - step) / (steps - self.warmup)
