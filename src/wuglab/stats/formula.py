@@ -99,6 +99,8 @@ def parse_formula(text: str) -> Formula:
         _check_arithmetic(response)
         if not response.columns():
             raise _UnsupportedError("has no column before the ~.")
+        if _is(right, "|", "||"):
+            raise _UnsupportedError("has a bar outside brackets. Write y ~ a + (1|item).")
         summands = _summands(right, True)
         bars = [node for added, node in summands if added and _is(_bare(node), "|", "||")]
         fixed = _effects([(added, node) for added, node in summands if node not in bars])

@@ -16,4 +16,4 @@ def suite_table(path: Path, name: str, encoding: str | None) -> Table:
 
 
 def syntaxgym_file(path: Path, encoding: str | None) -> SyntaxGym:
-    return read_syntaxgym(decode(file_content(path), path.name, encoding), path.name)
+    return read_syntaxgym(decode(file_content(path), str(path), encoding), str(path))

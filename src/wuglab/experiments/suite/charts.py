@@ -1,0 +1,91 @@
+"""The figures of `suite`."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from wuglab.materials.suites.reading import Suite
+from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
+from wuglab.rendering.theme import MUTED, PALETTE
+
+_BINS = 20  # on each side of zero, at most
+
+
+def accuracy_chart(accuracy: pd.DataFrame, pairs: list[str]) -> alt.TopLevelMixin:
+    frame = with_short_models(accuracy)
+    models, suites = list(frame["model"].unique()), list(frame["suite"].unique())
+    step = 12 * len(models) + 12
+    rows = alt.Y(
+        "suite:N",
+        scale=alt.Scale(domain=suites),
+        title=None,
+        axis=alt.Axis(ticks=False, labelPadding=6),
+    )
+    scale = alt.Scale(domain=[0, 1])
+    base = alt.Chart(frame).encode(
+        y=rows,
+        yOffset=alt.YOffset("model:N", scale=alt.Scale(domain=models)),
+        color=alt.Color("model:N", scale=alt.Scale(domain=models), title=None),
+        tooltip=tooltips(frame, frame),
+    )
+    title = "Accuracy (share of items)"
+    chance = pd.DataFrame({"suite": pairs, "chance": 0.5})
+    return alt.layer(
+        alt.Chart(chance)
+        .mark_tick(color=MUTED, thickness=1.5, size=step - 4)
+        .encode(x=alt.X("chance:Q", scale=scale, title=title), y=rows),
+        base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title), x2="high:Q"),
+        base.mark_point(filled=True, size=55, opacity=1).encode(x=alt.X("accuracy:Q", title=title)),
+    ).properties(width=360, height=step * len(suites))
+
+
+def margin_chart(items: pd.DataFrame) -> alt.TopLevelMixin:
+    """A histogram whose bins meet at zero."""
+    width = float(2 ** np.ceil(np.log2(max(items["margin"].abs().max(), 0.1) / _BINS)))
+    correct = items["result"] == "correct"
+    start = np.floor(items["margin"] / width) * width
+    frame = (
+        with_short_models(items)
+        .assign(start=start.where(correct, start.clip(upper=-width)))
+        .assign(result=np.where(correct, "correct", "wrong or tied"))
+        .groupby(["model", "suite", "result", "start"], sort=False)
+        .size()
+        .reset_index(name="items")
+        .assign(end=lambda bins: bins["start"] + width)
+    )
+    colours = alt.Scale(domain=["correct", "wrong or tied"], range=PALETTE[:2])
+    bars = (
+        alt.Chart(frame)
+        .mark_bar(binSpacing=0.5)
+        .encode(
+            x=alt.X("start:Q", title="Margin (bits)", axis=alt.Axis(grid=False)),
+            x2="end:Q",
+            y=alt.Y("items:Q", title="Items", axis=alt.Axis(tickMinStep=1)),
+            y2=alt.datum(0),
+            color=alt.Color("result:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
+            tooltip=tooltips(frame, frame),
+        )
+        .properties(width=300, height=110)
+    )
+    header = alt.Header(labelAngle=0, labelAlign="left")
+    return bars.facet(
+        row=alt.Row("suite:N", sort=list(frame["suite"].unique()), title=None, header=header),
+        column=alt.Column("model:N", sort=list(frame["model"].unique()), title=None),
+    ).resolve_scale(y="independent")
+
+
+def region_chart(regions: pd.DataFrame, suite: Suite) -> alt.TopLevelMixin:
+    numbers = regions["region"].astype(int)
+    frame = regions.assign(place=numbers.astype(str) + " " + regions["role"].str.replace("_", " "))
+    return mean_with_interval(
+        frame.sort_values("region", kind="stable"),
+        x="place",
+        y="surprisal",
+        x_title=f"Region of {suite.name}",
+        y_title="Surprisal (bits)",
+        color="condition",
+        row="model",
+        dots=False,
+        width=min(720, 90 * numbers.nunique()),
+        height=170,
+    )

@@ -1,0 +1,95 @@
+"""The `suite` experiment: score each suite with each model, and count what it gets right."""
+
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from typing import Unpack, get_args
+
+from wuglab.errors import WuglabError, require_choice
+from wuglab.experiments.suite.outcome import outcome
+from wuglab.experiments.suite.scoring import Scoring, score_suite
+from wuglab.materials.suites.reading import read_suites
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.models.head_names import Heads, parse_heads
+from wuglab.models.spec import ModelSource, model_specs
+from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
+from wuglab.runs.execution import execute
+from wuglab.runs.plan import Plan, Unit
+from wuglab.runs.run import Run
+
+_TOKENS_A_WORD = 0.9  # about 1.3, less what the sentences of an item share
+
+
+def suite(
+    suites: TableSource | Sequence[TableSource],
+    model: ModelSource | Sequence[ModelSource],
+    *,
+    item: str | Sequence[str] = "item",
+    correction: bool = True,
+    start_token: StartToken = "auto",
+    ablate: Heads | None = None,
+    ablate_reference: TableSource | None = None,
+    **options: Unpack[ExperimentOptions],
+) -> Run:
+    """Accuracy, with 95% intervals, on BLiMP files, SyntaxGym suites and tables of minimal pairs.
+
+    A suite is a .jsonl or .json file, a folder of them, "blimp", "syntaxgym", or a table with
+    `item`, `sentence` and `acceptable`. `correction` applies to SyntaxGym's regions.
+    """
+    refuse_unknown(options, ExperimentOptions)
+    require_choice("start_token", start_token, get_args(StartToken))
+    heads = [] if ablate is None else parse_heads(ablate)
+    if ablate_reference is not None and not heads:
+        raise WuglabError("--ablate-reference needs --ablate, to say which heads it is for.")
+    reference = None
+    if ablate_reference is not None:
+        reference = read_table(ablate_reference, {"encoding": options.get("encoding")})
+    scoring = Scoring(correction, start_token, heads, reference)
+    return execute(plan(suites, model, item, scoring, options), options)
+
+
+def plan(
+    sources: TableSource | Sequence[TableSource],
+    model: ModelSource | Sequence[ModelSource],
+    item: str | Sequence[str],
+    scoring: Scoring,
+    options: ExperimentOptions,
+) -> Plan:
+    specs = model_specs(model, options)
+    suites = read_suites(sources, item, options)
+    tables = [suite.table for suite in suites]
+    if scoring.reference is not None:
+        tables.append(scoring.reference)
+    words = sum(len(text.split()) for suite in suites for text in suite.table.texts("sentence"))
+    return Plan(
+        command="suite",
+        title="Accuracy on test suites",
+        seed=0,
+        settings={
+            "suites": [suite.name for suite in suites],
+            "predictions": {
+                s.name: [p.text for p in s.predictions] for s in suites if s.predictions
+            },
+            "item": item if isinstance(item, str) else ",".join(item),
+            **scoring.describe(),
+        },
+        inputs=_checksums(tables),
+        units=[
+            Unit(spec, (suite.name,), partial(score_suite, suite, scoring))
+            for spec in specs
+            for suite in suites
+        ],
+        combine=partial(outcome, suites, scoring),
+        workload=round(words * _TOKENS_A_WORD * len(specs)),
+    )
+
+
+def _checksums(tables: list[Table]) -> dict[str, str]:
+    """One for each file, though a file may hold several suites."""
+    parts: dict[str, list[str]] = {}
+    for table in tables:
+        parts.setdefault(table.name, []).append(table.checksum)
+    return {
+        name: sums[0] if len(sums) == 1 else sha256("".join(sums).encode()).hexdigest()
+        for name, sums in parts.items()
+    }

@@ -1,0 +1,165 @@
+"""Accuracies and what the report says about them."""
+
+import pandas as pd
+
+from wuglab.errors import listing
+from wuglab.experiments.suite.charts import accuracy_chart, margin_chart, region_chart
+from wuglab.experiments.suite.scoring import Scoring
+from wuglab.materials.suites.predictions import TOLERANCE
+from wuglab.materials.suites.reading import Suite
+from wuglab.rendering.theme import short_labels
+from wuglab.runs.plan import Figure, Outcome, Tables
+from wuglab.stats.intervals import wilson
+
+_MOST_IN_DETAIL = 8  # suites: beyond that, one summary says more than a line or a figure for each
+_ERRORS_SHOWN = 3
+_CAPTIONS = {
+    "accuracy": "The share of items that are correct, with its 95% interval. Ties count as wrong.",
+    "prediction_accuracy": "Each prediction of the suites that have several.",
+    "errors": "The pairs that each model gets most wrong. The margin is in bits.",
+}
+_REFERENCES = {
+    "BLiMP": "Warstadt, A., Parrish, A., Liu, H., Mohananey, A., Peng, W., Wang, S.-F., & Bowman, "
+    "S. R. (2020). BLiMP: The benchmark of linguistic minimal pairs for English. Transactions of "
+    "the Association for Computational Linguistics, 8.",
+    "SyntaxGym": "Hu, J., Gauthier, J., Qian, P., Wilcox, E., & Levy, R. (2020). A systematic "
+    "assessment of syntactic generalization in neural language models. Proceedings of ACL.",
+}
+
+
+def outcome(suites: list[Suite], scoring: Scoring, tables: Tables) -> Outcome:
+    items = tables["items"]
+    accuracy = _accuracy(items, ["model", "suite"])
+    summaries = {"accuracy": accuracy}
+    if several := [suite.name for suite in suites if len(suite.predictions) > 1]:
+        predictions = tables["predictions"][tables["predictions"]["suite"].isin(several)]
+        keys = ["model", "suite", "prediction", "formula"]
+        summaries["prediction_accuracy"] = _accuracy(predictions, keys)
+    if "margin" in items and len(errors := _errors(items)):
+        summaries["errors"] = errors
+    return Outcome(
+        findings=_findings(accuracy, scoring),
+        tables=summaries | tables,
+        figures=_figures(suites, accuracy, tables),
+        methods=_methods(suites, scoring),
+        captions={name: _CAPTIONS[name] for name in summaries},
+        notes=_notes(suites, accuracy),
+        references=[
+            text for form, text in _REFERENCES.items() if any(s.form == form for s in suites)
+        ],
+    )
+
+
+def _accuracy(results: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    rows = []
+    for key, part in results.groupby(keys, sort=False):
+        correct, ties, unscored = (
+            int((part["result"] == r).sum()) for r in ("correct", "tie", "unscored")
+        )
+        n = len(part) - unscored
+        share = correct / n if n else float("nan")
+        rows.append((*key, share, *wilson(correct, n), n, correct, ties, unscored))
+    columns = ["accuracy", "low", "high", "n", "correct", "ties", "unscored"]
+    return pd.DataFrame(rows, columns=keys + columns)
+
+
+def _errors(items: pd.DataFrame) -> pd.DataFrame:
+    wrong = items[items["margin"] < -TOLERANCE]
+    rank = wrong.groupby(["model", "suite"])["margin"].rank(method="first")
+    return wrong[rank <= _ERRORS_SHOWN].drop(columns="result").reset_index(drop=True)
+
+
+def _findings(accuracy: pd.DataFrame, scoring: Scoring) -> list[str]:
+    labels = short_labels(accuracy["model"].unique())
+    ablated = f" with {scoring.describe()['ablate']} ablated" if scoring.heads else ""
+    findings = []
+    for model, rows in accuracy.groupby("model", sort=False):
+        subject = labels[model] + ablated
+        if len(rows) == 1:
+            findings.append(f"{subject} gets {_describe(rows.iloc[0])}.")
+            continue
+        ranked = rows.sort_values("accuracy", kind="stable")
+        findings.append(
+            f"Over the {len(rows)} suites, {subject} has a mean accuracy of "
+            f"{rows['accuracy'].mean():.1%}. At best it gets {_describe(ranked.iloc[-1])}, and at "
+            f"worst {_describe(ranked.iloc[0])}."
+        )
+    return findings
+
+
+def _describe(row: pd.Series) -> str:
+    return (
+        f"{row['correct']:,} of {row['n']:,} items right on {row['suite']} "
+        f"({row['accuracy']:.1%}; 95% interval {row['low']:.1%} to {row['high']:.1%})"
+    )
+
+
+def _notes(suites: list[Suite], accuracy: pd.DataFrame) -> list[str]:
+    labels = short_labels(accuracy["model"].unique())
+    notes = []
+    for column, sentence in (
+        ("ties", "Ties, which count as wrong"),
+        ("unscored", "Items left out because they need the first word, which has no score"),
+    ):
+        rows = accuracy[accuracy[column] > 0]
+        counts = [f"{r[column]} in {r['suite']} ({labels[r['model']]})" for _, r in rows.iterrows()]
+        notes += [f"{sentence}: {listing(counts)}."] if counts else []
+    if any(suite.predictions for suite in suites):
+        notes.append(
+            "Chance on a SyntaxGym suite depends on its formula, and is below one half where "
+            "several comparisons must all hold."
+        )
+    return notes
+
+
+def _figures(suites: list[Suite], accuracy: pd.DataFrame, tables: Tables) -> dict[str, Figure]:
+    pairs = [s.name for s in suites if s.acceptable and len(s.items) == 2 * len(set(s.items))]
+    caption = "Accuracy on each suite, with 95% Wilson intervals."
+    caption += " A grey tick marks chance on minimal pairs." if pairs else ""
+    figures = {"accuracy": Figure(accuracy_chart(accuracy, pairs), caption)}
+    if 0 < sum(bool(suite.acceptable) for suite in suites) <= _MOST_IN_DETAIL:
+        figures["margins"] = Figure(
+            margin_chart(tables["items"].dropna(subset="margin")),
+            "How much more surprising the unacceptable sentence is. Items left of zero are errors.",
+        )
+    gyms = [suite for suite in suites if suite.predictions]
+    for number, suite in enumerate(gyms if len(gyms) <= _MOST_IN_DETAIL else [], 1):
+        regions = tables["regions"][tables["regions"]["suite"] == suite.name]
+        figures[f"regions_{number}"] = Figure(
+            region_chart(regions, suite),
+            f"{suite.name}: mean surprisal of each region, with 95% intervals over items. "
+            f"Predicted: {'; '.join(prediction.text for prediction in suite.predictions)}.",
+        )
+    return figures
+
+
+def _methods(suites: list[Suite], scoring: Scoring) -> str:
+    start = "no start token" if scoring.start_token == "none" else "one start token"
+    parts = [
+        f"We scored {sum(len(set(suite.items)) for suite in suites):,} items with wuglab. Causal "
+        f"models were given {start}; masked models were scored by pseudo-log-likelihood, masking "
+        "each token with the rest of its word (Kauf & Ivanova 2023)."
+    ]
+    if any(suite.acceptable for suite in suites):
+        parts.append(
+            "A minimal pair was correct if the summed surprisal of the acceptable sentence's "
+            "tokens was lower than that of the unacceptable one's."
+        )
+    if any(suite.predictions for suite in suites):
+        correction = "with" if scoring.correction else "without"
+        parts.append(
+            "SyntaxGym regions were joined by single spaces, and their surprisal was summed over "
+            f"their words, {correction} the word-boundary correction for causal models (Pimentel "
+            "& Meister 2024; Oh & Schuler 2024). An item was correct if all its predictions held."
+        )
+    if scoring.heads:
+        output = "zero" if scoring.reference is None else f"its mean over {scoring.reference.name}"
+        parts.append(
+            f"The output of each of the heads {scoring.describe()['ablate']} (layer-head, from "
+            f"zero) was replaced by {output}."
+        )
+    parts.append(
+        f"Values within {TOLERANCE} bits were taken as equal, and an item that failed only through "
+        "such a tie counted as wrong. Intervals are 95% Wilson intervals over items."
+    )
+    return " ".join(parts)

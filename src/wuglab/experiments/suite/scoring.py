@@ -1,0 +1,131 @@
+"""One model on one suite: the surprisals, and a result for each item."""
+
+from dataclasses import dataclass, replace
+from math import isnan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError
+from wuglab.materials.suites.predictions import TOLERANCE, Prediction, Region
+from wuglab.materials.suites.reading import Suite
+from wuglab.materials.tables import Table
+from wuglab.measures.surprisal import surprisal
+from wuglab.models.head_names import head_name
+from wuglab.options import StartToken
+from wuglab.runs.plan import Job, Tables
+
+RESULTS = ("wrong", "tie", "unscored", "correct")  # an item has the first that any prediction has
+
+
+@dataclass(frozen=True)
+class Scoring:
+    correction: bool
+    start_token: StartToken
+    heads: list[tuple[int, int]]  # to ablate
+    reference: Table | None
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "correction": self.correction,
+            "start_token": self.start_token,
+            "ablate": ",".join(head_name(*head) for head in self.heads) or None,
+            "ablate_reference": None if self.reference is None else self.reference.name,
+        }
+
+
+def score_suite(suite: Suite, scoring: Scoring, job: Job) -> Tables:
+    scores = surprisal(
+        _without_clashes(suite.table),
+        job.model,
+        by="role" if suite.predictions else "sentence",
+        correction=scoring.correction,
+        start_token=scoring.start_token,
+        ablate=scoring.heads or None,
+        ablate_reference=scoring.reference,
+    )
+    tables = _judge_regions(suite, scores) if suite.predictions else _judge_pairs(suite, scores)
+    if (tables["items"]["result"] == "unscored").all():
+        raise WuglabError(
+            f"No item of {suite.name} can be scored, since without a start token "
+            f"{job.model.label} gives a sentence's first word no probability. "
+            "Leave out --start-token none."
+        )
+    for table in tables.values():
+        table.insert(0, "suite", suite.name)
+    return tables
+
+
+def _without_clashes(table: Table) -> Table:
+    """`suite` comes back as the first column, and `model` is the run's."""
+    frame = table.frame.drop(columns=[table.column("suite")] if table.has("suite") else [])
+    return replace(table, frame=frame.rename(columns=table.renamed_inputs(["model"])))
+
+
+def _judge_pairs(suite: Suite, scores: pd.DataFrame) -> Tables:
+    """An item's margin is that of its closest pair: its worst acceptable against its best other."""
+    rows = pd.DataFrame(
+        {
+            "item": suite.items,
+            "good": suite.acceptable,
+            "sentence": suite.table.texts("sentence"),
+            "surprisal": scores["surprisal"].to_numpy(),
+        }
+    )
+    order = list(dict.fromkeys(suite.items))
+
+    def closest(side: pd.DataFrame, ascending: bool) -> pd.DataFrame:
+        ranked = side.sort_values(
+            "surprisal", ascending=ascending, kind="stable", na_position="first"
+        )
+        return ranked.drop_duplicates("item").set_index("item").loc[order]
+
+    good, bad = closest(rows[rows["good"]], False), closest(rows[~rows["good"]], True)
+    margin = (bad["surprisal"] - good["surprisal"]).to_numpy()
+    result = np.select(
+        [margin < -TOLERANCE, margin <= TOLERANCE, np.isnan(margin)], RESULTS[:3], "correct"
+    )
+    items = {
+        "item": order,
+        "result": result,
+        "margin": margin,
+        "acceptable": good["sentence"].to_numpy(),
+        "unacceptable": bad["sentence"].to_numpy(),
+    }
+    return {"items": pd.DataFrame(items), "sentences": scores}
+
+
+def _judge_regions(suite: Suite, scores: pd.DataFrame) -> Tables:
+    numbers = {role: number for number, role in suite.roles.items()}
+    scores.insert(scores.columns.get_loc("role"), "region", scores["role"].map(numbers))
+    item_of_row = dict(zip(suite.table.rows, suite.items, strict=True))
+    values: dict[str, dict[Region, float]] = {item: {} for item in suite.items}
+    for row, condition, number, bits in scores[
+        ["row", "condition", "region", "surprisal"]
+    ].to_numpy():
+        regions, whole = values[item_of_row[row]], Region(None, condition)
+        regions[Region(number, condition)] = bits
+        regions[whole] = regions.get(whole, 0.0) + bits
+    predictions = pd.DataFrame(
+        [
+            (item, number, prediction.text, _result(prediction, regions))
+            for item, regions in values.items()
+            for number, prediction in enumerate(suite.predictions, 1)
+        ],
+        columns=["item", "prediction", "formula", "result"],
+    )
+    by_item = predictions.groupby("item", sort=False)["result"]
+    items = by_item.agg(lambda results: min(results, key=RESULTS.index)).reset_index()
+    return {"items": items, "predictions": predictions, "regions": scores}
+
+
+def _result(prediction: Prediction, regions: dict[Region, float]) -> str:
+    def bits(region: Region) -> float:
+        return regions.get(region, 0.0)  # an empty region is a sum of no words
+
+    if any(isnan(bits(region)) for region in prediction.regions):
+        return "unscored"
+    if prediction.holds(bits):
+        return "correct"
+    return "tie" if prediction.holds(bits, ties=True) else "wrong"

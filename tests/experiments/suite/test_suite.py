@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from made_suites import PAIRS, blimp, syntaxgym, write
+
+import wuglab
+from wuglab import WuglabError, WuglabWarning
+from wuglab.cli.main import main
+from wuglab.stats.intervals import wilson
+
+VERB = "(3;%match%) < (3;%mismatch%)"
+
+
+def sentence_bits(sentences, model, **options):
+    frame = pd.DataFrame({"sentence": sentences})
+    return wuglab.surprisal(frame, model, by="sentence", **options)["surprisal"].to_numpy()
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+def test_pairs_are_judged_by_sentence_surprisal_and_ties_are_wrong(tmp_path, request, kind):
+    model = request.getfixturevalue(kind)
+    pairs = [*PAIRS, ("We sing.", "We sing."), ("We go.", "We go go go go.")]
+    run = wuglab.suite(blimp(tmp_path / "b.jsonl", pairs), model)
+    margins = np.array([np.diff(sentence_bits(pair, model))[0] for pair in pairs])
+    row, right = run.tables["accuracy"].iloc[0], (margins > 1e-3).sum()
+    np.testing.assert_allclose(run.tables["items"]["margin"], margins, atol=1e-3)
+    assert (row["suite"], row["accuracy"], row["n"], row["ties"]) == ("agreement", right / 5, 5, 1)
+    assert (row["low"], row["high"]) == pytest.approx(wilson(right, 5))
+    assert f"{right} of 5 items" in run.findings[0]
+
+
+def test_a_larger_item_is_judged_by_its_closest_pair(causal):
+    sentences = ["We go.", "We go go go go go.", "We go go go.", "We go go go go go go go."]
+    frame = pd.DataFrame(
+        {"item": 1, "sentence": sentences, "acceptable": [1, 1, 0, 0], "model": "x"}
+    )
+    with pytest.warns(WuglabWarning, match="more than two|input_model"):
+        run = wuglab.suite(frame, causal)
+    item = run.tables["items"].iloc[0]
+    assert item[["result", "acceptable", "unacceptable"]].tolist() == ["wrong", *sentences[1:3]]
+    assert run.tables["sentences"]["input_model"].eq("x").all()
+
+
+@pytest.mark.parametrize("correction", [True, False])
+def test_predictions_use_the_words_of_each_region(tmp_path, causal, correction):
+    whole = "(*;%match%) = (1;%match%) + (3;%match%) + (4;%match%) & (2;%match%) = 0"
+    tie = "(1;%match%) > (1;%match%)"
+    path = write(tmp_path / "s.json", syntaxgym(VERB, whole, tie))
+    run = wuglab.suite(path, causal, correction=correction)
+    words = wuglab.surprisal(path, causal, correction=correction)
+    verbs = words[words["word"].isin(["are", "is"])]["surprisal"].to_numpy()
+    np.testing.assert_allclose(
+        run.tables["regions"].query("region == 3")["surprisal"], verbs, atol=1e-3
+    )
+    right = (verbs[::2] < verbs[1::2]).sum()
+    assert run.tables["prediction_accuracy"]["correct"].tolist() == [right, 3, 0]
+    assert run.tables["accuracy"][["accuracy", "ties"]].iloc[0].tolist() == [0, right]
+
+
+def test_a_missing_score_is_never_zero(tmp_path, causal):
+    verb = write(tmp_path / "verb.json", syntaxgym(VERB))
+    assert wuglab.suite(verb, causal, start_token="none").tables["accuracy"]["n"][0] == 3
+    first = write(tmp_path / "first.json", syntaxgym("(1;%match%) < 1"))
+    for path in (first, blimp(tmp_path / "b.jsonl")):
+        with pytest.raises(WuglabError, match="Leave out --start-token none"):
+            wuglab.suite(path, causal, start_token="none")
+
+
+@pytest.mark.parametrize("reference", [None, pd.DataFrame({"sentence": ["It is a good day."]})])
+def test_ablation(tmp_path, causal, reference):
+    options = {"ablate": "0-1,1-2", "ablate_reference": reference}
+    run = wuglab.suite(blimp(tmp_path / "b.jsonl"), causal, **options)
+    scores = run.tables["sentences"]
+    np.testing.assert_allclose(
+        scores["surprisal"], sentence_bits(scores["sentence"], causal, **options)
+    )
+    assert not np.allclose(scores["surprisal"], sentence_bits(scores["sentence"], causal))
+    assert "0-1,1-2 ablated" in run.findings[0]
+
+
+def test_command_with_two_models_and_both_formats(tmp_path, causal_folder, masked_folder, capsys):
+    files = [blimp(tmp_path / "b.jsonl"), write(tmp_path / "s.json", syntaxgym(VERB))]
+    arguments = ["suite", *files, "-m", causal_folder, "-m", masked_folder, "-o", tmp_path / "run"]
+    assert main(list(map(str, arguments))) == 0
+    accuracy = pd.read_csv(tmp_path / "run" / "accuracy.csv")
+    assert accuracy["suite"].tolist() == ["agreement", "number"] * 2
+    assert capsys.readouterr().out.count("mean accuracy") == 2
+    assert len(list((tmp_path / "run" / "figures").glob("*.pdf"))) == 3
+    write(files[1], syntaxgym(VERB.replace("<", ">")))
+    assert main(list(map(str, arguments))) == 1  # another prediction is another experiment
+
+
+@pytest.mark.real_model
+def test_gpt2_knows_agreement(tmp_path, gpt2):
+    files = [blimp(tmp_path / "b.jsonl", PAIRS[:2]), write(tmp_path / "s.json", syntaxgym(VERB))]
+    assert wuglab.suite(files, gpt2).tables["accuracy"]["accuracy"].tolist() == [1, 1]

@@ -1,0 +1,106 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wuglab
+from wuglab import WuglabError, WuglabWarning
+from wuglab.cli.main import main
+from wuglab.stats.mixed import fit_model
+
+FILE = Path(__file__).parent / "lmertest" / "crossed.csv"
+FRAME = pd.read_csv(FILE)
+FORMULA = "y ~ a + x + late + factor(block) + (1|item)"
+
+
+def test_files_and_frames_of_text_are_typed_as_r_types_them(tmp_path):
+    FRAME.rename(columns=str.upper).to_csv(tmp_path / "de.csv", sep=";", decimal=",", index=False)
+    text = FRAME.astype(str)
+    for source in (FILE, tmp_path / "de.csv", text, FRAME):
+        pd.testing.assert_frame_equal(wuglab.fit(source, FORMULA), fit_model(FRAME, FORMULA).terms)
+    assert text.equals(FRAME.astype(str))
+
+
+def test_groups_keep_their_text():
+    spelt = FRAME.assign(item=["1." + "0" * i for i in FRAME["item"]])
+    np.testing.assert_allclose(wuglab.fit(spelt, FORMULA)["df"], wuglab.fit(FRAME, FORMULA)["df"])
+
+
+def test_na_is_missing_among_numbers_and_a_level_among_words():
+    frame = FRAME.astype(str).replace({"b": {"mid": "NA"}})
+    frame.loc[:4, "x"] = "NA"
+    with pytest.warns(WuglabWarning) as caught:
+        result = wuglab.fit(frame, "y ~ b + x")
+    assert result["term"].tolist() == ["(Intercept)", "bhigh", "blow", "x"]
+    assert "NA in b is taken as a level" in str(caught[0].message)
+    assert "5 of 288 rows" in str(caught[1].message)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("x", "0.3x"), ("y", "late"), ("block", "0")])
+def test_a_bad_cell_is_named_by_file_and_row(tmp_path, column, cell):
+    frame = FRAME.astype(str)
+    frame.loc[40, column] = cell
+    frame.to_csv(tmp_path / "times.csv", index=False)
+    with pytest.raises(WuglabError, match=rf"times.csv, row 41 \(line 42\).*{cell}"):
+        wuglab.fit(tmp_path / "times.csv", "y ~ x + log(block)", where={"a": FRAME["a"][40]})
+
+
+def test_split_by_fits_each_group_and_names_it():
+    result = wuglab.fit(FILE, "y ~ x + (1|item)", split_by="A,late")
+    alone = wuglab.fit(FILE, "y ~ x + (1|item)", where=["a=old", "late=True"])
+    part = result[(result["a"] == "old") & (result["late"] == "True")]
+    assert list(result)[:3] == ["a", "late", "term"]
+    assert len(result) == 8
+    np.testing.assert_allclose(part["t"], alone["t"])
+    with pytest.raises(WuglabError, match="Where a = new: a is 'new' in every row"):
+        wuglab.fit(FILE, "y ~ a", split_by="a")
+    with pytest.warns(WuglabWarning, match="input_term"):
+        assert "input_term" in wuglab.fit(FRAME.assign(term=FRAME["a"]), "y ~ x", split_by="term")
+
+
+def test_reference_levels():
+    result = wuglab.fit(FILE, "y ~ b + factor(block)", reference=["B=mid", "block=10"])
+    assert result["term"][1:].tolist() == ["bhigh", "blow", "factor(block)2", "factor(block)5"]
+    with pytest.raises(WuglabError, match="levels are: high, low, mid"):
+        wuglab.fit(FILE, "y ~ b", reference={"b": "top"})
+    with pytest.raises(WuglabError, match=r"factor\(block\)"):
+        wuglab.fit(FILE, "y ~ block", reference={"block": 10})
+
+
+def test_singular_fits_warn():
+    with pytest.warns(WuglabWarning, match="singular"):
+        assert wuglab.fit(FILE, "y ~ z + (z|reader) + (1|item)")["singular"].all()
+
+
+def test_compare_uses_ml_and_the_rows_that_both_models_have():
+    holed = FRAME.assign(x=FRAME["x"].mask(FRAME.index < 8))
+    formulas = ["y ~ a + (1|item)", "y ~ a + x + (1|item)"]
+    with pytest.warns(WuglabWarning, match="8 of 288"):
+        result = wuglab.fit(holed, formulas[1], compare=formulas[0])
+    logliks = [fit_model(FRAME[8:], formula, reml=False).loglik for formula in formulas]
+    assert result["n"].tolist() == [280, 280]
+    assert result["chi2"][1] == pytest.approx(2 * (logliks[1] - logliks[0]))
+    assert result[["chi2", "df", "p"]].iloc[0].isna().all()
+    with pytest.warns(WuglabWarning, match="lacks z"):
+        wuglab.fit(FILE, formulas[1], compare="y ~ z + (1|item)")
+
+
+def test_command(capsys):
+    assert main(["fit", str(FILE), "-y ~ b + (1|item)", "--ml", "--contrasts", "sum"]) == 0
+    expected = fit_model(FRAME, "-y ~ b + (1|item)", reml=False, contrasts="sum").terms
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(capsys.readouterr().out)), expected, rtol=1e-4
+    )
+
+
+def test_command_starts_without_torch(tmp_path):
+    arguments = ["fit", str(FILE), FORMULA, "-o", str(tmp_path / "terms.csv")]
+    code = (
+        f"import sys, wuglab.cli.main as m; sys.exit(m.main({arguments}) or 'torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert len(pd.read_csv(tmp_path / "terms.csv")) == 6

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from wuglab.stats.collinearity import collinearity
+from wuglab.stats.corrections import adjust
+from wuglab.stats.intervals import mean_interval, wilson
+from wuglab.stats.wording import describe_p, describe_test
+
+
+def test_corrections_skip_missing_values():
+    p = [0.04, np.nan, 0.01, 0.03, 0.6]
+    np.testing.assert_allclose(adjust(p), [0.16, np.nan, 0.04, 0.12, 1])
+    np.testing.assert_allclose(adjust(p, "holm"), [0.09, np.nan, 0.04, 0.09, 0.6])
+
+
+def test_mean_interval():
+    interval = stats.ttest_1samp([1, 2, 6], 0).confidence_interval()
+    assert mean_interval([1, np.nan, 2, 6]) == pytest.approx((3, *interval))
+    np.testing.assert_equal(mean_interval([4]), (4, np.nan, np.nan))
+
+
+@pytest.mark.parametrize("k", [0, 7, 24])
+def test_wilson(k):
+    assert wilson(k, 24) == pytest.approx(stats.binomtest(k, 24).proportion_ci(method="wilson"))
+
+
+def test_collinearity():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
+    frame = frame.assign(b=frame["a"] + frame["b"], flat=1, twin=2 * frame["a"])
+    r = frame["a"].corr(frame["b"])
+    table = collinearity(frame, ["a", "b", "flat"])
+    np.testing.assert_allclose(table["vif"], [1 / (1 - r**2)] * 2 + [np.nan])
+    assert table["r_b"][0] == pytest.approx(r)
+    twinned = collinearity(frame, ["a", "b", "twin"])
+    np.testing.assert_allclose(twinned["vif"], [np.inf, 1 / (1 - r**2), np.inf])
+
+
+def test_wording():
+    rows = pd.DataFrame({"t": [5.012, -1.2], "df": [48.92, 97], "p": [1e-6, 0.2331]})
+    assert describe_test(rows.iloc[0]) == "t(48.9) = 5.01, p < .001"
+    assert describe_test(list(rows.itertuples())[1]) == "t(97) = -1.20, p = .233"
+    assert [describe_p(p) for p in (0.04996, 1)] == ["p = .04996", "p > .999"]
