@@ -13,6 +13,7 @@ from wuglab.stats.r_script import Refit
 
 PRONOUNS = ("object", "subject")
 EFFECT = "subject_biased"  # 0.5 for a subject-biased verb and -0.5 for an object-biased one
+MEASURES = ["p_subject", "p_object", "p_pronoun", "log_odds"]
 _FIT_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "singular", "converged"]
 
 
@@ -23,7 +24,7 @@ class Analysis:
     fixed: str
     random: str
     family: str  # p is corrected over the analyses of one family, within a model
-    table: str = "trials"
+    table: str = "pairs"
     where: Mapping[str, object] = field(default_factory=dict)
     term: str = EFFECT  # the one that is tested
 
@@ -36,21 +37,31 @@ class Analysis:
         return Refit(self.name, self.table, self.formula, self.where)
 
 
-def random_terms(trials: pd.DataFrame) -> str:
+def pair_means(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A row for each verb and noun pair, averaged over the two orders of the nouns.
+
+    A model's liking for one gender cancels between the orders. Left in, it would count as noise
+    and hide the variance between verbs.
+    """
+    groups = trials.groupby([*keys, "verb", "bias", EFFECT, "pair"], sort=False)
+    return groups[["norm", *MEASURES]].mean().reset_index()
+
+
+def random_terms(pairs: pd.DataFrame) -> str:
     """A grouping needs several levels, and more rows than levels."""
-    one = trials[trials["model"] == trials["model"].iloc[0]].drop_duplicates("row")
-    return "".join(f" + (1|{g})" for g in ("verb", "pair") if 1 < one[g].nunique() < len(one))
+    items = pairs.drop_duplicates(["verb", "pair"])
+    return "".join(f" + (1|{g})" for g in ("verb", "pair") if 1 < items[g].nunique() < len(items))
 
 
-def bias_analyses(trials: pd.DataFrame) -> list[Analysis]:
-    random = random_terms(trials)
+def bias_analyses(pairs: pd.DataFrame, sentences: str = "trials") -> list[Analysis]:
+    """`sentences` names the table that has a row for each sentence."""
+    random = random_terms(pairs)
     analyses = [
-        Analysis(f"{pronoun} pronoun {family}", f"p_{pronoun}", EFFECT, terms, family)
-        for family, terms in {"rows": "", "mixed": random}.items()
-        for pronoun in PRONOUNS
+        *(Analysis(f"{p} pronoun rows", f"p_{p}", EFFECT, "", "rows", sentences) for p in PRONOUNS),
+        *(Analysis(f"{p} pronoun mixed", f"p_{p}", EFFECT, random, "mixed") for p in PRONOUNS),
+        Analysis("log odds mixed", "log_odds", EFFECT, random, "log odds"),
     ]
-    analyses.append(Analysis("log odds mixed", "log_odds", EFFECT, random, "log odds"))
-    if trials["norm"].nunique() > 1:
+    if pairs["norm"].nunique() > 1:
         analyses.append(Analysis("norm mixed", "log_odds", "norm", random, "norm", term="norm"))
     return analyses
 
@@ -108,7 +119,7 @@ def cell_means(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def verb_means(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    measures = ["norm", "p_subject", "p_object", "p_pronoun", "log_odds", "congruent"]
+    measures = ["norm", *MEASURES, "congruent"]
     return trials.groupby([*keys, "verb", "bias"], sort=False)[measures].mean().reset_index()
 
 

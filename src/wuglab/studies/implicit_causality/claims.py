@@ -41,7 +41,7 @@ def pronoun_evidence(
     deviations: tuple[str, ...],
     prefix: str = "",
 ) -> Evidence:
-    """The verdict follows the paper's test. The mixed model, which is stricter, stands beside it."""
+    """The verdict follows the paper's test. The stricter mixed model stands beside it."""
     model = cells["model"].iloc[0]
     rows, mixed = (
         tested_row(tests, model, f"{prefix}{pronoun} pronoun {kind}") for kind in ("rows", "mixed")

@@ -12,7 +12,7 @@ from wuglab.studies.claims import ALPHA, claims_table, tally
 from wuglab.studies.implicit_causality import analysis, charts
 from wuglab.studies.implicit_causality.claims import describe_cells, evidence, shared_deviations
 from wuglab.studies.implicit_causality.languages import LANGUAGES
-from wuglab.studies.implicit_causality.scoring import scoring_notes, trial_table
+from wuglab.studies.implicit_causality.scoring import split_notes, trial_table
 
 REFERENCE = (
     "Davis, F. & van Schijndel, M. (2021). Uncovering constraint-based behavior in neural models "
@@ -28,8 +28,9 @@ def outcome(
     stimuli: Table, language: str, materials: str, left_out: list[str], tables: Tables
 ) -> Outcome:
     trials = trial_table(stimuli, tables["scores"])
-    analyses = analysis.bias_analyses(trials)
-    tests = analysis.run_tests(analyses, {"trials": trials})
+    fitted = {"pairs": analysis.pair_means(trials, ["model"]), "trials": trials}
+    analyses = analysis.bias_analyses(fitted["pairs"])
+    tests = analysis.run_tests(analyses, fitted)
     cells, verbs = analysis.cell_means(trials, ["model"]), analysis.verb_means(trials, ["model"])
     deviations = {
         model: shared_deviations(model, language, materials, bool(left_out))
@@ -38,15 +39,15 @@ def outcome(
     claims = claims_table(evidence(language, cells, tests, deviations))
     return Outcome(
         findings=[*_findings(trials, cells, verbs, tests), *tally(claims)],
-        tables={"claims": claims, "cells": cells, "tests": tests, "verbs": verbs, "trials": trials},
+        tables={"claims": claims, "cells": cells, "tests": tests, "verbs": verbs, **fitted},
         figures={"cells": charts.cells_figure(verbs), "verbs": charts.verbs_figure(verbs)},
         methods=f"{describe_materials(stimuli, language, materials)}\n\n{_STATISTICS}",
         captions={
             "claims": "The paper's claims beside this run. Printed p-values are uncorrected.",
             "cells": "The mean probability of each pronoun after each class of verb.",
-            "tests": "A positive subject_biased term means a higher value after subject-biased verbs.",
+            "tests": "The subject_biased term is subject-biased minus object-biased verbs.",
         },
-        notes=[*left_out, *scoring_notes(tables["scores"]), ROWS_NOTE],
+        notes=[*left_out, *split_notes(tables["scores"]), ROWS_NOTE],
         files={"refit.R": refit_script(each.refit for each in analyses)},
         references=[REFERENCE],
     )
@@ -87,8 +88,8 @@ def describe_materials(stimuli: Table, language: str, materials: str) -> str:
 _STATISTICS = (
     "As in the paper, each pronoun's probability was compared between the verb classes by a t-test "
     "over sentences, here with a Bonferroni correction for the two pronouns. We also fitted linear "
-    "mixed models of each probability and of the log odds, with random intercepts for verbs and "
-    "noun pairs (REML, Satterthwaite degrees of freedom)."
+    "mixed models of each probability and of the log odds, averaged over the two orders of the "
+    "nouns, with random intercepts for verbs and noun pairs (REML, Satterthwaite degrees of freedom)."
 )
 
 

@@ -58,10 +58,8 @@ def trial_table(stimuli: Table, scores: pd.DataFrame) -> pd.DataFrame:
     return trials[[*first, *trials.columns.drop(first)]]
 
 
-def scoring_notes(scores: pd.DataFrame) -> Iterator[str]:
+def split_notes(scores: pd.DataFrame) -> Iterator[str]:
     for model, rows in scores.groupby("model", sort=False):
-        if (rows["kind"] == "causal").any():
-            yield f"{model} is a causal model: it sees only the words before the pronoun."
         if split := rows.loc[rows["n_tokens"] > 1, "trial"].nunique():
             yield f"{model} splits a pronoun into several tokens in {split:,} sentences."
 

@@ -8,30 +8,36 @@ from dataclasses import replace
 
 import pandas as pd
 
-from wuglab.studies.implicit_causality.analysis import EFFECT, Analysis, bias_analyses, random_terms
+from wuglab.studies.implicit_causality.analysis import (
+    EFFECT,
+    MEASURES,
+    Analysis,
+    bias_analyses,
+    pair_means,
+    random_terms,
+)
 from wuglab.studies.pro_drop.units import STAGES
 
 CONTRASTS = [("edited", "baseline"), ("edited", "original"), ("baseline", "original")]
 MAIN = "edited - baseline"
-_MEASURES = ["p_subject", "p_object", "p_pronoun", "log_odds"]
-_SENTENCE = ["row", "verb", "bias", "pair", EFFECT]
 
 
 def seed_means(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each stage and sentence, so that more seeds do not count as more sentences."""
-    groups = trials.groupby(["model", "stage", *_SENTENCE], sort=False)
-    return groups[["norm", *_MEASURES, "congruent"]].mean().reset_index()
+    groups = trials.groupby(["model", "stage", "row", "verb", "bias", EFFECT, "pair"], sort=False)
+    return groups[["norm", *MEASURES, "congruent"]].mean().reset_index()
 
 
 def change_table(trials: pd.DataFrame) -> pd.DataFrame:
-    """The later stage's scores minus the earlier one's, for each sentence and seed."""
+    """The later stage's scores minus the earlier one's, for each verb, noun pair and seed."""
+    pairs = pair_means(trials, ["model", "stage", "repeat"])
     changes = []
     for later, earlier in CONTRASTS:
-        after, before = (trials[trials["stage"] == stage] for stage in (later, earlier))
-        keys = ["model", "row"] if earlier == "original" else ["model", "row", "repeat"]
-        matched = after[keys].merge(before[[*keys, *_MEASURES]], on=keys, how="left")
-        change = after[_MEASURES] - matched[_MEASURES].to_numpy()
-        labels = after[["model", *_SENTENCE]].assign(
+        after, before = (pairs[pairs["stage"] == stage] for stage in (later, earlier))
+        keys = ["model", "verb", "pair", *([] if earlier == "original" else ["repeat"])]
+        matched = after[keys].merge(before[[*keys, *MEASURES]], on=keys, how="left")
+        change = after[MEASURES] - matched[MEASURES].to_numpy()
+        labels = after[["model", "verb", "bias", EFFECT, "pair"]].assign(
             contrast=f"{later} - {earlier}",
             seed=after["repeat"],  # "repeat" is a keyword in R
         )
@@ -39,24 +45,24 @@ def change_table(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(changes, ignore_index=True)
 
 
-def stage_analyses(means: pd.DataFrame) -> list[Analysis]:
+def stage_analyses(pairs: pd.DataFrame) -> list[Analysis]:
     return [
         replace(
             analysis,
             name=f"{stage} {analysis.name}",
             family=f"{stage} {analysis.family}",
-            table="seed_means",
             where={"stage": stage},
         )
         for stage in STAGES
-        for analysis in bias_analyses(means)
+        for analysis in bias_analyses(pairs, "seed_means")
     ]
 
 
 def change_analyses(changes: pd.DataFrame) -> list[Analysis]:
     random = random_terms(changes)
     if changes["seed"].nunique() > 1:
-        random += f" + (1|row) + (1|seed) + (0 + {EFFECT}|seed)"
+        item = " + (1|verb:pair)" if "verb" in random else " + (1|verb)"
+        random += f"{item} + (1|seed) + (0 + {EFFECT}|seed)"
     measures = [
         ("log odds interaction", "log_odds", "interaction", EFFECT),
         ("probability interaction", "p_gap", "interaction", EFFECT),
@@ -83,7 +89,7 @@ def stage_table(trials: pd.DataFrame) -> pd.DataFrame:
     keys = ["model", "stage", "repeat"]
     overall = trials.groupby(keys, sort=False)[["p_pronoun", "congruent"]].mean()
     subject, object_ = (
-        trials[trials["bias"] == bias].groupby(keys, sort=False)[_MEASURES].mean()
+        trials[trials["bias"] == bias].groupby(keys, sort=False)[MEASURES].mean()
         for bias in ("subject", "object")
     )
     effect = subject - object_

@@ -9,7 +9,13 @@ from wuglab.runs.plan import Outcome, Tables
 from wuglab.stats.r_script import refit_script
 from wuglab.stats.wording import describe_test
 from wuglab.studies.claims import ALPHA, claims_table, tally
-from wuglab.studies.implicit_causality.analysis import cell_means, run_tests, tested_row, verb_means
+from wuglab.studies.implicit_causality.analysis import (
+    cell_means,
+    pair_means,
+    run_tests,
+    tested_row,
+    verb_means,
+)
 from wuglab.studies.implicit_causality.claims import describe_probability
 from wuglab.studies.implicit_causality.outcome import (
     REFERENCE,
@@ -17,7 +23,7 @@ from wuglab.studies.implicit_causality.outcome import (
     describe_bias,
     describe_materials,
 )
-from wuglab.studies.implicit_causality.scoring import scoring_notes, trial_table
+from wuglab.studies.implicit_causality.scoring import split_notes, trial_table
 from wuglab.studies.pro_drop import analysis
 from wuglab.studies.pro_drop.charts import figures
 from wuglab.studies.pro_drop.claims import evidence
@@ -44,8 +50,9 @@ _ONE_SEED = (
 def outcome(design: Design, units: Tables) -> Outcome:
     trials = trial_table(design.stimuli, units["scores"])
     means, changes = analysis.seed_means(trials), analysis.change_table(trials)
-    analyses = [*analysis.change_analyses(changes), *analysis.stage_analyses(means)]
-    fitted = {"seed_means": means, "changes": changes}
+    pairs = pair_means(means, ["model", "stage"])
+    analyses = [*analysis.change_analyses(changes), *analysis.stage_analyses(pairs)]
+    fitted = {"seed_means": means, "pairs": pairs, "changes": changes}
     tests = run_tests(analyses, fitted)
     cells, verbs = cell_means(means, ["model", "stage"]), verb_means(means, ["model", "stage"])
     claims, corpus = claims_table(evidence(design, cells, tests)), design.corpora.table()
@@ -79,7 +86,7 @@ def outcome(design: Design, units: Tables) -> Outcome:
         notes=[
             *design.left_out,
             *([_ONE_SEED] if design.repeats == 1 else []),
-            *scoring_notes(units["scores"]),
+            *split_notes(units["scores"]),
             *([ROWS_NOTE] if design.language != "en" else []),
         ],
         files={"refit.R": refit_script(each.refit for each in analyses), **corpora},
@@ -154,13 +161,14 @@ def _methods(design: Design, kinds: set[str]) -> str:
         f"corpus, with {seeds}. {describe_recipe(design.recipe, kinds)}"
     )
     by_seed = (
-        ", for sentences and for seeds, and a random slope of verb class for seeds"
+        ", for their combinations and for seeds, and a random slope of verb class for seeds"
         if design.repeats > 1
         else ""
     )
     statistics = (
-        "The interaction of tuning with verb class was tested as the effect of verb class on each "
-        "sentence's change in score, in a linear mixed model (REML, Satterthwaite degrees of "
+        "The interaction of tuning with verb class was tested as the effect of verb class on the "
+        "change in score, averaged over the two orders of the nouns, "
+        "in a linear mixed model (REML, Satterthwaite degrees of "
         f"freedom) with random intercepts for verbs and noun pairs{by_seed}. It was tested on the "
         "log odds and on the difference between the two probabilities, with a Bonferroni "
         "correction for the two. The overall change in pronoun probability is the intercept of the "

@@ -42,5 +42,6 @@ def tune_and_score(
     )
     spec = job.model._spec
     tuned = ModelSpec(str(folder), None, spec.device, spec.dtype, spec.trust_remote_code).load()
+    tuned.label = job.model.label  # for warnings: the folder is gone once the unit is done
     tables = {"scores": score_pronouns(stimuli, tuned, start_token), "losses": losses}
     return {name: table.assign(stage=stage, repeat=repeat) for name, table in tables.items()}
