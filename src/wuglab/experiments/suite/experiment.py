@@ -1,14 +1,15 @@
 """The `suite` experiment: score each suite with each model, and count what it gets right."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
-from hashlib import sha256
 from typing import Unpack, get_args
 
 from wuglab.errors import WuglabError, require_choice
 from wuglab.experiments.suite.outcome import outcome
 from wuglab.experiments.suite.scoring import Scoring, score_suite
-from wuglab.materials.suites.reading import read_suites
+from wuglab.materials.suites.reading import Suite, read_suites
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.head_names import Heads, parse_heads
 from wuglab.models.spec import ModelSource, model_specs
@@ -57,9 +58,6 @@ def plan(
 ) -> Plan:
     specs = model_specs(model, options)
     suites = read_suites(sources, item, options)
-    tables = [suite.table for suite in suites]
-    if scoring.reference is not None:
-        tables.append(scoring.reference)
     words = sum(len(text.split()) for suite in suites for text in suite.table.texts("sentence"))
     return Plan(
         command="suite",
@@ -73,7 +71,7 @@ def plan(
             "item": item if isinstance(item, str) else ",".join(item),
             **scoring.describe(),
         },
-        inputs=_checksums(tables),
+        inputs=_checksums(suites, scoring.reference),
         units=[
             Unit(spec, (suite.name,), partial(score_suite, suite, scoring))
             for spec in specs
@@ -84,12 +82,13 @@ def plan(
     )
 
 
-def _checksums(tables: list[Table]) -> dict[str, str]:
-    """One for each file, though a file may hold several suites."""
-    parts: dict[str, list[str]] = {}
-    for table in tables:
-        parts.setdefault(table.name, []).append(table.checksum)
-    return {
-        name: sums[0] if len(sums) == 1 else sha256("".join(sums).encode()).hexdigest()
-        for name, sums in parts.items()
+def _checksums(suites: list[Suite], reference: Table | None) -> dict[str, str]:
+    """By file, and by suite too where a file holds several."""
+    names = [suite.table.name for suite in suites]
+    checksums: dict[str, str] = {
+        name if names.count(name) == 1 else f"{name} ({suite.name})": suite.table.checksum
+        for name, suite in zip(names, suites, strict=True)
     }
+    if reference is not None:
+        checksums[f"{reference.name} (ablation reference)"] = reference.checksum
+    return checksums

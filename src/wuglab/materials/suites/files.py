@@ -12,8 +12,8 @@ from wuglab.materials.tables import Table
 def suite_table(path: Path, name: str, encoding: str | None) -> Table:
     if path.suffix.lower() == ".jsonl":
         return blimp_table(decode(file_content(path), name, encoding), name)
-    return syntaxgym_file(path, encoding).table
+    return syntaxgym_file(path, name, encoding).table
 
 
-def syntaxgym_file(path: Path, encoding: str | None) -> SyntaxGym:
-    return read_syntaxgym(decode(file_content(path), str(path), encoding), str(path))
+def syntaxgym_file(path: Path, name: str, encoding: str | None) -> SyntaxGym:
+    return read_syntaxgym(decode(file_content(path), name, encoding), name)

@@ -76,8 +76,8 @@ def _read(
 ) -> list[Suite]:
     path = source if isinstance(source, Path) else Path("table")
     if path.suffix.lower() == ".json":
-        gym = syntaxgym_file(path, options.get("encoding"))
-        return [_with_predictions(gym, read_table(path, options))]
+        table = read_table(path, options)
+        return [_with_predictions(syntaxgym_file(path, table.name, options.get("encoding")), table)]
     form = "BLiMP" if path.suffix.lower() == ".jsonl" else "table"
     table = read_table(source, options, required=("sentence", "acceptable"))
     names = table.texts("suite") if table.has("suite") else [path.stem] * len(table)
