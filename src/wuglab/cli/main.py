@@ -37,12 +37,13 @@ _COMMANDS = {
 
 def build_app(chosen: Sequence[str] = ()) -> App:
     """The chosen command describes itself; the others are listed without being imported."""
+    overview = set(chosen) <= {"-h", "--help"}
     app = App(
         name="wuglab",
         help="Psycholinguistic experiments on language models.",
-        help_epilogue=None if set(chosen) - {"-h", "--help"} else _HINT,
+        help_epilogue=_HINT if overview else None,
         version=__version__,
-        help_format="plaintext",
+        help_format="plaintext" if overview else "markdown",  # which reflows, but loads slowly
         default_parameter=Parameter(negative_iterable=(), negative_none=(), json_list=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,

@@ -84,8 +84,16 @@ def _command(chosen: Entry) -> Callable[..., None]:
         )
         common.show_run(run, running.out)
 
-    command.__annotations__["settings"] = Annotated[own, Parameter(name="*", group=_OWN)]
+    command.__annotations__["settings"] = Annotated[
+        own, Parameter(name="*", group=_OWN, show_default=_shown)
+    ]
     return command
+
+
+def _shown(default: object) -> str | None:
+    if isinstance(default, tuple):
+        return ", ".join(map(str, default)) or None
+    return None if default is None or default is False else str(default)
 
 
 def _export(name: str, stimuli: str, settings: Any, path: Path) -> None:

@@ -29,11 +29,15 @@ def surprisal_chart(
             y="surprisal",
             y_title=y_title,
             tooltip=["label"],
+            width=110 * points["line"].nunique(),
             column="model" if several_models else None,
         )
     x_title = {"role": "Role", "token": "Token position", "word": "Word position"}[settings["by"]]
     chart = _lines(_means(with_short_models(points)), x_title, y_title)
-    return chart.facet(row=alt.Row("model:N", title=None, sort=None)) if several_models else chart
+    if not several_models:
+        return chart
+    panels = chart.facet(row=alt.Row("model:N", title=None, sort=None))
+    return panels.resolve_axis(x="independent")  # each panel has its words under its own axis
 
 
 def _points(result: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
