@@ -115,6 +115,11 @@ def test_a_line_break_stays_in_its_cell_and_lines_are_still_counted(read):
     assert table.place(1).endswith("items.csv, row 2 (line 5)")
 
 
+def test_a_line_break_in_the_header_is_a_space(read):
+    table = read('sentence,"Mean\nrating",item\nA.,2,1\n')
+    assert table.frame.to_dict("list") == {"sentence": ["A."], "Mean rating": ["2"], "item": ["1"]}
+
+
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_cells_are_not_retyped(read, delimiter):
     rows = [["007", "None"], ["1.10", "null"], ["1e3", "NA"], ["4", "true"], ["5", '"Stop']]

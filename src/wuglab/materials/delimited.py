@@ -3,8 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
 
 import chardet
 
@@ -28,6 +30,7 @@ _UNDIVIDED = "\x1f"  # no text holds it, so a table of one column keeps its comm
 class _Layout:
     delimiter: str
     line: int  # the header's, from 0
+    first: int  # the line after the header, whose cells may hold line breaks
     header: list[str]
     matches: int
     regularity: float
@@ -95,23 +98,33 @@ def _layout(lines: list[str], wanted: Set[str]) -> _Layout:
     best = max(layouts, key=lambda layout: layout.merit)
     if len(best.header) > 1:
         return best
-    return _Layout(_UNDIVIDED, best.line, best.header, best.matches, best.regularity)
+    return replace(best, delimiter=_UNDIVIDED)
 
 
 def _try_layout(head: list[str], start: int, delimiter: str, wanted: Set[str]) -> _Layout:
-    split = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in head)
-    rows = {start + i: cells for i, cells in enumerate(split) if filled(cells)}
+    rows = [row for row in _first_rows(head, delimiter) if filled(row[2])]
     if not rows:
-        return _Layout(delimiter, start, [], 0, 0)
-    line = list(rows)[header_index(list(rows.values()), wanted)]
-    header = rows[line]
-    below = [len(cells) == len(header) for i, cells in rows.items() if i >= line]
-    return _Layout(delimiter, line, header, names_found(header, wanted), sum(below) / len(below))
+        return _Layout(delimiter, start, start + 1, [], 0, 0)
+    index = header_index([cells for *_, cells in rows], wanted)
+    line, end, header = rows[index]
+    regularity = fmean(len(cells) == len(header) for *_, cells in rows[index:])
+    matches = names_found(header, wanted)
+    return _Layout(delimiter, start + line, start + end, header, matches, regularity)
+
+
+def _first_rows(head: list[str], delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row's first line, the line after its last, and its cells."""
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
+    index = 0
+    while index < len(head):
+        cells, used = _record_at(head, index, dialect)
+        yield index, index + used, cells or next(csv.reader([head[index]], **dialect))
+        index += used
 
 
 def _quoted_records(lines: list[str], layout: _Layout, name: str) -> list[Record] | None:
     """The standard reading, or None where quotation marks prove to be part of the text."""
-    first = layout.line + 1
+    first = layout.first
     reader = csv.reader(lines[first:], strict=True, **_dialect(lines, layout))
     records, start = [], first
     try:
@@ -132,21 +145,21 @@ def _quoted_records(lines: list[str], layout: _Layout, name: str) -> list[Record
     return records
 
 
-def _dialect(lines: list[str], layout: _Layout) -> dict:
+def _dialect(lines: list[str], layout: _Layout) -> dict[str, Any]:
     padded = layout.delimiter + " " in lines[layout.line]
     return {"delimiter": layout.delimiter, "skipinitialspace": padded}
 
 
 def _each_is_a_row(lines: list[str], layout: _Layout) -> bool:
     gaps = len(layout.header) - 1
-    return gaps > 0 and all(line.count(layout.delimiter) == gaps for line in lines if line.strip())
+    return all(line.count(layout.delimiter) == gaps for line in lines if line.strip())
 
 
 def _line_records(lines: list[str], layout: _Layout, name: str) -> list[Record]:
     """Read a file in which some quotation marks are text, such as a word that opens a speech."""
     literal = layout.delimiter == "\t" and '"' not in lines[layout.line]
     dialect = _dialect(lines, layout)
-    records, index = [], layout.line + 1
+    records, index = [], layout.first
     while index < len(lines):
         plain = lines[index].rstrip("\n").split(layout.delimiter)
         fits = len(plain) == len(layout.header)
@@ -164,7 +177,9 @@ def _line_records(lines: list[str], layout: _Layout, name: str) -> list[Record]:
     return records
 
 
-def _record_at(lines: list[str], index: int, dialect: dict) -> tuple[list[str] | None, int]:
+def _record_at(
+    lines: list[str], index: int, dialect: dict[str, Any]
+) -> tuple[list[str] | None, int]:
     for escape in (None, "\\"):  # R's write.table puts a backslash before a quotation mark
         following = lines[index : index + HEADER_WITHIN]
         reader = csv.reader(following, strict=True, escapechar=escape, **dialect)

@@ -1,5 +1,6 @@
 """From a table's file to its header and rows, whatever the format."""
 
+import os
 import sys
 from collections.abc import Set
 from pathlib import Path
@@ -43,7 +44,7 @@ def read_grid(
 def file_content(path: Path) -> bytes:
     if str(path) == STANDARD_INPUT:
         return sys.stdin.buffer.read()
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
         raise WuglabError(f"There is no file {path}. Check its name and folder.")
     if remedy := _REMEDIES.get(path.suffix.lower()):
         raise WuglabError(f"{path} is in a format that wuglab does not read. {remedy}")
@@ -61,7 +62,7 @@ def file_content(path: Path) -> bytes:
 
 
 def _squared(grid: Grid, name: str) -> Grid:
-    header = [cell.strip() for cell in grid.header]
+    header = [cell.strip().replace("\n", " ") for cell in grid.header]
     width, records = len(header), []
     for line, cells in grid.records:
         if len(cells) > width and filled(cells[width:]):

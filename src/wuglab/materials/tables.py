@@ -72,8 +72,8 @@ class Table:
         if not found:
             raise WuglabError(
                 f"{self.name} has no column {name!r}. Its columns are: "
-                f"{listing((c[:40] for c in self.frame.columns), 30)}. "
-                f"If one of them is it, add --rename OLD={name}."
+                f"{listing((c[:40] for c in self.frame.columns), 30).rstrip('.')}. "
+                f"Name the right one with --rename OLD={name}, or add the column and its header."
             )
         if len(found) > 1:
             raise WuglabError(

@@ -12,6 +12,8 @@ from wuglab.materials.cells import cell_text
 from wuglab.materials.columns import matching_columns
 from wuglab.materials.grid import MAX_BYTES, Grid, filled, header_index, names_found
 
+_MAX_CELLS = 20_000_000
+
 
 def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None) -> Grid:
     """The named sheet, or else the first that has the wanted columns."""
@@ -20,7 +22,7 @@ def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None
         titles = [page.title for page in values.worksheets if page.sheet_state == "visible"]
     else:
         titles = [_title([page.title for page in values.worksheets], str(sheet), name)]
-    grids = [grid for t in titles if (grid := _grid(values[t], formulas[t], wanted))]
+    grids = [grid for t in titles if (grid := _grid(values[t], formulas[t], name, wanted))]
     if not grids:
         raise WuglabError(f"{name} is empty. It needs a header and at least one row.")
     merits = [(names_found(grid.header, wanted), bool(grid.records)) for grid in grids]
@@ -62,7 +64,7 @@ def _title(titles: list[str], sheet: str, name: str) -> str:
     raise WuglabError(f"{name} has no sheet {sheet!r}. Its sheets are: {listing(titles, 30)}.")
 
 
-def _grid(page: Any, formulas: Any, wanted: Set[str]) -> Grid | None:
+def _grid(page: Any, formulas: Any, name: str, wanted: Set[str]) -> Grid | None:
     # Only stored cells are visited: a formatted column can make a sheet a million rows long.
     texts = {
         (row, column): text
@@ -74,6 +76,8 @@ def _grid(page: Any, formulas: Any, wanted: Set[str]) -> Grid | None:
             texts |= {(r, merged.min_col): text for r in range(merged.min_row, merged.max_row + 1)}
     columns = sorted({column for _, column in texts})
     rows = sorted({row for row, _ in texts})
+    if len(rows) * len(columns) > _MAX_CELLS:
+        raise WuglabError(f"{name} has a sheet of over {_MAX_CELLS:,} cells. Save it as .csv.")
     records = [(row, [texts.get((row, column), "") for column in columns]) for row in rows]
     records = [record for record in records if filled(record[1])]
     if not records:
