@@ -1,0 +1,47 @@
+import pytest
+import torch
+from plain import table
+
+from wuglab import WuglabWarning, check
+from wuglab.measures.check import role_tokens
+from wuglab.measures.similarity import similarity
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_clean_table_has_no_problems(masked):
+    found = check(table("The {a:man} left.", "The {a:woman} left.", item=[1, 1]), masked)
+    assert found.iloc[0][["n_words", "n_tokens", "tokens", "roles", "problems"]].tolist() == [
+        *(3, 4),
+        *("the man left .", "a: man", ""),
+    ]
+
+
+def test_what_would_spoil_an_experiment_is_listed(masked):
+    sentences = table(
+        "The {a:man} left.",
+        "The {a:xylophonist} left.",
+        "The man left.",
+        "The {a:wo}man left .",
+        "We\u00a0go 東",
+        item=[1, 1, 2, 2, 3],
+    )
+    with pytest.warns(WuglabWarning, match=r"duplicate \(1\)"):
+        found = check(sentences, masked)
+    assert [{p.split(":")[0] for p in row.split("; ")} for row in found["problems"]] == [
+        {"unequal length"},
+        {"unequal length", "split word"},
+        {"duplicate", "unequal length", "missing role"},
+        {"looks tokenised", "role cuts a token", "unequal length"},
+        {"invisible character", "unknown to the model", "unpaired item"},
+    ]
+    assert found["split_words"].tolist()[:2] == ["", "xylophonist"]
+
+
+def test_token_counts_and_similarity_of_roles(masked):
+    marked = table("The {a:man} saw {b:the woman}.")
+    counts = role_tokens(marked, masked)[["n_tokens", "sentence_tokens"]]
+    assert counts.to_numpy().tolist() == [[1, 6], [2, 6]]
+    vectors = masked.network.get_input_embeddings().weight.detach()
+    man, the, woman = vectors[masked.tokenizer.convert_tokens_to_ids(["man", "the", "woman"])]
+    found = similarity(marked, masked, first="a", second="b")["similarity"].item()
+    assert found == pytest.approx(torch.cosine_similarity(man, the + woman, 0).item(), abs=1e-5)
