@@ -64,5 +64,6 @@ def describe_machine() -> None:
 
 def show_ratio(job: str, baseline: str, theirs: float, ours: float, more: str = "") -> None:
     print(
-        f"{job}: {baseline} {theirs:.2f} s, wuglab {ours:.2f} s, {theirs / ours:.2f} times as fast. {more}"
+        f"{job}: {baseline} {theirs:.2f} s, wuglab {ours:.2f} s, "
+        f"{theirs / ours:.2f} times as fast. {more}"
     )

@@ -90,8 +90,8 @@ def _links(
         if model.kind == "causal" and target.start > source.start:
             raise table.error(
                 index,
-                f"the role {names[1]} comes after {names[0]}, and {model.label} is causal: it cannot "
-                "attend to later words. Swap the source and the target, or use a masked model.",
+                f"the role {names[1]} comes after {names[0]}, and {model.label} is causal: it "
+                "cannot attend to later words. Swap the source and target, or use a masked model.",
             )
         links.append((source, target))
     return links

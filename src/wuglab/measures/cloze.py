@@ -110,8 +110,8 @@ def _offered(
     scores = score_fillings(model, [filling for _, filling in asked], start_token)
     if missing := {f.candidate for f, score in scores.items() if math.isnan(score.log_p)}:
         warn(
-            f"{model.label} gives no probability for {listing(sorted(missing), 5)}: it has no token "
-            "for them, or nothing comes before the gap."
+            f"{model.label} gives no probability for {listing(sorted(missing), 5)}: it has no "
+            "token for them, or nothing comes before the gap."
         )
     if fused := {f.candidate for f, score in scores.items() if score.fused}:
         warn(

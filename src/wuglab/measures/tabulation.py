@@ -169,7 +169,8 @@ def _extra(
         zipf = {text: frequencies.zipf(text) for text in dict.fromkeys(typed)}
         if unknown := [text for text, value in zipf.items() if math.isnan(value)]:
             warn(
-                f"{frequencies.name} has no frequency for {len(unknown)} words, such as {unknown[0]!r}."
+                f"{frequencies.name} has no frequency for {len(unknown)} words, "
+                f"such as {unknown[0]!r}."
             )
         return [zipf[text] for text in typed]
     values = column(summaries, name)

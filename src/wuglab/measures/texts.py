@@ -42,7 +42,7 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
     unmarked = [index for index, text in enumerate(texts) if not text.parts]
     if len(unmarked) == len(texts):
         raise WuglabError(
-            f"{table.name} has no roles to score. Mark them as {{name:words}}, or with `wuglab mark`."
+            f"{table.name} has no roles. Mark them as {{name:words}}, or with `wuglab mark`."
         )
     if unmarked:
         warn(
@@ -100,8 +100,8 @@ def _in_order(table: Table, groups: list[list[int]], order: str) -> list[list[in
         if places[first] == places[second]:
             raise table.error(
                 second,
-                f"{order} = {places[second]:g} is also in row {table.rows[first]} of the same text. "
-                "Name the columns that tell texts and readers apart with --group, as in "
+                f"{order} = {places[second]:g} is also in row {table.rows[first]} of the same "
+                "text. Name the columns that tell texts and readers apart with --group, as in "
                 "--group story,reader.",
             )
     steps = [places[second] - places[first] for first, second in neighbours]

@@ -1,4 +1,4 @@
-"""The one scoring path: the network answers queries about tokens' probabilities at places in sentences."""
+"""The one scoring path: the network answers queries about tokens' probabilities."""
 
 from __future__ import annotations
 
@@ -50,11 +50,12 @@ def answer(
 def read(model: Model, log_ps: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
     """An answer's columns, from whole log-distributions (row, vocabulary)."""
     ps = log_ps.exp()
-    classes = (ps @ model._projection.classes).log()[rows]
+    classes = (ps @ model._projection.classes.to(ps.dtype)).log()[rows]
     entropy = torch.special.entr(ps).sum(1)[rows]
     log_p = log_ps[rows, targets]
     above = [(log_ps[row] > value).sum() for row, value in zip(rows.tolist(), log_p, strict=True)]
-    return torch.stack([log_p, classes[:, 1], classes[:, 2], entropy, torch.stack(above) + 1], 1)
+    columns = [log_p, classes[:, 1], classes[:, 2], entropy, torch.stack(above) + 1]
+    return torch.stack(columns, 1).to(model._projection.classes.dtype)
 
 
 def likeliest(

@@ -78,7 +78,7 @@ def token_attention(
 
 
 def pool(weights: Tensor, spans: Sequence[range], pooling: Pooling) -> Tensor:
-    """(..., token, token) to (..., span, span): the sum to a span, and the mean or first from it."""
+    """(..., token, token) to (..., span, span): the sum to a span, the mean or first from it."""
     require_choice("pooling", pooling, ("mean", "first"))
     covers = np.zeros((len(spans), weights.shape[-1]))
     for row, tokens in enumerate(spans):

@@ -19,11 +19,13 @@ _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_ca
 Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 
 
-def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`x @ weight.T + bias`. Records no gradient."""
+def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+    """`x @ weight.T + bias`, then GELU's tanh form if asked. Records no gradient."""
     if _ONEDNN and x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel():
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-    return functional.linear(x, weight, bias)
+        after, form = ("gelu", "tanh") if gelu else ("none", "")
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+    product = functional.linear(x, weight, bias)
+    return functional.gelu(product, approximate="tanh") if gelu else product
 
 
 def is_linear(module: nn.Module) -> bool:
@@ -46,7 +48,18 @@ def inference_forwards(network: nn.Module) -> Forwards:
         for module in network.modules()
         if is_linear(module)
     }
-    return {**products, **fused_activations(network)}
+    mlps = {
+        module: partial(_gpt2_mlp, module)
+        for module in network.modules()
+        if type(module).__name__ == "GPT2MLP"
+        and type(module.act) is NewGELUActivation
+        and is_linear(module.c_fc)
+    }
+    return {**products, **mlps, **fused_activations(network)}
+
+
+def _gpt2_mlp(mlp: nn.Module, x: Tensor) -> Tensor:
+    return mlp.c_proj(matmul_t(x, weight_of(mlp.c_fc), mlp.c_fc.bias, gelu=True))
 
 
 @contextmanager

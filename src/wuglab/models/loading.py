@@ -11,7 +11,7 @@ import transformers
 from huggingface_hub import constants, try_to_load_from_cache
 from transformers.models.auto import modeling_auto
 
-from wuglab.errors import WuglabError, listing
+from wuglab.errors import WuglabError
 from wuglab.models.model import Model, random_copy
 from wuglab.models.spec import ModelSpec, model_spec
 
@@ -61,8 +61,8 @@ def load_spec(spec: ModelSpec) -> Model:
         raise WuglabError(_why_not(spec, error)) from error
     if missing := loading["missing_keys"]:
         raise WuglabError(
-            f"{spec.label} lacks weights that predicting words needs ({listing(sorted(missing), 3)})"
-            ", so its scores would be random. Use a checkpoint saved as a language model."
+            f"{spec.label} lacks weights that predicting words needs, such as {min(missing)}, so "
+            "its scores would be random. Use a checkpoint saved as a language model."
         )
     if spec.untrained_seed is not None:
         network = random_copy(network, spec.untrained_seed)
@@ -79,7 +79,8 @@ def _wrap(network: Any, tokenizer: Any, device: str | None, dtype: str | None) -
         raise WuglabError("wuglab does not change your model. Move it with model.to(...) first.")
     if network.get_output_embeddings() is None:
         raise WuglabError(
-            f"{name} cannot predict words. Load it with AutoModelForCausalLM or AutoModelForMaskedLM."
+            f"{name} cannot predict words. Load it with AutoModelForCausalLM or "
+            "AutoModelForMaskedLM."
         )
     masked = _auto_class(network.config, name) is transformers.AutoModelForMaskedLM
     return Model(spec, network, tokenizer, "masked" if masked else "causal", None)
@@ -129,7 +130,7 @@ def _why_not(spec: ModelSpec, error: Exception) -> str:
             "save_pretrained, with the tokenizer in it."
         )
     return (
-        f"Cannot load the model {spec.label}: there is no such folder, and the Hugging Face hub did "
-        "not supply it. Check the name (such as openai-community/gpt2), any @revision and the "
+        f"Cannot load the model {spec.label}: there is no such folder, and the Hugging Face hub "
+        "did not supply it. Check the name (such as openai-community/gpt2), any @revision and the "
         f"network; a gated model needs `hf auth login`. The reason given: {reason}"
     )

@@ -57,7 +57,8 @@ class Model:
             )
 
     def __repr__(self) -> str:
-        return f"<wuglab.Model {self.label}: {self.kind}, {self.n_layers} layers of {self.n_heads} heads>"
+        size = f"{self.n_layers} layers of {self.n_heads} heads"
+        return f"<wuglab.Model {self.label}: {self.kind}, {size}>"
 
     @contextmanager
     def adapted(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 _TILE = 1 << 19  # logits at a time on a CPU: they stay in its cache
+_BITS_PER_NAT = 1 / math.log(2)
 _BLOCK = 1 << 23  # logits at a time where whole distributions are needed
 
 
@@ -45,7 +47,7 @@ class Projection:
 
     @cached_property
     def classes(self) -> Tensor:
-        """Which tokens (rows) are: any token, one that may follow a word, one that may open a text."""
+        """(token, class): is it any token, one that may follow a word, one that may open a text?"""
         vocabulary = self.model._vocabulary
         opens_word = torch.zeros(self.size, dtype=torch.bool)
         opens_word[[i for i in vocabulary.word_openers if i < self.size]] = True
@@ -72,7 +74,8 @@ class Projection:
             tile = slice(start, start + width)
             logits = precise(matmul_t(states, weight[tile], None if bias is None else bias[tile]))
             peak = logits.amax(1, keepdim=True)
-            masses.append((logits.sub_(peak).exp_() @ self.classes[tile]).log_() + peak)
+            powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
+            masses.append(matmul_t(powers, self.classes[tile].T).log_() + peak)
         mass = torch.stack(masses).logsumexp(0)  # row, class
         chosen = (precise(states[rows]) * precise(weight[targets])).sum(1)
         if bias is not None:

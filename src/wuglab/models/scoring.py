@@ -120,7 +120,7 @@ def inquire(model: Model, passage: Passage, encoding: Encoding, scoring: Scoring
 
 
 def causal_queries(model: Model, encoding: Encoding, tokens: Sequence[int]) -> list[Query]:
-    """Predict these tokens. Past the model's window, each keeps half a window of context or more."""
+    """Predict these tokens. Past the model's window, each keeps at least half of it as context."""
     ids, first, window = encoding.ids, encoding.first, model.max_tokens
     stride = max(1, (window - first) // 2)
     by_shift: dict[int, list[int]] = {}
