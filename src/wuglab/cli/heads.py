@@ -14,6 +14,7 @@ def heads(
     *,
     model: common.Models,
     pooling: Literal["mean", "first"] = "mean",
+    spacing: Literal["written", "words"] = "written",
     transpose: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     margin: float = 0.1,
     min_instances: int = 50,
@@ -31,6 +32,8 @@ def heads(
         a name takes a split, as in ud-english-ewt:train; the default is dev.
     pooling
         Attention from a split word is the mean over its tokens, or that of its first token.
+    spacing
+        The model reads each sentence as written, or with a space between all its words.
     transpose
         Score governor>dependent by which word attends most to the dependent, as Clark et al. did.
     margin
@@ -44,6 +47,7 @@ def heads(
         model,
         start_token=start_token,
         pooling=pooling,
+        spacing=spacing,
         transpose=transpose,
         margin=margin,
         min_instances=min_instances,

@@ -1,7 +1,7 @@
 """A parsed sentence: its text as it was written, and the words that stand in it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 Span = tuple[int, int]
@@ -54,6 +54,15 @@ class Sentence:
         for each in found:
             found.extend(self._dependents[each.index])
         return sorted(found, key=lambda each: each.index)
+
+    def spaced(self) -> "Sentence":
+        """The same tree over tokenised text, with one space between words."""
+        words, start = [], 0
+        for word in self.words:
+            span = (start, start + len(word.form))
+            words.append(replace(word, span=span, token_span=span))
+            start = span[1] + 1
+        return replace(self, text=" ".join(word.form for word in words), words=tuple(words))
 
     @cached_property
     def _dependents(self) -> list[list[Word]]:

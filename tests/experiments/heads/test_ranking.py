@@ -42,10 +42,12 @@ def test_a_lucky_head_is_shown_up():
 
 
 def test_a_handful_of_instances_cannot_win():
-    tally = simulate(np.ones((2, 2)), 10, TO_DEPENDENT, simulate(np.full((2, 2), 0.5), 200))
+    tally = simulate(np.ones((2, 2)), 20, TO_DEPENDENT, simulate(np.full((2, 2), 0.5), 200))
     assert winner(tally)["direction"] == TO_GOVERNOR
     assert winner(tally, min_instances=10)["direction"] == TO_DEPENDENT
     assert best_heads(tally, SearchSettings(min_instances=201), seed=0).empty
+    simulate(np.full((2, 2), 0.5), 1, tally=tally)  # now over ten times as many
+    assert winner(tally, min_instances=10)["direction"] == TO_GOVERNOR
 
 
 def test_equal_heads_share_their_wins():

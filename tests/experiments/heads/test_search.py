@@ -92,6 +92,15 @@ def test_the_search_equals_a_plain_loop(request, tmp_path, kind, choices):
     assert dict(best[["relation", "score"]].values) == dict(scores.groupby("relation").score.max())
 
 
+def test_spacing_by_words_reads_tokenised_text(tmp_path, causal):
+    tree = "(+ X 2 punct; we+ X 3 nsubj; 'll X 0 root; go+ X 3 obj; .+ X 3 punct; ) X 3 punct"
+    (tmp_path / "written.conllu").write_text(conllu(tree))
+    (tmp_path / "words.conllu").write_text(conllu(tree.replace("+", "")))
+    spaced = search_heads(causal, tmp_path / "written.conllu", SearchSettings(spacing="words"))
+    assert spaced.scores.equals(search_heads(causal, tmp_path / "words.conllu").scores)
+    assert not spaced.scores.equals(search_heads(causal, tmp_path / "written.conllu").scores)
+
+
 def test_a_tie_is_no_hit():
     sentence = parsed("a X 2 dep; b X 0 root; c X 2 dep")
     trials = trials_of(sentence, causal=False)

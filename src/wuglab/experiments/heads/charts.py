@@ -150,7 +150,7 @@ def _sentence(words: pd.DataFrame, direction: str, transpose: bool) -> alt.Layer
             strokeWidth=alt.StrokeWidth(
                 "attention:Q",
                 scale=alt.Scale(domain=[0, 1], range=[0.4, 9]),
-                legend=alt.Legend(title="Attention", orient="top", values=[0.05, 0.2, 0.5, 1]),
+                legend=alt.Legend(title="Attention", orient="top", values=[0.1, 0.5, 1]),
             ),
         )
     )

@@ -13,7 +13,7 @@ from wuglab.experiments.heads.examples import example_attention
 from wuglab.experiments.heads.outcome import outcome
 from wuglab.experiments.heads.ranking import all_scores, best_heads
 from wuglab.experiments.heads.search import count_hits
-from wuglab.experiments.heads.settings import Pooling, SearchSettings
+from wuglab.experiments.heads.settings import Pooling, SearchSettings, Spacing
 from wuglab.materials.treebanks import Treebank, TreebankSource, read_treebank
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
 from wuglab.options import ModelOptions, RunOptions, StartToken, refuse_unknown
@@ -34,6 +34,7 @@ def heads(
     *,
     start_token: StartToken = SearchSettings.start_token,
     pooling: Pooling = SearchSettings.pooling,
+    spacing: Spacing = SearchSettings.spacing,
     transpose: bool = SearchSettings.transpose,
     margin: float = SearchSettings.margin,
     min_instances: int = SearchSettings.min_instances,
@@ -48,6 +49,7 @@ def heads(
         model: A Hugging Face name, a folder or a loaded model; or a list of them.
         start_token: "auto" adds only the special tokens that the tokenizer adds itself.
         pooling: Attention from a split word is the "mean" over its tokens, or its "first" token's.
+        spacing: The model reads each sentence as "written", or with spaces between all "words".
         transpose: Score governor>dependent by which word attends most to the dependent.
         margin: By how much a specialised head beats the baseline, as a proportion.
         min_instances: How many instances a direction needs before it can win.
@@ -57,7 +59,7 @@ def heads(
         A run with the tables `heads` (a row a relation), `scores` (every head) and `examples`.
     """
     refuse_unknown(options, HeadsOptions)
-    settings = SearchSettings(start_token, pooling, transpose, margin, min_instances)
+    settings = SearchSettings(start_token, pooling, transpose, margin, min_instances, spacing)
     specs = model_specs(model, options)
     return execute(plan(read_treebank(treebank), specs, settings, seed), options)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from wuglab.errors import listing
 from wuglab.experiments.heads import charts
 from wuglab.experiments.heads.examples import featured
+from wuglab.experiments.heads.ranking import RARE_RATIO
 from wuglab.experiments.heads.settings import SearchSettings
 from wuglab.experiments.heads.tally import BLOCKS
 from wuglab.experiments.heads.trust import FOLDS, RESAMPLES
@@ -140,6 +141,7 @@ def _figures(label: str, own: Tables, settings: SearchSettings) -> Iterator[tupl
 
 def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSettings) -> str:
     pooling = {"mean": "the mean over its tokens", "first": "that of its first token"}
+    spacing = {"written": "spaced as written", "words": "with a space between all words"}
     start = {
         "auto": "Sentences had only the special tokens that the tokenizer adds.",
         "add": "Each sentence began with a start token.",
@@ -156,7 +158,8 @@ def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSetting
     return (
         f"Following Clark et al. (2019), we scored every attention head of "
         f"{listing(searches['model'], 50)} on {treebank.name} ({treebank.size.sentences:,} "
-        f"sentences, {treebank.size.words:,} words). For each relation and direction, a head's "
+        f"sentences, {treebank.size.words:,} words), {spacing[settings.spacing]}. "
+        "For each relation and direction, a head's "
         "score was the share of instances in which the source word gave the target more attention "
         "than it gave any other word, itself and special tokens aside."
         f"{transposed if settings.transpose else ''} Attention to a split word was the sum over "
@@ -166,6 +169,7 @@ def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSetting
         "derived from case on an adposition, with the adposition as governor.\n\n"
         "The baseline was the share of instances at the most common signed distance. The best "
         f"head was chosen among directions with at least {settings.min_instances} instances, and "
+        f"at least 1/{RARE_RATIO} as many as the other direction, and was "
         f"called specialised if it beat the baseline by {_points(settings.margin)} or more. "
         f"Sentences were dealt in turn into {BLOCKS} blocks. The held-out score came from "
         f"{FOLDS}-fold cross-validation over blocks, with the winner picked afresh for each fold; "

@@ -9,6 +9,7 @@ from wuglab.experiments.heads import trust
 from wuglab.experiments.heads.settings import SearchSettings
 from wuglab.experiments.heads.tally import BLOCKS, Counts, Tally
 
+RARE_RATIO = 10  # a direction cannot win if the other has over this many times its instances
 SCORE_COLUMNS = ["relation", "direction", "layer", "head", "score", "baseline", "offset", "n"]
 _RUNNER_UP = ["direction", "layer", "head", "score"]
 BEST_COLUMNS = [
@@ -33,11 +34,9 @@ def best_heads(tally: Tally, settings: SearchSettings, seed: int) -> pd.DataFram
 
 
 def _eligible(directions: dict[str, Counts], settings: SearchSettings) -> dict[str, Counts]:
-    return {
-        direction: counts
-        for direction, counts in sorted(directions.items())
-        if counts.n >= settings.min_instances
-    }
+    """In a causal model one direction holds only the exceptions, such as fronted objects."""
+    least = max(settings.min_instances, max(each.n for each in directions.values()) / RARE_RATIO)
+    return {way: counts for way, counts in sorted(directions.items()) if counts.n >= least}
 
 
 def _scores(relation: str, directions: dict[str, Counts]) -> pd.DataFrame:

@@ -64,8 +64,8 @@ def attend(
     waiting: dict[int, Sentence] = {}
 
     def texts() -> Iterator[tuple[str, list[Span]]]:
-        for index, sentence in enumerate(sentences):
-            waiting[index] = sentence
+        for index, written in enumerate(sentences):
+            sentence = waiting[index] = written.spaced() if settings.spacing == "words" else written
             yield sentence.text, sentence.spans
 
     for index, attention in word_attention(

@@ -7,6 +7,7 @@ from wuglab.errors import WuglabError, require_at_least, require_choice
 from wuglab.options import StartToken
 
 Pooling = Literal["mean", "first"]
+Spacing = Literal["written", "words"]
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,12 @@ class SearchSettings:
     transpose: bool = False  # score governor>dependent down the dependent's column
     margin: float = 0.1  # by which a specialised head beats the baseline
     min_instances: int = 50  # that a direction needs before it can win
+    spacing: Spacing = "written"  # or a space between all words, as in tokenised text
 
     def __post_init__(self) -> None:
         require_choice("start_token", self.start_token, get_args(StartToken))
         require_choice("pooling", self.pooling, get_args(Pooling))
+        require_choice("spacing", self.spacing, get_args(Spacing))
         require_at_least("min_instances", self.min_instances, 1)
         if not 0 <= self.margin <= 1:
             raise WuglabError(
