@@ -49,7 +49,7 @@ def cloze(
         if candidates is not None:
             raise WuglabError("Give either --candidates or --top, not both.")
     source = read_table(table, options)
-    gaps = _gaps(source)
+    gaps = read_gaps(source)
     offered = _candidates(source, candidates) if top is None else []
     with opened(model, options, ablate, ablate_reference, start_token) as loaded:
         if loaded.kind == "causal" and any(re.search(r"\w", after) for _, after in gaps):
@@ -66,7 +66,7 @@ def cloze(
     return result(source, loaded, frame.set_index("index"))
 
 
-def _gaps(table: Table) -> list[_Gap]:
+def read_gaps(table: Table) -> list[_Gap]:
     gaps = []
     for index, (sentence, start) in enumerate(in_context(table)):
         found = list(_GAP.finditer(sentence.text, start))

@@ -136,7 +136,7 @@ def outputs(
     """The result's own columns, indexed by the table row that each belongs to."""
     owner = np.repeat(np.arange(len(texts)), [len(summary) for summary in summaries])
     part, start, stop = (column(summaries, n).astype(int) for n in ("part", "start", "stop"))
-    homes = [texts[i] for i in owner]
+    homes = [texts[i] for i in owner.tolist()]
     typed = [text.text[a:b] for text, a, b in zip(homes, start, stop, strict=True)]
     frame = pd.DataFrame(index=[text.indices[i] for text, i in zip(homes, part, strict=True)])
     if layout.by == "token":

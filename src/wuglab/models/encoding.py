@@ -28,7 +28,7 @@ class Encoding:
     first: int  # the text's own tokens are ids[first:end]; those around them are special
     starts: tuple[int, ...]  # of each own token, in characters
     stops: tuple[int, ...]
-    pieces: tuple[int, ...]  # of each own token, its word as the tokenizer sees words
+    pieces: tuple[int | None, ...]  # of each own token, its word as the tokenizer sees words
 
     @property
     def end(self) -> int:
@@ -81,7 +81,7 @@ class Vocabulary:
         return [text[slice(*encoding.span_of(t))] for t in own if encoding.ids[t] == self.unknown]
 
     def token(self, token_id: int) -> str:
-        return self.backend.id_to_token(token_id)
+        return self.backend.id_to_token(token_id) or ""
 
     def text(self, token_id: int) -> str:
         return self.backend.decode([token_id]).strip()

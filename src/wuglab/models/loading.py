@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import constants, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 from transformers.models.auto import modeling_auto
 
 from wuglab.errors import WuglabError
@@ -44,9 +46,12 @@ def load_spec(spec: ModelSpec) -> Model:
     device = _device(spec.device)
     source = os.path.expanduser(spec.name)  # noqa: PTH111 (Path would rewrite a name's slash)
     where = {"revision": spec.revision, "trust_remote_code": spec.trust_remote_code}
+    downloading = not Path(source).exists() and _commit(spec, source) is None
     try:
         config = transformers.AutoConfig.from_pretrained(source, **where)
         auto = _auto_class(config, spec.label)
+        if downloading:
+            logging.getLogger("wuglab").info(f"Downloading {spec.label}. This happens once.")
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
         network, loading = auto.from_pretrained(
             source,
@@ -83,7 +88,9 @@ def _wrap(network: Any, tokenizer: Any, device: str | None, dtype: str | None) -
             "AutoModelForMaskedLM."
         )
     masked = _auto_class(network.config, name) is transformers.AutoModelForMaskedLM
-    return Model(spec, network, tokenizer, "masked" if masked else "causal", None)
+    model = Model(spec, network, tokenizer, "masked" if masked else "causal", None)
+    model._handed_over = True
+    return model
 
 
 def _auto_class(config: Any, label: str) -> Any:
@@ -114,9 +121,10 @@ def _device(name: str | None) -> torch.device:
 
 def _commit(spec: ModelSpec, source: str) -> str | None:
     """The commit that a hub name stood for, read off the cache's snapshot folder."""
-    if Path(source).is_dir():
-        return None
-    found = try_to_load_from_cache(source, "config.json", constants.HF_HUB_CACHE, spec.revision)
+    found = None
+    if not Path(source).exists():
+        with suppress(ValueError):  # not a name that the hub allows
+            found = try_to_load_from_cache(source, "config.json", revision=spec.revision)
     return Path(found).parent.name if isinstance(found, str) else None
 
 

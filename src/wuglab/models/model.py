@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -49,6 +50,8 @@ class Model:
         self.max_tokens = architecture.window(network)
         self._spec = replace(spec, device=str(network.device), loaded=None)
         self._commit = commit
+        self._handed_over = False  # the caller may change such a network at any time
+        self._changes: list[str] = []
         self._vocabulary = Vocabulary(tokenizer, config)
         self._token_budget = 1024 if network.device.type == "cpu" else 8192
         if self._vocabulary.size <= len(self._vocabulary.special) + 1:
@@ -77,7 +80,8 @@ class Model:
                     learner.learn(passage, encoding)
                     advance(1)
             learner.check_last_step()
-            yield self
+            with self._changed("adapted", lessons, lr, seed):
+                yield self
 
     @contextmanager
     def ablated(
@@ -93,8 +97,20 @@ class Model:
             encodings = [encoding for _, encoding in whole_passages(self, reference, start_token)]
             if not encodings:
                 raise WuglabError("The reference has no sentences to take a mean over.")
-        with interventions.ablation(self, chosen, encodings):
+        with (
+            interventions.ablation(self, chosen, encodings),
+            self._changed("ablated", chosen, encodings),
+        ):
             yield self
+
+    @contextmanager
+    def _changed(self, how: str, *settings: object) -> Iterator[None]:
+        """Note a change for the record, so that a run never resumes on another model's results."""
+        self._changes.append(f"{how} {hashlib.sha256(repr(settings).encode()).hexdigest()[:12]}")
+        try:
+            yield
+        finally:
+            self._changes.pop()
 
     def _heads(self, value: Heads) -> list[Head]:
         everything = isinstance(value, str) and value.strip().lower() == "all"
@@ -118,7 +134,15 @@ class Model:
             "kind": self.kind,
             "dtype": self._spec.dtype,
             "device": self._spec.device,
+            "changes": [*self._changes, *([self._weights_digest()] if self._handed_over else [])],
         }
+
+    def _weights_digest(self) -> str:
+        digest = hashlib.sha256()
+        for parameter in self.network.parameters():
+            sample = parameter.detach().flatten()[:: parameter.numel() // 4096 + 1]
+            digest.update(sample.cpu().double().numpy().tobytes())
+        return f"weights {digest.hexdigest()[:12]}"
 
     @property
     def _adds_start(self) -> bool:

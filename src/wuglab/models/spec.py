@@ -71,10 +71,8 @@ def model_specs(
     sources: ModelSource | Sequence[ModelSource], options: ModelOptions
 ) -> list[ModelSpec]:
     """One or several models, as a run takes them."""
-    specs = [
-        model_spec(source, options)
-        for source in (sources if isinstance(sources, list | tuple) else [sources])
-    ]
+    several: Any = sources if isinstance(sources, list | tuple) else [sources]
+    specs = [model_spec(source, options) for source in several]
     labels = [spec.label for spec in specs]
     if not labels:
         raise WuglabError("No model was given. Name one with -m.")

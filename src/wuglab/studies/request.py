@@ -1,5 +1,7 @@
 """What every study is told, whatever settings of its own it has."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal

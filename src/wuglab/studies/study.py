@@ -1,5 +1,7 @@
 """The one door to every study."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Literal, cast, get_args
