@@ -148,10 +148,10 @@ class Diary:
     def events(self, prefix=""):
         return [event for event, _ in self.entries(prefix)]
 
-    def wait_for(self, prefix, seconds=180):
-        deadline = time.monotonic() + seconds
+    def wait_for(self, prefix, ended):
+        deadline = time.monotonic() + 120
         while not self.entries(prefix):
-            assert time.monotonic() < deadline, f"{prefix} never happened"
+            assert time.monotonic() < deadline and not ended(), f"{prefix} never happened"
             time.sleep(0.05)
         return self.entries(prefix)[0][1]
 

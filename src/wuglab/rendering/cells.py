@@ -74,6 +74,10 @@ def number_text(value: float, decimals: int) -> str:
     return text.replace("-", "−")
 
 
+def _whole_text(value: int) -> str:
+    return str(value).replace("-", "−") if abs(value) < 10_000 else f"{value:,}".replace("-", "−")
+
+
 def _is_constant(column: pd.Series) -> bool:
     if column.name not in ("model", "deviations", "formula", "method") or len(column) < 2:
         return False
@@ -100,7 +104,7 @@ def _cells(values: pd.Series, is_verdict: bool) -> list[Cell]:
     if kind == "b":
         return [Cell("yes") if value else Cell("no", "missing") for value in values]
     if kind in "iu":
-        return [Cell(number_text(value, 0), "number") for value in values]
+        return [Cell(_whole_text(value), "number") for value in values]
     if kind == "f" and _P_VALUE.fullmatch(name) and values.between(0, 1).all():
         return [Cell(p_text(p), "number strong" if p < 0.05 else "number") for p in values]
     if kind == "f":

@@ -11,7 +11,7 @@ from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster, wait
+from distributed import Client, Future, KilledWorker, LocalCluster
 
 from wuglab.errors import WuglabError
 from wuglab.models.spec import ModelSpec
@@ -20,6 +20,10 @@ from wuglab.runs.worker import Done, Task, Worker
 
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
+_LOST = (
+    "The connection to the Dask scheduler was lost. With -o, the finished units are kept: repeat "
+    "the command to resume."
+)
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 # In a worker's process: the current run's model, and the turn to use it. A unit changes weights,
@@ -50,15 +54,18 @@ class Cluster:
         """Hand out tasks in order, one to each idle worker, so none returns to an earlier model."""
         waiting = iter(tasks)
         running: dict[Future, tuple[Task, str]] = {}
+        news = threading.Event()
         while True:
             busy = {address for _, address in running.values()}
             idle = [address for address in self._addresses() if address not in busy]
             for address, task in zip(idle, waiting, strict=False):
-                running[self._submit(address, "perform", task)] = task, address
+                future = self._submit(address, "perform", task)
+                future.add_done_callback(lambda _: news.set())
+                running[future] = task, address
             if not running:
                 return
-            with suppress(TimeoutError):  # look again for workers that have joined
-                wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+            news.wait(timeout=1)  # and then look again, for workers that have joined
+            news.clear()
             for future in [future for future in running if future.done()]:
                 task, _ = running.pop(future)
                 yield task, _result(future) if future.status != "error" else _error(future)
@@ -78,10 +85,13 @@ class Cluster:
 
     def _addresses(self) -> list[str]:
         if self._client.status != "running":
-            raise ConnectionError("The scheduler is gone.")
-        while not (addresses := sorted(self._client.nthreads())):
-            logging.getLogger("wuglab").info("Waiting for a worker to join the cluster.")
-            self._client.wait_for_workers(1)
+            raise WuglabError(_LOST)
+        try:
+            while not (addresses := sorted(self._client.nthreads())):
+                logging.getLogger("wuglab").info("Waiting for a worker to join the cluster.")
+                self._client.wait_for_workers(1)
+        except OSError as error:
+            raise WuglabError(_LOST) from error
         return addresses
 
 
@@ -147,7 +157,7 @@ async def _release(run: str) -> None:
 
 def _result(future: Future) -> Any:
     if future.cancelled():
-        raise ConnectionError("The scheduler is gone.")
+        raise WuglabError(_LOST)
     if future.exception() is not None:
         raise _error(future)
     return future.result()

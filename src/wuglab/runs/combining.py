@@ -5,9 +5,11 @@ was never interrupted.
 """
 
 from collections.abc import Callable
+from itertools import islice
 
 import pandas as pd
 
+from wuglab.materials.writing import formula_cells
 from wuglab.runs.folder import RunFolder
 from wuglab.runs.plan import Plan, Tables, Unit
 from wuglab.runs.record import Record
@@ -22,6 +24,7 @@ def combine(
     tables, warned = _gather(units, folder)
     with collected_warnings() as messages:
         outcome = plan.combine(tables)
+    messages += _formula_warnings(outcome.tables)
     failures = [f"{model} failed and is left out: {why}" for model, why in record["failed"].items()]
     for message in [*warned, *messages, *failures]:
         warn(message)
@@ -45,6 +48,15 @@ def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, lis
             if label not in warned.setdefault(message, []):
                 warned[message].append(label)
     return {name: _joined(frames) for name, frames in parts.items()}, warned
+
+
+def _formula_warnings(tables: Tables) -> list[str]:
+    found = ((name, cell) for name, frame in tables.items() for cell in formula_cells(frame))
+    return [
+        f"A spreadsheet would run the cell {cell[:40]!r} of {name}.csv as a formula. The CSV has "
+        "it as typed, which suits R; for a spreadsheet, import it as text and save it as .xlsx."
+        for name, cell in islice(found, 1)
+    ]
 
 
 def _labelled(frame: pd.DataFrame, label: str) -> pd.DataFrame:

@@ -140,10 +140,11 @@ def _measure(name: str, stacked: pd.DataFrame) -> _Measure | None:
         rows = rows[rows["term"] != "(Intercept)"]
     before = stacked.columns[: stacked.columns.get_loc(value)]
     for column in (column for column in before if column not in ("run", "model", *numbers)):
-        if column == "term" or not keys or rows.duplicated(["series_", *keys]).any():
+        if column == "term" or keys in ([], ["model"]) or rows.duplicated(["series_", *keys]).any():
             keys.append(column)
-    shared = rows.duplicated(keys).any() if keys else False
-    if not shared or rows.duplicated(["series_", *keys]).any():
+    if not keys:  # one number for each model
+        rows, keys = rows.assign(measure=value), ["measure"]
+    if not rows.duplicated(keys).any() or rows.duplicated(["series_", *keys]).any():
         return None
     return _Measure(name, rows, keys, value)
 

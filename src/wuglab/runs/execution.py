@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from wuglab.errors import WuglabError, listing, require_at_least, warn
@@ -15,7 +14,7 @@ from wuglab.models.spec import ModelSpec
 from wuglab.progress import progress
 from wuglab.runs import resuming
 from wuglab.runs.combining import combine
-from wuglab.runs.folder import RunFolder, hold, is_disk_full
+from wuglab.runs.folder import RunFolder, TemporaryFolder, hold, is_disk_full
 from wuglab.runs.plan import Plan, Unit
 from wuglab.runs.record import describe_spec, new_record
 from wuglab.runs.run import Run
@@ -33,8 +32,8 @@ def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
     """Carry out a plan. Reads `out`, `overwrite`, `workers` and `scheduler` from the options."""
     _check(plan, options)
     out = options.get("out")
-    temporary = TemporaryDirectory(prefix="wuglab-") if out is None else None
-    path = Path(temporary.name if temporary else str(out)).expanduser()
+    temporary = TemporaryFolder() if out is None else None
+    path = temporary.path if temporary else Path(str(out)).expanduser()
     with hold(path) as folder:
         work = _Work(plan, folder, overwrite=options.get("overwrite", False))
         with _workers(options, max(1, len(work.pending))) as worker:
@@ -126,20 +125,14 @@ class _Work:
     def _perform(self, worker: Worker | Cluster, units: list[Unit], done: int) -> None:
         tasks = (self._task(unit) for unit in units if unit.model.label not in self.errors)
         clock = Clock(done, len(self.plan.units))
-        try:
-            with progress(self.plan.title, len(units)) as advance:
-                for task, outcome in worker.perform_all(tasks):
-                    if isinstance(outcome, Exception):
-                        self._fail(task.unit.model, outcome)
-                    else:
-                        self._store(task.unit, outcome)
-                        clock.log_unit(task.unit)
-                    advance(1)
-        except ConnectionError as error:
-            raise WuglabError(
-                "The connection to the Dask scheduler was lost. With -o, the finished units are "
-                "kept: repeat the command to resume."
-            ) from error
+        with progress(self.plan.title, len(units)) as advance:
+            for task, outcome in worker.perform_all(tasks):
+                if isinstance(outcome, Exception):
+                    self._fail(task.unit.model, outcome)
+                else:
+                    self._store(task.unit, outcome)
+                    clock.log_unit(task.unit)
+                advance(1)
 
     def _task(self, unit: Unit) -> Task:
         scratch = self.folder.scratch(unit_id(unit))

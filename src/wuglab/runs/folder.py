@@ -8,6 +8,8 @@ from __future__ import annotations
 import errno
 import hashlib
 import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -116,6 +118,14 @@ class RunFolder:
             for path in (self.path / MODELS).rglob("*")
             if path.is_file()
         }
+
+
+class TemporaryFolder:
+    """A folder that lasts as long as this object does."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="wuglab-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 @contextmanager

@@ -31,7 +31,6 @@ _PACKAGES = (
     "numpy",
     "pandas",
     "scipy",
-    "mixedlm",
     "wordfreq",
     "altair",
 )

@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from wuglab.errors import WuglabError, listing
 from wuglab.rendering.export import Spec, chart_spec, figure_bytes, spec_chart, spec_svg
 from wuglab.rendering.page import Page, notebook_html, report_html
 from wuglab.runs import storage
-from wuglab.runs.folder import MODELS, REPORT_FILE, RunFolder, hold, inside
+from wuglab.runs.folder import MODELS, REPORT_FILE, RunFolder, TemporaryFolder, hold, inside
 from wuglab.runs.layout import lay_out
 from wuglab.runs.plan import Outcome, Tables
 from wuglab.runs.record import RECORD_FILE, Record, read_record
@@ -40,7 +39,7 @@ class Run:
         self._specs = specs
         self._texts = texts
         self._home: Path | None = None  # holds the run's models; temporary if there is no folder
-        self._temporary: TemporaryDirectory[str] | None = None
+        self._temporary: TemporaryFolder | None = None
 
     @property
     def findings(self) -> list[str]:
@@ -80,7 +79,7 @@ class Run:
     def _repr_html_(self) -> str:
         return notebook_html(self._page())
 
-    def _settle(self, folder: RunFolder, temporary: TemporaryDirectory[str] | None) -> None:
+    def _settle(self, folder: RunFolder, temporary: TemporaryFolder | None) -> None:
         """Take over the folder that the run was made in. A temporary one lives as long as self."""
         self._home, self._temporary = folder.path, temporary
         if temporary is None:
@@ -151,6 +150,8 @@ def open_run(folder: str | Path) -> Run:
     for name in columns:
         with _reading(path, f"{name}.csv") as file:
             tables[name] = storage.read_csv(file, columns[name])
+            if columns[name] and len(tables[name]) != (rows := record["tables"][name]["rows"]):
+                raise ValueError(f"it should have {rows} rows")
     for name in figures:
         with _reading(path, _figure_file(name, ".json")) as file:
             specs[name] = json.loads(file.read_bytes())

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from wuglab.errors import listing
 from wuglab.runs.plan import Tables
 
 Column = dict[str, Any]
@@ -50,8 +51,11 @@ def read_csv(file: Path | IO[bytes], columns: list[Column]) -> pd.DataFrame:
     if not columns:
         return pd.DataFrame()
     cells = pd.read_csv(file, dtype=str, na_filter=False, skip_blank_lines=False)
-    if len(cells.columns) != len(columns):
-        raise ValueError(f"it has {len(cells.columns)} columns, not {len(columns)}")
+    names = [column["name"] for column in columns]
+    if len(names) != len(cells.columns) or any(
+        name not in ("", found) for name, found in zip(names, cells.columns, strict=True)
+    ):
+        raise ValueError(f"its columns should be {listing(names)}")
     return pd.DataFrame({c["name"]: _restore(cells.iloc[:, i], c) for i, c in enumerate(columns)})
 
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 import traceback
 import warnings
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,10 +68,12 @@ class Worker:
             yield task, attempt(self.perform, task)
 
     def close(self) -> None:
-        ours = self._spec is not None and self._spec.loaded is None
+        if self._model is None or self._spec is None:
+            return
+        model, callers_own = weakref.ref(self._model), self._spec.loaded is not None
         self._spec = self._model = None
-        if ours:
-            gc.collect()  # hooks tie a network into cycles, which would outlive the next load
+        if model() is not None and not callers_own:
+            gc.collect()  # caught in a cycle, it would still be there when the next one loads
 
     def _loaded(self, spec: ModelSpec) -> Model:
         if self._model is None or self._spec is None or spec_id(spec) != spec_id(self._spec):

@@ -147,7 +147,7 @@ class _Coder:
 
 def _full_rank(x: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
     """Drop each column that the ones before it determine, as lme4 does."""
-    small = np.linalg.qr(x, mode="r")  # the same angles between columns, in few rows
+    small = np.asarray(np.linalg.qr(x, mode="r"))  # the same angles between columns, in few rows
     basis = np.empty((len(small), 0))
     kept = []
     for j, column in enumerate(small.T):

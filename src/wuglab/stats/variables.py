@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from wuglab.errors import WuglabError, listing
 from wuglab.stats.formula import Formula, is_factor_call
 from wuglab.stats.syntax import Node
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 _FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "log": np.log,

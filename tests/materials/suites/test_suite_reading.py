@@ -14,7 +14,9 @@ def read(source, item="item", **options):
 
 
 def test_regions_are_roles_for_every_command(tmp_path):
-    table = read_table(write(tmp_path / "s.json", syntaxgym()), {"where": "item=2"})
+    suite = syntaxgym()
+    suite["items"][1]["item_number"] = 2.0
+    table = read_table(write(tmp_path / "s.json", suite), {"where": "item=2"})
     assert table.frame.to_numpy().tolist() == [
         ["2", "match", "{NP_Z:Two women} {main_verb:are} {NP_Z_4:at home}"],
         ["2", "mismatch", "{NP_Z:Two women} {main_verb:is} {NP_Z_4:at home}"],

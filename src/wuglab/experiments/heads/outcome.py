@@ -33,7 +33,9 @@ _CAPTION = (
 def outcome(tables: Tables, *, treebank: Treebank, settings: SearchSettings) -> Outcome:
     labels = short_labels(tables["searches"]["model"])
     best = tables["heads"]
-    findings, notes, figures = [], [], {}
+    findings: list[str] = []
+    notes: list[str] = []
+    figures = {}
     if len(best):
         figures["winners"] = Figure(
             charts.winners_chart(best),

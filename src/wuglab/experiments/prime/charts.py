@@ -30,29 +30,40 @@ def means_chart(means: pd.DataFrame, title: str, baseline: float = 0) -> alt.Top
     """A dot and an interval for each `condition`, in a panel for each `group`."""
     means = with_short_models(means)
     models = list(means["model"].unique())
+    reach = [baseline, *means[["estimate", "low", "high"]].astype(float).stack().dropna()]
+    scale = alt.Scale(domain=[min(reach), max(reach)], padding=10, nice=True)
+    groups = list(means.groupby("group", sort=False))
+    panels = []
+    for name, own in groups:
+        axis = alt.Axis(title=title, grid=True, tickCount=5)
+        if name != groups[-1][0]:
+            axis = alt.Axis(
+                title=None, grid=True, tickCount=5, labels=False, ticks=False, domain=False
+            )
+        panel = _panel(own, models, alt.X("estimate:Q", scale=scale, axis=axis), baseline)
+        panels.append(panel.properties(title=alt.Title(name, fontSize=11, frame="group", offset=2)))
+    return alt.vconcat(*panels, spacing=8)
+
+
+def _panel(means: pd.DataFrame, models: list[str], x: alt.X, baseline: float) -> alt.LayerChart:
+    conditions = list(means["condition"].unique())
     legend = alt.Legend(title=None, orient="top") if len(models) > 1 else None
     base = alt.Chart().encode(
-        y=alt.Y("condition:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False)),
-        yOffset=alt.YOffset("model:N", sort=models),
+        y=alt.Y(
+            "condition:N", sort=conditions, title=None, axis=alt.Axis(ticks=False, domain=False)
+        ),
+        yOffset=alt.YOffset("model:N", scale=alt.Scale(domain=models)),
         color=alt.Color("model:N", scale=alt.Scale(domain=models), legend=legend),
         tooltip=tooltips(means, means),
     )
-    scale = alt.Scale(zero=False, padding=12)
     line = alt.Chart().transform_aggregate(rows_="count()")
     layers = [
+        base.mark_point(filled=True, size=60, opacity=1).encode(x=x),
+        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
         line.mark_rule(color=MUTED, strokeDash=[3, 3]).encode(x=alt.datum(baseline)),
-        base.mark_rule(strokeWidth=2).encode(
-            x=alt.X("low:Q", title=title, scale=scale), x2="high:Q"
-        ),
-        base.mark_point(filled=True, size=60, opacity=1).encode(
-            x=alt.X("estimate:Q", title=title, scale=scale)
-        ),
     ]
-    step = alt.Step(10 + 9 * len(models), **{"for": "position"})
-    header = alt.Header(labelOrient="top", labelAnchor="start", labelAngle=0, labelPadding=3)
-    panels = alt.Row("group:N", sort=list(means["group"].unique()), title=None, header=header)
-    chart = alt.layer(*layers, data=means).properties(width=380, height=step)
-    return chart.facet(row=panels, spacing=6).resolve_scale(y="independent")
+    height = len(conditions) * (8 + 10 * len(models))
+    return alt.layer(*layers, data=means).properties(width=380, height=height)
 
 
 def tree_chart(matrix: pd.DataFrame, structures: list[str]) -> alt.TopLevelMixin:

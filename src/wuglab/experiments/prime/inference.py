@@ -111,11 +111,16 @@ def describe(test: pd.Series) -> str:
     if pd.isna(test["estimate"]):
         return "not measured"
     opening = f"{test['means']}; difference " if " against " in test["means"] else ""
+    estimate, low, high = (_rounded(test[n], test["estimate"]) for n in ("estimate", "low", "high"))
     if pd.isna(test["p"]):
-        return f"{opening}{test['estimate']:.2f}, not tested"
+        return f"{opening}{estimate}, not tested"
     corrected = describe_test({"t": test["t"], "df": test["df"], "p": test["p_adjusted"]})
-    interval = f"[{test['low']:.2f}, {test['high']:.2f}]"
-    return f"{opening}{test['estimate']:.2f} {interval}, {corrected}"
+    return f"{opening}{estimate} [{low}, {high}], {corrected}"
+
+
+def _rounded(value: float, difference: float) -> str:
+    """With enough digits to show the difference."""
+    return f"{value:.{2 if abs(difference) >= 0.05 else 3}f}"
 
 
 def _unfitted(term: str, estimate: float) -> dict[str, Any]:
@@ -125,7 +130,9 @@ def _unfitted(term: str, estimate: float) -> dict[str, Any]:
 
 def _means(comparison: Comparison) -> str:
     means = [values.mean() for values in comparison.conditions.values()]
-    return "" if pd.isna(means).any() else " against ".join(f"{mean:.2f}" for mean in means)
+    if pd.isna(means).any():
+        return ""
+    return " against ".join(_rounded(mean, means[0] - means[-1]) for mean in means)
 
 
 def _formula(frame: pd.DataFrame) -> str:

@@ -14,7 +14,8 @@ _SIDES = (("sentence_good", "acceptable", "1"), ("sentence_bad", "unacceptable",
 
 
 def blimp_table(text: str, name: str) -> Table:
-    rows, lines = [], []
+    rows: list[dict[str, str]] = []
+    lines = []
     for number, line in enumerate(re.split(r"\r\n|[\r\n]", text), 1):
         if not line.strip():
             continue

@@ -6,6 +6,7 @@ import pandas as pd
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.datasets import dataset_file
 from wuglab.materials.tables import Table, read_table
+from wuglab.measures.cloze import read_gaps
 from wuglab.studies.implicit_causality.bundled import bundled_stimuli
 from wuglab.studies.implicit_causality.languages import LANGUAGES
 from wuglab.studies.request import Request
@@ -30,6 +31,7 @@ def read_stimuli(request: Request, language: str) -> Table:
         **{table.column("norm") if table.has("norm") else "norm": _norms(table)},
     )
     _check(table)
+    read_gaps(table)  # so that a missing gap is reported before any model loads
     return table
 
 

@@ -1,0 +1,56 @@
+import json
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pytest
+
+from wuglab import WuglabError
+from wuglab.rendering.export import chart_spec, save_chart, spec_chart
+from wuglab.rendering.theme import PALETTE, short_label, short_labels
+
+
+def scatter(rows):
+    frame = pd.DataFrame({"x": np.arange(rows), "y": np.arange(rows) % 7})
+    return alt.Chart(frame).mark_circle().encode(x="x", y="y")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"),
+    [(".svg", b"<svg"), (".PDF", b"%PDF"), (".png", b"\x89PNG"), (".json", b"{")],
+)
+def test_the_suffix_chooses_the_format(tmp_path, suffix, start):
+    save_chart(scatter(3), tmp_path / "new" / f"figure{suffix}")
+    assert (tmp_path / "new" / f"figure{suffix}").read_bytes().startswith(start)
+
+
+def test_an_unknown_suffix_is_refused(tmp_path):
+    with pytest.raises(WuglabError, match=r"Use \.svg, \.pdf"):
+        save_chart(scatter(3), tmp_path / "figure.docx")
+
+
+def test_more_than_5000_rows_are_drawn(tmp_path):
+    save_chart(scatter(5001), tmp_path / "figure.svg")
+    assert (tmp_path / "figure.svg").read_text().count('aria-roledescription="circle"') == 5001
+    (rows,) = spec_chart(chart_spec(scatter(5001))).to_dict(validate=False)["datasets"].values()
+    assert len(rows) == 5001
+
+
+def test_the_callers_altair_settings_neither_leak_in_nor_change():
+    chart = scatter(3)
+    plain = json.dumps(chart_spec(chart))
+    with alt.theme.enable("dark"), alt.data_transformers.enable("default", max_rows=2):
+        assert json.dumps(chart_spec(chart)) == plain
+        assert (alt.theme.active, alt.data_transformers.options) == ("dark", {"max_rows": 2})
+    assert chart.config is alt.Undefined
+    assert json.loads(plain)["config"]["range"]["category"] == PALETTE
+
+
+def test_labels_are_short_unless_that_would_confuse_two_models():
+    assert short_label("EleutherAI/pythia-70m@refs/pr/1") == "pythia-70m@refs/pr/1"
+    assert short_label("/data/tuned/") == "tuned"
+    assert list(short_labels(["a/gpt2", "b/gpt2", "c/bert"]).values()) == [
+        "a/gpt2",
+        "b/gpt2",
+        "bert",
+    ]

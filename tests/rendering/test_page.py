@@ -1,0 +1,57 @@
+"""The report in a real browser, with no network."""
+
+import shutil
+
+import pytest
+from toy_runs import HOSTILE, toy_plan
+
+from wuglab.runs.execution import execute
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def report_file(tmp_path_factory):
+    """The page alone, away from its folder, as a co-author would get it."""
+    plan = toy_plan("first", "second", figures=True, note=HOSTILE)
+    run = execute(plan, {"out": tmp_path_factory.mktemp("run")})
+    return (run.folder / "report.html").rename(tmp_path_factory.mktemp("mail") / "report.html")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.mark.parametrize("width", [1280, 375], ids=["desktop", "phone"])
+def test_the_page_works_offline_and_text_stays_text(browser, report_file, width):
+    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+    problems, requests = [], []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(report_file.as_uri())
+    page.wait_for_selector("body[data-drawn]")
+
+    page.locator('.drawing [aria-roledescription="circle"]').last.hover(force=True)
+    tooltip = page.locator("#vg-tooltip-element.visible")
+    assert HOSTILE in tooltip.inner_text()
+    box = tooltip.bounding_box()
+    assert 0 <= box["x"] <= width - box["width"]
+
+    for section in ("#findings", "#figures figcaption", "#tables", "#record"):
+        assert HOSTILE in page.locator(section).inner_text()
+    assert page.locator("h2").all_text_contents()[:3] == ["Findings", "Figures", "Tables"]
+    assert page.evaluate("window.ran") is None
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert problems == []
+    assert [url for url in requests if not url.startswith("data:")] == [report_file.as_uri()]
+
+
+def test_figures_show_where_scripts_do_not_run(browser, report_file):
+    page = browser.new_page(java_script_enabled=False, offline=True)
+    page.goto(report_file.as_uri())
+    assert page.locator(".drawing img").bounding_box()["height"] > 200

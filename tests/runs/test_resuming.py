@@ -1,0 +1,241 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+
+import pytest
+from toy_runs import assert_same_tables, toy_plan
+
+from wuglab import WuglabError, WuglabWarning, open_run
+from wuglab.materials.tables import read_table
+from wuglab.runs import storage
+from wuglab.runs.execution import execute
+
+GATED_RUN = """
+import functools, sys, toy_runs
+from wuglab.runs.execution import execute
+hook = functools.partial(toy_runs.wait_at_gate, sys.argv[1] + ".gate")
+execute(toy_runs.toy_plan(parts=4, hook=hook), {"out": sys.argv[1]})
+"""
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def interrupt(job, part):
+    if part == 1:
+        raise KeyboardInterrupt
+
+
+def keep_model(job, part):
+    (job.folder / "models" / "tuned").mkdir(parents=True, exist_ok=True)
+    (job.folder / "models" / "tuned" / "config.json").write_text("{}")
+
+
+def test_a_killed_run_holds_the_lock_until_then_and_resumes_to_the_same_tables(out, diary):
+    with subprocess.Popen([sys.executable, "-c", GATED_RUN, out]) as process:
+        try:
+            diary.wait_for("waiting", process.poll)
+            with pytest.raises(WuglabError, match="Another run is using"):
+                execute(toy_plan(parts=4), {"out": out, "overwrite": True})
+        finally:
+            process.kill()
+    with pytest.raises(WuglabError, match="no finished run"):
+        open_run(out)
+    diary.clear()
+    found = {}
+    plan = toy_plan(parts=4, hook=lambda job, part: found.update({part: contents(job.scratch)}))
+    resumed = execute(plan, {"out": out})
+    assert diary.events() == ["load:m", "start:m:2", "start:m:3"]
+    assert list(found[2].values()) == [b"half way"]
+    assert not contents(out / ".wuglab" / "scratch")
+    assert_same_tables(resumed, execute(toy_plan(parts=4), {}))
+
+
+def test_a_full_disk_at_any_write_stops_clearly_and_the_run_resumes(tmp_path, monkeypatch, diary):
+    expected, write = execute(toy_plan(parts=2), {}), storage.write_to_disk
+    for room in count():
+        writes, out = count(), tmp_path / str(room)
+
+        def filling(path, content, writes=writes, room=room):
+            full = next(writes) >= room
+            write(path, content[: len(content) // 2] if full else content)
+            if full:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        diary.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(storage, "write_to_disk", filling)
+            try:
+                execute(toy_plan(parts=2), {"out": out})
+                break
+            except WuglabError as error:
+                assert "The disk is full" in str(error)
+        execute(toy_plan(parts=2), {"out": out})
+        assert len(diary.events("start")) <= 3  # at most the unit under way is done twice
+        assert_same_tables(open_run(out), expected)
+    assert room > 10
+
+
+def test_a_disk_that_fills_inside_a_unit_is_not_the_models_failure(out):
+    def fill(job, part):
+        raise RuntimeError("I/O error: No space left on device (os error 28)")
+
+    with pytest.raises(WuglabError, match="The disk is full"):
+        execute(toy_plan("a", "b", hook=fill), {"out": out})
+
+
+def test_an_interrupt_says_how_to_go_on(out):
+    with pytest.raises(KeyboardInterrupt) as caught:
+        execute(toy_plan(hook=interrupt), {"out": out})
+    assert "repeat the command" in caught.value.__notes__[0]
+
+
+def test_a_finished_folder_is_combined_again_and_only_a_damaged_unit_is_redone(out, diary):
+    first = execute(toy_plan(), {"out": out})
+    (out / "trials.csv").unlink()
+    diary.clear()
+    execute(toy_plan(), {"out": out})
+    assert not diary.events("start")
+    next((out / ".wuglab" / "units").iterdir()).write_bytes(b"PK")
+    assert execute(toy_plan(), {"out": out}).record["models"][0]["units_done"] == 3
+    assert len(diary.events("start")) == 1
+    assert_same_tables(open_run(out), first)
+
+
+@pytest.mark.parametrize("hook", [None, interrupt], ids=["finished", "interrupted"])
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (toy_plan(lr=0.2), "lr was 0.02 and is now 0.2"),
+        (toy_plan(), "lr was 0.02 and is now not set"),
+        (toy_plan(lr=0.02, seed=1), "seed was 0 and is now 1"),
+        (toy_plan(lr=0.02, inputs={"items.csv": "abd"}), "the input items.csv has changed"),
+        (toy_plan("n", lr=0.02), "the model m is no longer given; the model n is new"),
+        (toy_plan("m", "n", lr=0.02), "the model n is new"),
+        (replace(toy_plan(lr=0.02), command="heads"), 'the command was "toy"'),
+    ],
+)
+def test_a_different_run_is_refused_by_name_unless_it_overwrites(out, hook, other, message):
+    with suppress(KeyboardInterrupt):
+        execute(toy_plan(lr=0.02, hook=hook), {"out": out})
+    before = contents(out)
+    with pytest.raises(WuglabError, match=f"{message}.*--overwrite"):
+        execute(other, {"out": out})
+    assert contents(out) == before
+    assert_same_tables(execute(other, {"out": out, "overwrite": True}), execute(other, {}))
+
+
+def test_a_name_that_now_means_another_revision_is_refused(out, monkeypatch):
+    execute(toy_plan("a", "b"), {"out": out})
+    monkeypatch.setenv("TOY_REVISION", "r2")
+    with pytest.raises(WuglabError, match='revision of . was "r1" and is now "r2"'):
+        execute(toy_plan("a", "b"), {"out": out})
+
+
+def test_a_changed_model_folder_is_refused_but_a_touched_one_is_not(out, tmp_path):
+    (model := tmp_path / "model").mkdir()
+    (model / "model.safetensors").write_bytes(b"one")
+    execute(toy_plan(model), {"out": out})
+    (model / "model.safetensors").write_bytes(b"one")
+    execute(toy_plan(model), {"out": out})
+    (model / "model.safetensors").write_bytes(b"two")
+    with pytest.raises(WuglabError, match=r"the files of the model .* have changed"):
+        execute(toy_plan(model), {"out": out})
+
+
+@pytest.mark.parametrize("checkpoint", [False, True])
+def test_a_run_that_failed_before_any_unit_does_not_block_the_corrected_one(out, checkpoint):
+    def diverge(job, part):
+        if checkpoint:
+            (job.scratch / "checkpoint").touch()
+        raise WuglabError("The rate is too high.")
+
+    with pytest.raises(WuglabError, match="no model typo"):
+        execute(toy_plan("typo"), {"out": out / "deep"})
+    assert not out.exists()
+    with pytest.raises(WuglabError, match="too high"):
+        execute(toy_plan(lr=9, hook=diverge), {"out": out})
+    found = []
+    execute(toy_plan(lr=1, hook=lambda job, _: found.extend(job.scratch.iterdir())), {"out": out})
+    assert not found
+
+
+def test_an_interrupted_units_checkpoint_is_not_thrown_away_unasked(out):
+    def save_and_stop(job, part):
+        (job.scratch / "checkpoint").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        execute(toy_plan(lr=1, hook=save_and_stop), {"out": out})
+    with pytest.raises(WuglabError, match="lr was 1"):
+        execute(toy_plan(lr=2), {"out": out})
+
+
+def test_a_misspelt_model_can_be_corrected_without_redoing_the_others(out, diary):
+    with pytest.warns(WuglabWarning, match="typo failed"):
+        execute(toy_plan("a", "typo", parts=1), {"out": out})
+    run = execute(toy_plan("a", "b", parts=1), {"out": out})
+    assert diary.events("start") == ["start:a:0", "start:b:0"]
+    assert not run.record["failed"]
+
+
+def test_overwriting_with_a_misspelt_model_leaves_the_earlier_run(out):
+    execute(toy_plan(), {"out": out})
+    before = contents(out)
+    with pytest.raises(WuglabError, match="no model typo"):
+        execute(toy_plan("typo"), {"out": out, "overwrite": True})
+    assert contents(out) == before
+
+
+def test_overwrite_removes_only_what_the_run_wrote(out):
+    execute(toy_plan(hook=keep_model), {"out": out})
+    theirs = [out / "items.csv", out / "figures" / "mine.pdf", out / "models" / "mine.txt"]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    execute(toy_plan(), {"out": out})
+    (out / "refit.R").write_text("mine")
+    with pytest.warns(WuglabWarning, match="kept as refit.edited.R"):
+        execute(toy_plan(parts=1), {"out": out, "overwrite": True})
+    assert [path.read_text() for path in [*theirs, out / "refit.edited.R"]] == ["mine"] * 4
+    assert not (out / "models" / "tuned").exists()
+
+
+def test_a_folder_of_other_files_is_used_only_when_asked_and_loses_none(out, diary):
+    out.mkdir()
+    (out / "trials.csv").write_text("mine")
+    with pytest.raises(WuglabError, match="files that are not a run's"):
+        execute(toy_plan(), {"out": out})
+    assert [path.name for path in out.iterdir()] == ["trials.csv"]
+    with pytest.raises(WuglabError, match=r"holds trials\.csv, which no run wrote"):
+        execute(toy_plan(), {"out": out, "overwrite": True})
+    assert (out / "trials.csv").rename(out / "moved.csv").read_text() == "mine"
+    execute(toy_plan(), {"out": out})
+    assert len(diary.events("start")) == 3
+
+
+def test_overwrite_refuses_to_replace_its_own_input(out):
+    execute(toy_plan(hook=keep_model), {"out": out})
+    table = read_table(out / "trials.csv")
+    for plan in (toy_plan(out / "models" / "tuned"), toy_plan(inputs={"stimuli": table.checksum})):
+        with pytest.raises(WuglabError, match="is an input of this run"):
+            execute(plan, {"out": out, "overwrite": True})
+
+
+@pytest.mark.parametrize(
+    "record", [{"name": "another tool's"}, {"format_version": 1, "files": {"../kept": None}}]
+)
+def test_a_record_that_is_not_a_runs_is_never_acted_on(out, tmp_path, record):
+    out.mkdir()
+    (tmp_path / "kept").touch()
+    (out / "run.json").write_text(json.dumps(record))
+    with pytest.raises(WuglabError, match="damaged"):
+        execute(toy_plan(), {"out": out, "overwrite": True})
+    assert json.loads((out / "run.json").read_text()) == record
+    assert (tmp_path / "kept").exists()
