@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+from adaptation_designs import SENTENCES, SMALL, needs, plan_of
+
+import wuglab
+from wuglab import WuglabError
+from wuglab.materials.tables import read_table
+from wuglab.studies.forgetting.stimuli import read_genres, treebank_genres
+
+TEXTS = SMALL["forgetting"]
+ONE_EACH = TEXTS.head(6).assign(phase=["prime"] * 3 + ["test"] * 3)
+
+
+@pytest.fixture(scope="module")
+def run(causal):
+    return wuglab.study("forgetting", causal, stimuli=ONE_EACH, size="paper", lr=0.5, repeats=1)
+
+
+def test_each_second_genre_continues_from_the_first_alone(run, causal):
+    row = run.tables["trials"].query("first == 'b' and second == 'a'").iloc[0]
+    lessons = {"before": [], "after_first": [1], "after_both": [1, 0]}
+    for stage, rows in lessons.items():
+        with causal.adapted([SENTENCES[i] for i in rows], lr=0.5):
+            plain = wuglab.surprisal(ONE_EACH.iloc[[4]], causal, by="sentence")
+        assert row[stage] == pytest.approx(plain["surprisal"][0], abs=1e-3)
+
+
+def test_pairs_that_share_a_first_adaptation_are_one_observation(run):
+    assert len(run.tables["perplexity"]) == 6
+    assert run.tables["tests"]["df"].tolist() == [2, 2, 2]
+
+
+def test_forgetting_is_a_rise_after_the_second_genre(run):
+    trials = run.tables["trials"]
+    rise = (trials["after_both"] - trials["after_first"]) / trials["n_tokens"]
+    tests = run.tables["tests"].set_index("analysis")
+    assert tests.loc["forgotten", "estimate"] == pytest.approx(rise.mean())
+
+
+def test_the_last_third_is_held_out_and_no_sentence_is_on_both_sides():
+    genres, n_repeated = read_genres(read_table(pd.concat([TEXTS, TEXTS.head(2)])))
+    assert n_repeated == 2
+    assert genres["a"].primes.texts("sentence") == [SENTENCES[0], SENTENCES[3]]
+    assert genres["a"].tests.texts("sentence") == [SENTENCES[6]]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (TEXTS.assign(genre="a"), "one genre"),
+        (ONE_EACH.head(5), "genre c .* 0 to hold out"),
+        (TEXTS.assign(phase="train"), "row 1: phase is 'train'"),
+        (TEXTS.assign(genre=""), "row 1: genre is empty"),
+    ],
+)
+def test_faulty_texts_are_refused(frame, message):
+    with pytest.raises(WuglabError, match=message):
+        plan_of("forgetting", frame)
+
+
+@needs("ud-english-ewt")
+def test_the_treebank_gives_five_genres_large_enough_for_the_protocol():
+    genres, _ = read_genres(read_table(treebank_genres()))
+    assert sorted(genres) == ["answers", "email", "newsgroup", "reviews", "weblog"]
+    assert all(len(genre.primes) >= 1000 and len(genre.tests) >= 400 for genre in genres.values())

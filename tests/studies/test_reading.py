@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+from adaptation_designs import needs, plan_of, stories
+
+import wuglab
+from wuglab import WuglabError
+from wuglab.materials.frequencies import load_frequencies
+from wuglab.materials.tables import read_table
+from wuglab.studies.reading import perplexity, regression
+from wuglab.studies.reading.claims import ADAPTED_BESIDE, FROZEN_BESIDE
+from wuglab.studies.reading.stimuli import natural_stories, read_corpus
+
+STORIES = stories()
+
+
+def corpus_of(frame):
+    return read_corpus(read_table(frame, required=("word", "rt")))
+
+
+@pytest.fixture(scope="module")
+def run(causal):
+    return wuglab.study("reading", causal, stimuli=STORIES, lr=0.5)
+
+
+@pytest.mark.parametrize(
+    ("column", "reset_by"),
+    [("adapted_surprisal", "story"), ("genre_surprisal", "genre"), ("corpus_surprisal", None)],
+)
+def test_each_way_of_adapting_equals_one_plain_pass(run, causal, column, reset_by):
+    grouped = STORIES.groupby(["story", "genre", "sentence"], sort=False)["word"].agg(" ".join)
+    sentences = grouped.droplevel("sentence").reset_index(name="sentence")
+    plain = wuglab.adapt(sentences, causal, lr=0.5, reset_by=reset_by)
+    words = run.tables["words"]
+    assert words["word"].tolist() == plain["word"].tolist()
+    np.testing.assert_allclose(words[column], plain["adapted_surprisal"], atol=1e-3)
+    np.testing.assert_allclose(words["surprisal"], plain["surprisal"], atol=1e-3)
+
+
+def test_a_genres_perplexity_comes_from_its_own_pass(run):
+    reports = run.tables["words"].query("genre == 'report'")
+    row = run.tables["perplexity"].set_index("texts").loc["report"]
+    assert row["not_reset"] == pytest.approx(2 ** reports["genre_surprisal"].mean())
+    assert row["reset"] == pytest.approx(2 ** reports["adapted_surprisal"].mean())
+
+
+def test_verdicts_rest_on_stories_not_words(run):
+    tests = run.tables["tests"].dropna(subset="p_adjusted").set_index("analysis")
+    assert tests.loc[ADAPTED_BESIDE, "df"] == 3
+    assert tests.loc[perplexity.gain_name("tale"), "df"] == 1
+    assert tests["df"].max() == 3
+    assert run.tables["claims"]["verdict"][1:3].tolist() == ["not_run", "not_run"]
+
+
+def test_one_story_gives_figures_but_no_verdict(causal):
+    tables = wuglab.study("reading", causal, stimuli=stories(["tale"])[["word", "rt"]]).tables
+    assert set(tables["claims"]["verdict"]) == {"inconclusive", "not_run"}
+    assert tables["perplexity"]["reset"][0] == tables["perplexity"]["not_reset"][0]
+
+
+def test_stories_without_times_still_give_perplexity(causal):
+    run = wuglab.study("reading", causal, stimuli=stories(["a", "b"], 2).assign(rt=np.nan))
+    assert run.tables["claims"]["verdict"].tail(3).tolist() == ["not_run"] * 3
+    assert run.tables["perplexity"]["frozen"].notna().all()
+
+
+def test_a_planted_effect_of_adapted_surprisal_is_found_in_readers_times():
+    random = np.random.default_rng(1)
+    frozen = random.normal(8, 3, len(STORIES))
+    words = STORIES.assign(
+        model="m", surprisal=frozen, adapted_surprisal=frozen + random.normal(0, 2, len(frozen))
+    )
+    times = pd.concat(
+        STORIES[["story", "zone"]].assign(
+            reader=f"r{pace}",
+            rt=pace + 5 * words["adapted_surprisal"] + random.normal(0, 3, len(frozen)),
+        )
+        for pace in (250, 300, 380)
+    )
+    fits = regression.fit_all(regression.times_table(words, times, load_frequencies()))
+    slopes = fits.slope_table().groupby("analysis")["estimate"].mean()
+    assert slopes[ADAPTED_BESIDE] == pytest.approx(5 * words["adapted_surprisal"].std(), rel=0.1)
+    assert abs(slopes[FROZEN_BESIDE]) < 1
+    comparisons = fits.comparison_table()
+    assert comparisons["df"].tolist() == [1, 1, 2, 2]
+    assert (comparisons["p"] < 0.001).tolist() == [True, False, True, False]
+    assert fits.refits[0].formula.endswith("(1|word) + (1|reader)")
+
+
+def test_spillover_comes_from_the_word_before_even_if_it_has_no_time(run):
+    words = run.tables["words"]
+    times = regression.times_table(
+        words, STORIES.query("zone != 2")[["story", "zone", "rt"]], load_frequencies()
+    )
+    assert (
+        times.query("zone == 3")["previous_surprisal"].tolist()
+        == words.query("zone == 2")["surprisal"].tolist()
+    )
+    assert not times.query("zone == 1")["in_controlled"].any()
+
+
+def test_readers_and_shuffled_rows_give_the_same_text():
+    readers = pd.concat(STORIES.assign(reader=name) for name in "xy")
+    corpus = corpus_of(readers.sort_values(["story", "word"]))
+    pd.testing.assert_frame_equal(corpus.words.frame, corpus_of(STORIES).words.frame)
+    assert len(corpus.times) == 2 * len(STORIES)
+
+
+def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
+    words = ["Mr.", "Li", "left.", "'Why?'", "she", "asked.", "So", "did", "I.", "It", "rained"]
+    corpus = corpus_of(pd.DataFrame({"word": words, "rt": 300}))
+    assert corpus.words.frame["sentence"].tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (STORIES.drop(columns="rt"), "no column 'rt'"),
+        (STORIES.drop(columns=["story", "genre"]), "zone 1 occurs twice"),
+        (STORIES.assign(zone=STORIES["zone"] / 2), "row 1: zone must be a whole number"),
+        (STORIES.assign(genre=STORIES["sentence"]), "same story has '1'"),
+        (STORIES.assign(sentence=1), "nothing to adapt to"),
+        (STORIES.assign(rt="slow"), "row 1: rt is 'slow'"),
+        (
+            pd.concat([STORIES.assign(reader="x"), STORIES.assign(reader="y", word="else")]),
+            f"row {len(STORIES) + 1}: word is 'else'",
+        ),
+    ],
+)
+def test_faulty_tables_are_refused(frame, message):
+    with pytest.raises(WuglabError, match=message):
+        plan_of("reading", frame)
+
+
+@needs("natural-stories")
+def test_natural_stories_has_its_sentences_its_quotes_and_its_times_in_place():
+    words = natural_stories()
+    assert len(words) == 10256
+    assert len(words.drop_duplicates(["story", "sentence"])) == 485
+    assert words["word"].str.startswith("'").sum() > 50
+    assert words.index[words["rt"].isna()].equals(words.index[words["zone"] == 1])
+    length = words["word"].str.len()
+    assert words["rt"].corr(length) > 0.2 > abs(words["rt"].corr(length.shift(-1)))
