@@ -1,0 +1,164 @@
+import io
+import os
+import pickle
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from priming_designs import design_of, stimuli
+
+import wuglab
+from wuglab import WuglabError, WuglabWarning
+from wuglab.cli.main import main
+from wuglab.experiments.prime.units import Procedure, priming_units
+from wuglab.materials.markup import parse_markup
+from wuglab.measures.adapt import choose_rate
+from wuglab.models.spec import ModelSpec
+from wuglab.studies.relative_clauses.materials import FEATURES, published_lists
+
+TABLE = stimuli()
+TESTS = TABLE.query("phase == 'test'")
+
+
+def primes_of(structure):
+    marked = TABLE.query("phase == 'prime' and structure == @structure")["sentence"]
+    return [parse_markup(sentence).text for sentence in marked]
+
+
+def per_token(table, model, by="sentence"):
+    scores = wuglab.surprisal(table, model, by=by)
+    return (scores["surprisal"] / scores["n_tokens"]).to_numpy()
+
+
+@pytest.mark.parametrize("role", [None, "verb"])
+def test_trials_equal_adapting_and_scoring_by_hand(causal, role):
+    by = "role" if role else "sentence"
+    before = per_token(TESTS, causal, by)
+    trials = wuglab.prime(TABLE, causal, repeats=1, role=role).tables["trials"]
+    with causal.adapted(primes_of("cleft")):
+        after = per_token(TESTS, causal, by)
+    assert trials.query("primed == 'cleft'")["gain"].tolist() == pytest.approx(
+        before - after, abs=1e-4
+    )
+    assert (per_token(TESTS, causal, by) == before).all()
+
+
+def test_in_context_the_baseline_is_the_other_structures_primes(causal):
+    trials = wuglab.prime(TABLE, causal, via="context", repeats=1).tables["trials"]
+    active, passive, cleft = (
+        per_token(TESTS.assign(context=" ".join(primes_of(name))), causal)
+        for name in ("active", "passive", "cleft")
+    )
+    found = trials.query("primed == 'active'")["effect"].tolist()
+    assert found == pytest.approx((passive + cleft) / 2 - active, abs=1e-4)
+
+
+def test_a_masked_model_is_primed_reproducibly(masked):
+    table = TABLE.query("structure != 'cleft'")
+    first, again = (wuglab.prime(table, masked, repeats=1).tables["trials"] for _ in range(2))
+    assert first["gain"].abs().max() > 1e-4
+    assert first.equals(again)
+
+
+def test_the_rate_comes_from_the_held_out_text(causal):
+    held_out = pd.DataFrame({"sentence": ["Rain fell all day.", "Rain fell all night."]})
+    table = TABLE.query("structure == 'active'")
+    run = wuglab.prime(table, causal, lr="auto", held_out=held_out, repeats=1)
+    assert set(run.tables["trials"]["lr"]) == {choose_rate(held_out, causal)}
+
+
+def test_a_rate_of_zero_primes_nothing(causal):
+    run = wuglab.prime(TABLE.query("structure != 'cleft'"), causal, lr=0, repeats=2)
+    assert run.tables["matrix"]["effect"].abs().max() < 1e-6
+    assert not (run.tables["tests"]["p"] < 0.05).any()
+
+
+def test_shared_words_are_warned_of(causal):
+    table = TABLE.query("structure == 'active'").replace("dog", "cook", regex=True)
+    with pytest.warns(WuglabWarning, match=r"share content words \(cook\)"):
+        wuglab.prime(table, causal, repeats=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lr": "auto"}, "go together"),
+        ({"lr": -1}, "from 0 up"),
+        ({"via": "context", "lr": 0.1}, "changes no weights"),
+        ({"via": "context", "where": ["structure=active"]}, "Add another structure"),
+        ({"repeats": 0}, "at least 1"),
+        ({"role": "noun"}, "has no role noun"),
+    ],
+)
+def test_bad_settings_are_refused_before_a_model_loads(options, message):
+    with pytest.raises(WuglabError, match=message):
+        wuglab.prime(TABLE, "never-loaded", **options)
+
+
+def test_primes_that_overflow_the_window_are_refused(causal):
+    table = TABLE.copy()
+    table.loc[0, "sentence"] = "word " * causal.max_tokens
+    with pytest.raises(WuglabError, match="Spread the primes over more lists"):
+        wuglab.prime(table, causal, via="context", repeats=1)
+
+
+def test_frozen_scores_are_one_picklable_unit_a_list():
+    units = priming_units(design_of(stimuli(lists=2)), Procedure(repeats=2), ModelSpec("m"))
+    keys = [unit.key for unit in pickle.loads(pickle.dumps(units))]
+    assert len(set(keys)) == 2 + 2 * 3 * 2
+    assert [key for key in keys if key[0] == "frozen"] == [("frozen", "1"), ("frozen", "2")]
+
+
+@pytest.fixture(scope="module")
+def folder(causal_folder, tmp_path_factory):
+    root = tmp_path_factory.mktemp("prime")
+    TABLE.to_csv(root / "table.csv", index=False)
+    flags = ["--repeats", "2", "--shuffled", "--untrained", "--seed", "1", "-o", str(root / "run")]
+    assert not main(["prime", str(root / "table.csv"), "-m", causal_folder, *flags])
+    return root / "run"
+
+
+def test_the_command_runs_both_controls(folder):
+    gains = pd.read_csv(folder / "trials.csv").groupby(["model", "primes"])["gain"].mean()
+    assert gains.nunique() == 4
+    assert {"matrix.svg", "tree.svg", "shuffled.svg"} <= {f.name for f in folder.glob("figures/*")}
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with lmerTest")
+def test_r_refits_the_tests(folder):
+    output = subprocess.run(
+        ["Rscript", folder / "refit.R"], capture_output=True, text=True, check=True
+    )
+    tests = pd.read_csv(folder / "tests.csv")
+    both = tests.merge(pd.read_csv(io.StringIO(output.stdout)), on=["model", "analysis"])
+    assert len(both) == len(tests)
+    assert both["t_x"].tolist() == pytest.approx(both["t_y"].tolist(), rel=1e-2)
+
+
+@pytest.mark.real_model
+def test_gpt2_learns_the_structure_that_it_is_primed_with(gpt2):
+    table = stimuli(primes=5, tests=2).query("structure != 'active'")
+    matrix = wuglab.prime(table, gpt2, repeats=1).tables["matrix"]
+    effect = matrix.set_index(["primed", "tested"])["effect"]
+    assert effect["cleft", "cleft"] > effect["passive", "cleft"] > 0
+    assert effect["passive", "passive"] > effect["cleft", "passive"] > 0
+
+
+@pytest.mark.real_model
+@pytest.mark.skipif(not os.environ.get("WUGLAB_SLOW"), reason="takes minutes: set WUGLAB_SLOW=1")
+def test_list_6_gives_the_reference_effects(gpt2):
+    if not Path(os.environ.get("WUGLAB_DATA", "."), "relative-clauses").is_dir():
+        pytest.skip("WUGLAB_DATA lacks relative-clauses")
+    table = published_lists().query("list == 6 and item <= 20")
+    matrix = wuglab.prime(table, gpt2, repeats=1).tables["matrix"]
+    four = ["orc", "orrc", "prc", "prrc"]
+    matrix = matrix[matrix["primed"].isin(four) & matrix["tested"].isin(four)]
+    differs = [
+        matrix["primed"].map(lambda s, i=i: FEATURES[s][i])
+        != matrix["tested"].map(lambda s, i=i: FEATURES[s][i])
+        for i in (1, 2)
+    ]
+    means = matrix.groupby(differs)["effect"].mean()
+    assert means.tolist() == pytest.approx([0.78, 0.57, 0.57, 0.43], abs=0.05)

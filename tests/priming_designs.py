@@ -1,0 +1,54 @@
+"""Small priming designs, and made-up scores for them."""
+
+import numpy as np
+import pandas as pd
+
+from wuglab.experiments.prime.design import read_design
+from wuglab.materials.generator import matched_sets
+from wuglab.materials.tables import read_table
+
+_TEMPLATES = {
+    "active": "the $agent {verb:$verb} the $theme.",
+    "passive": "the $theme was {verb:$verb} by the $agent.",
+    "cleft": "it was the $agent that {verb:$verb} the $theme.",
+}
+_WORDS = {
+    "prime": {"noun": "cook, nurse, pilot, judge", "verb": "helped, called, warned"},
+    "test": {"noun": "dog, cat, fox, owl", "verb": "chased, heard, bit"},
+}
+
+
+def stimuli(lists=1, primes=3, tests=3):
+    frame = {"agent": "noun", "theme": "noun", "verb": "verb"}
+    parts = [
+        matched_sets(_TEMPLATES, [frame], _WORDS[phase], n * lists, seed=0)
+        .assign(phase=phase)
+        .assign(list=lambda sets, n=n: ((sets["item"] - 1) // n + 1).astype(str))
+        for phase, n in (("prime", primes), ("test", tests))
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def design_of(frame, role=None):
+    return read_design(read_table(frame), role)
+
+
+def simulated(design, gain, *, repeats=1, kinds=("intact",), model="m", noise=0.01, seed=0):
+    """The units' tables for a model whose surprisal falls by `gain(primed, tested, kind)`."""
+    random = np.random.default_rng(seed)
+    tests = design.phase("test").assign(model=model, n_tokens=2)
+    tests["row"] = design.table.rows[tests["index"]]
+    frozen = tests.assign(surprisal=20.0)
+    primed = []
+    for structure in design.primed:
+        for repeat in range(1, repeats + 1):
+            for kind in kinds:
+                falls = [gain(structure, tested, kind) for tested in tests["structure"]]
+                after = 10 - np.array(falls) + random.normal(0, noise, len(tests))
+                labels = {"primed": structure, "repeat": repeat, "primes": kind, "lr": 0.02}
+                primed.append(tests.assign(surprisal=2 * after, **labels))
+    columns = ["model", "list", "row", "surprisal", "n_tokens"]
+    return {
+        "frozen": frozen[columns],
+        "primed": pd.concat(primed, ignore_index=True)[[*columns, *labels]],
+    }
