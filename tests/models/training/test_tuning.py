@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+import tiny_models
+import torch
+import transformers
+
+from wuglab import WuglabError, WuglabWarning
+from wuglab.models.training import tuning
+from wuglab.models.training.recipe import Recipe
+
+SENTENCES = [" ".join(tiny_models.common_words()[i : i + 7]) + "." for i in range(0, 140, 7)]
+RECIPE = Recipe(epochs=2, lr=0.01, batch_size=4, block_size=16)
+
+
+def tune(model, folder, seed=0, recipe=RECIPE):
+    folder.mkdir(exist_ok=True)
+    losses = tuning.fine_tune(
+        model,
+        SENTENCES,
+        SENTENCES[:8],
+        recipe=recipe,
+        seed=seed,
+        scratch=folder,
+        destination=folder / "model",
+    )
+    return losses, (folder / "model" / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["masked", "causal"])
+def test_a_run_cut_off_in_a_checkpoint_resumes_to_the_same_weights(
+    kind, request, tmp_path, monkeypatch
+):
+    model = request.getfixturevalue(kind)
+    losses, weights = tune(model, tmp_path / "whole")
+    save = torch.save
+
+    def die_in_the_fifth(state, file):
+        if state["step"] == 5:
+            file.write(b"half a checkpoint")
+            raise KeyboardInterrupt
+        save(state, file)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tuning, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(torch, "save", die_in_the_fifth)
+        with pytest.raises(KeyboardInterrupt):
+            tune(model, tmp_path / "cut")
+    assert not (tmp_path / "cut" / "model").exists()
+
+    steps, step = [], tuning.Learner.step
+    monkeypatch.setattr(tuning.Learner, "step", lambda *given: steps.append(1) or step(*given))
+    for _ in range(2):  # the second time, there is nothing left to do
+        resumed_losses, resumed_weights = tune(model, tmp_path / "cut")
+        assert len(steps) == losses["step"].max() - 4
+        assert resumed_weights == weights
+        pd.testing.assert_frame_equal(resumed_losses, losses)
+
+
+def test_tuning_learns_by_its_seed_and_leaves_the_callers_model_alone(masked, tmp_path):
+    before = {name: weight.clone() for name, weight in masked.network.state_dict().items()}
+    generator = torch.get_rng_state()
+    losses, weights = tune(masked, tmp_path / "a")
+    assert torch.equal(torch.get_rng_state(), generator)
+    assert tune(masked, tmp_path / "b", seed=1)[1] != weights
+    assert all(torch.equal(w, before[name]) for name, w in masked.network.state_dict().items())
+    assert not masked.network.training
+    assert not masked.network.get_input_embeddings().sparse
+    assert all(weight.grad is None for weight in masked.network.parameters())
+
+    validation = losses[losses["split"] == "validation"]
+    assert validation["epoch"].tolist() == [0, 1, 2]
+    assert validation["loss"].iloc[-1] < validation["loss"].iloc[0] - 0.5
+    opened, report = transformers.AutoModelForMaskedLM.from_pretrained(
+        tmp_path / "a" / "model", output_loading_info=True
+    )
+    assert not report["missing_keys"]
+    assert not torch.equal(opened.cls.predictions.bias, before["cls.predictions.bias"])
+    assert transformers.AutoTokenizer.from_pretrained(tmp_path / "a" / "model").mask_token
+
+
+def test_a_diverging_run_names_its_rate_and_keeps_no_model(causal, tmp_path):
+    with pytest.raises(WuglabError, match=r"diverged.*1e\+30"):
+        tune(causal, tmp_path, recipe=replace(RECIPE, lr=1e30))
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_block_beyond_the_window_is_refused(masked, tmp_path):
+    with pytest.raises(WuglabError, match="at most 512 tokens"):
+        tune(masked, tmp_path, recipe=replace(RECIPE, block_size=513))
+
+
+def test_a_warm_up_longer_than_the_run_is_pointed_out(causal, tmp_path):
+    with pytest.warns(WuglabWarning, match="never reaches"):
+        tune(causal, tmp_path, recipe=replace(RECIPE, epochs=1, warmup=500))
