@@ -134,7 +134,7 @@ def test_a_different_run_is_refused_by_name_unless_it_overwrites(out, hook, othe
 def test_a_name_that_now_means_another_revision_is_refused(out, monkeypatch):
     execute(toy_plan("a", "b"), {"out": out})
     monkeypatch.setenv("TOY_REVISION", "r2")
-    with pytest.raises(WuglabError, match='revision of . was "r1" and is now "r2"'):
+    with pytest.raises(WuglabError, match=r'revision of . was "r1" and is now "r2"'):
         execute(toy_plan("a", "b"), {"out": out})
 
 

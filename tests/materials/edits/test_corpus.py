@@ -42,6 +42,14 @@ EDITED = {
         ("Ven/venir VERB 0 root Fin 2 Sing Imp", None),
         ("Se PRON 2 expl:impers; vive VERB 0 root Fin 3 Sing", None),
         ("Gente NOUN 0 root; que SCONJ 3 mark; canta VERB 1 acl Fin 3 Sing", None),
+        ("Da/dar VERB 0 root Fin 3 Sing; la DET 3 det; sensación NOUN 1 obj", None),
+        ("No ADV 2 advmod; sé/saber VERB 0 root Fin 1 Sing; qué PRON 2 obj", None),
+        (
+            "Para ADP 2 mark; votar VERB 5 advcl; Dinamarca PROPN 2 obj; no ADV 5 advmod; "
+            "espera VERB 0 root Fin 3 Sing",
+            None,
+        ),
+        ("En ADP 2 case; casa NOUN 3 obl; ganó VERB 0 root Fin 3 Sing", "En casa él ganó"),
         ("Qué PRON 2 obj; quieres VERB 0 root Fin 2 Sing", None),
     ],
     "it": [
@@ -55,6 +63,8 @@ EDITED = {
         ("Si PRON 2 expl; mangia/mangiare VERB 0 root Fin 3 Sing", None),
         ("C'+ PRON 2 expl; è/essere VERB 0 root Fin 3 Sing", None),
         ("Piove/piovere VERB 0 root Fin 3 Sing", None),
+        ("Guardi/guardare VERB 0 root Fin 1 Sing", None),
+        ("Sono/essere AUX 2 cop Fin 3 Plur; posti NOUN 0 root Masc Plur; quelli PRON 2 nmod", None),
         ("Chi PRON 0 root; dorme VERB 1 acl:relcl Fin 3 Sing", None),
     ],
     "en": [

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from wuglab.materials.edits.grammars import Grammar
 from wuglab.materials.trees import Sentence, Word
 
+_INSIDE_NOUN_PHRASE = ("amod", "det", "flat", "compound", "fixed")
+
 
 @dataclass(frozen=True)
 class Clause:
@@ -57,7 +59,7 @@ def _wants_pronoun(clause: Clause, grammar: Grammar) -> bool:
         return False
     if _is_command(clause, grammar) or _is_question(clause, grammar):
         return False
-    if _has_doubtful_person(clause, grammar):
+    if _has_doubtful_person(clause, grammar) or _is_idiom(clause, grammar):
         return False
     if clause.agreement[0] != "3":
         return True
@@ -65,6 +67,7 @@ def _wants_pronoun(clause: Clause, grammar: Grammar) -> bool:
         _is_impersonal(clause, grammar)
         or _may_be_subject_relative(clause, grammar)
         or _may_have_mislabelled_subject(clause, grammar)
+        or _follows_bare_noun_phrase(clause, grammar)
     )
 
 
@@ -110,6 +113,16 @@ def _has_doubtful_person(clause: Clause, grammar: Grammar) -> bool:
     return clause.verb.lemma in grammar.agreeing_auxiliaries and predicate_number != number
 
 
+def _is_idiom(clause: Clause, grammar: Grammar) -> bool:
+    forms = [word.form.lower() for word in clause.sentence.words]
+    verb = clause.verb.index
+    return any(
+        forms[start : start + len(idiom)] == idiom
+        for idiom in map(str.split, grammar.idioms)
+        for start in range(max(0, verb - len(idiom) + 1), verb + 1)
+    )
+
+
 def _is_impersonal(clause: Clause, grammar: Grammar) -> bool:
     predicate = clause.predicate
     if clause.dependents("expl:impers", "expl:pass") or clause.verb.form.lower() in grammar.ago:
@@ -122,6 +135,8 @@ def _is_impersonal(clause: Clause, grammar: Grammar) -> bool:
     # The subject of "es verdad" or "è possibile" is a thing or a clause, if there is one.
     if clause.dependents("cop") and clause.agreement[1] == "Sing":
         return not (predicate.lemma in grammar.of_people or _is_state(clause))
+    if clause.dependents("cop") and predicate.upos == "NOUN":  # the subject may follow
+        return predicate.lemma not in grammar.of_people
     return predicate.lemma in ("ser", "essere")
 
 
@@ -162,3 +177,16 @@ def _may_have_mislabelled_subject(clause: Clause, grammar: Grammar) -> bool:
         for noun in nouns
         if noun.features.get("Number", clause.agreement[1]) == clause.agreement[1]
     )
+
+
+def _follows_bare_noun_phrase(clause: Clause, grammar: Grammar) -> bool:
+    """A noun phrase that runs straight into the verb is its subject, wherever the tree hangs it."""
+    sentence, before = clause.sentence, clause.verb.index - 1
+    while before >= 0 and sentence.words[before].form.lower() in grammar.preverbal:
+        before -= 1
+    word = sentence.words[before] if before >= 0 else None
+    if word is None or word.upos not in ("NOUN", "PROPN", "ADJ", "DET"):
+        return False
+    while word.base_relation in _INSIDE_NOUN_PHRASE and (governor := sentence.governor(word)):
+        word = governor
+    return not (sentence.dependents(word, "case") or word.lemma in grammar.times)

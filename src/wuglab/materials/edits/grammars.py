@@ -20,6 +20,7 @@ class Grammar:
     relatives: frozenset[str]  # relative words that can be a subject
     euphonic: frozenset[str]  # conjunctions whose form depends on the next sound
     formulas: frozenset[str]  # finite forms that serve as particles or exhortations
+    idioms: tuple[str, ...]  # fixed phrases whose verb takes no subject
     ago: frozenset[str]  # finite forms that tell the time or the weather
     question_words: frozenset[str]
     direct_question_words: frozenset[str]  # these ask only before a question mark
@@ -58,6 +59,7 @@ SPANISH = Grammar(
     relatives=_words("que quien quienes cual cuales cuanto cuantos"),
     euphonic=_words("e u"),
     formulas=_words("vamos vaya venga digamos mira oye"),
+    idioms=("da la sensación", "da la impresión", "da igual", "no sé qué", "no va más"),
     ago=_words("hace hacía"),
     question_words=_words("qué quién quiénes cuál cuáles cómo dónde cuándo cuánto cuántos cuántas"),
     direct_question_words=_words("cuánta adónde"),
@@ -100,7 +102,8 @@ ITALIAN = Grammar(
     agreeing_auxiliaries=_words("essere venire andare"),
     relatives=_words("che chi chiunque quale quali quanto quanti"),
     euphonic=_words("ed od"),
-    formulas=_words("diciamo vedi senti guarda"),
+    formulas=_words("diciamo vedi senti guarda guardi senta scusi"),
+    idioms=("non so che", "fa niente", "va bene"),
     ago=_words("fa"),
     question_words=_words("cosa cos' quanto quanta quanti quante qual"),
     direct_question_words=_words("che chi come dove dov' com' quando quale quali"),
