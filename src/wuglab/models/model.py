@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import hashlib
-import time
+import timeit
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -193,10 +193,12 @@ class Model:
         sentences = [self._sample_ids()[0]] * 64
         pack = next(forward.packs(self, sentences, share_prefixes=False))
         projection = self._projection
-        started = time.perf_counter()
-        for _, log_ps in projection.distributions(self._all_states(pack)):
-            log_ps[0, 0].item()  # waits for an accelerator
-        return len(pack.ids) / (time.perf_counter() - started)
+
+        def one_pass() -> None:
+            for _, log_ps in projection.distributions(self._all_states(pack)):
+                log_ps[0, 0].item()  # waits for an accelerator
+
+        return len(pack.ids) / min(timeit.repeat(one_pass, number=1, repeat=2))  # the first is cold
 
 
 def random_copy(network: Any, seed: int) -> Any:

@@ -191,7 +191,7 @@ def _check(plan: Plan, options: Mapping[str, Any]) -> None:
             "name or folder instead, and each worker will load it."
         )
     if find_spec("distributed") is None:
-        raise WuglabError("Workers need Dask. Install it with: pip install 'wuglab[cluster]'")
+        raise WuglabError("Workers need Dask. Install it with: pip install 'dask[distributed]'")
 
 
 @contextmanager

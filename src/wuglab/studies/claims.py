@@ -1,5 +1,6 @@
 """A paper's claims, and the verdict that the data gives each."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -44,7 +45,14 @@ class Evidence:
 def claims_table(evidence: Iterable[Evidence]) -> pd.DataFrame:
     return pd.DataFrame(
         [
-            (e.model, e.claim.text, e.claim.published, e.observed, e.verdict, _joined(e.deviations))
+            (
+                e.model,
+                e.claim.text,
+                _as_text(e.claim.published),
+                _as_text(e.observed),
+                e.verdict,
+                "; ".join(e.deviations) or "none",
+            )
             for e in evidence
         ],
         columns=["model", "claim", "published", "observed", "verdict", "deviations"],
@@ -61,5 +69,6 @@ def tally(claims: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _joined(deviations: tuple[str, ...]) -> str:
-    return "; ".join(deviations) or "none"
+def _as_text(figure: str) -> str:
+    """A spreadsheet takes a cell that opens with + or - for a formula."""
+    return re.sub(r"^-", "−", figure.removeprefix("+"))

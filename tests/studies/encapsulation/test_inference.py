@@ -55,7 +55,7 @@ def outcome():
     design, random = stimuli.for_kind("masked").design, np.random.default_rng(0)
     first = design["condition"].isin(["plausible", "rare"])
     first |= (design["condition"] == "control") & (design["relation"] == "dobj")
-    spread = design["relation"].map({"iobj": 0.05}).fillna(0.8)
+    spread = design["relation"].map({"iobj": 0.05}).fillna(0.5)
     logits = first * design["relation"].map(EFFECTS) + random.normal(0, spread)
     measures = design[["row"]].assign(
         attention=expit(logits),
@@ -66,7 +66,7 @@ def outcome():
         n_tokens=2,
         split_words=0,
     )
-    measures.loc[measures.index[0], "lure_attention"] = 1.0
+    measures.loc[(design["relation"] == "pobj").idxmax(), "lure_attention"] = 1.0
     heads = pd.DataFrame(
         [(name, direction, *head) for name, (head, direction) in PAPER_HEADS["masked"].items()],
         columns=["relation", "direction", "layer", "head"],

@@ -85,7 +85,7 @@ def test_a_planted_interaction_is_found_over_seeds(treebank):
     assert tests["edited - baseline log odds interaction"] == pytest.approx(0.5, abs=0.03)
     assert tests["baseline - original log odds interaction"] == pytest.approx(0, abs=0.03)
     assert result.tables["claims"]["verdict"].iloc[3] == "replicated"
-    assert "(0 + subject_biased|seed)" in result.files["refit.R"]
+    assert "(0 + subject_biased | seed)" in result.files["refit.R"]
     assert not any("one seed" in note for note in result.notes)
 
 

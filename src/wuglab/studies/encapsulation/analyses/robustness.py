@@ -69,7 +69,7 @@ def _answer(tests: pd.DataFrame) -> str:
             changed.append(f"the {relation} effect {how}")
         else:
             steady.append(relation)
-    return "; ".join([f"nothing changes for {and_list(steady)}"] * bool(steady) + changed)
+    return "; ".join([f"nothing changes for {and_list(steady)}", *changed] if steady else changed)
 
 
 def _shift(before: int, after: int) -> str:
