@@ -125,7 +125,8 @@ def masked_cloze(n):
 
     def score(batch):
         """minicons' quickest way: one distribution serves both candidates."""
-        log_ps = theirs.cloze_distribution([(f.replace("[MASK]", "she"), "she") for f in batch])
+        # It masks a word wherever it occurs, and "she" occurs in "astonished".
+        log_ps = theirs.cloze_distribution([(f.replace("[MASK]", "zoo"), "zoo") for f in batch])
         return log_ps[:, theirs.tokenizer.convert_tokens_to_ids(["he", "she"])].flatten().tolist()
 
     compare(

@@ -57,3 +57,9 @@ def last_mixing_point(network: PreTrainedModel) -> nn.Module | None:
     """In a BERT, the module after which tokens no longer meet: unwanted ones can be dropped."""
     layers = getattr(getattr(network.base_model, "encoder", None), "layer", None)
     return layers[-1].attention.output if layers else None
+
+
+def last_feed_forward(network: PreTrainedModel) -> nn.Module | None:
+    """In a decoder, the last layer's MLP. Only wanted tokens need it."""
+    layers = getattr(network.base_model, "layers", None) or getattr(network.base_model, "h", None)
+    return getattr(layers[-1], "mlp", None) if layers else None

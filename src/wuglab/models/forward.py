@@ -57,12 +57,28 @@ def states(model: Model, pack: Pack, nodes: Tensor, observer: Observer | None = 
                 lambda module, inputs: tuple(x[:, nodes] for x in inputs)
             )
             stack.enter_context(keep)
+        elif not pack.plain and (mlp := architecture.last_feed_forward(model.network)) is not None:
+            stack.enter_context(_only_at(mlp, nodes, len(pack.ids)))
         if (projection := model.network.get_output_embeddings()) is not None:
             stack.enter_context(projection.register_forward_pre_hook(catch))
         with suppress(PassDone):
             # A network that never calls its projection as a module runs on, and gives logits.
             caught.append(_run(model, pack, observer, None).logits.flatten(0, -2))
     return caught[0] if mixing_point is not None else caught[0][nodes]
+
+
+@contextmanager
+def _only_at(module: nn.Module, nodes: Tensor, length: int) -> Iterator[None]:
+    """Run a token-by-token module at these nodes alone. The others get zeros."""
+
+    def spread(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+        return output.new_zeros((1, length, output.shape[-1])).index_copy_(1, nodes, output)
+
+    with (
+        module.register_forward_pre_hook(lambda module, inputs: (inputs[0][:, nodes],)),
+        module.register_forward_hook(spread),
+    ):
+        yield
 
 
 def observe(model: Model, pack: Pack, observer: Observer, last_layer: int) -> None:
