@@ -22,8 +22,8 @@ def cell_text(value: object) -> str:
         return value
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e15:
-        return str(int(value))
+    if isinstance(value, float | np.floating) and (number := float(value)).is_integer():
+        return str(int(number)) if abs(number) < 1e15 else str(value)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return str(value)

@@ -72,8 +72,8 @@ def _grid(page: Any, formulas: Any, name: str, wanted: Set[str]) -> Grid | None:
         if cell.value is not None and (text := _shown(page.cell(row, column), cell))
     }
     for merged in page.merged_cells.ranges:  # an item's number, merged down over its rows
-        if text := texts.get((merged.min_row, merged.min_col)):
-            texts |= {(r, merged.min_col): text for r in range(merged.min_row, merged.max_row + 1)}
+        if top := texts.get((merged.min_row, merged.min_col)):
+            texts |= {(r, merged.min_col): top for r in range(merged.min_row, merged.max_row + 1)}
     columns = sorted({column for _, column in texts})
     rows = sorted({row for row, _ in texts})
     if len(rows) * len(columns) > _MAX_CELLS:

@@ -69,4 +69,4 @@ def _templates() -> Environment:
 
 @cache
 def _vega_script() -> str:
-    return vl_convert.javascript_bundle()
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default

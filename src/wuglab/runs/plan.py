@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
@@ -17,6 +17,17 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 Tables = dict[str, pd.DataFrame]
+
+
+class Input(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def checksum(self) -> str: ...
+
+
+def checksums(*inputs: Input | None) -> dict[str, str]:
+    return {source.name: source.checksum for source in inputs if source is not None}
 
 
 @dataclass(frozen=True)

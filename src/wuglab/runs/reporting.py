@@ -18,7 +18,7 @@ def report(
     One run's report is written in its own folder, unless `out` names another for a copy. A
     comparison is a run of its own, written only if `out` is given.
     """
-    sources = [one for run in runs for one in (run if isinstance(run, list | tuple) else [run])]
+    sources = [one for run in runs for one in ([run] if isinstance(run, Run | str | Path) else run)]
     if not sources:
         raise WuglabError("No run was given. Name the folder of one, or several to compare.")
     opened = [source if isinstance(source, Run) else open_run(source) for source in sources]

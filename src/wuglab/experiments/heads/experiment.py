@@ -18,7 +18,7 @@ from wuglab.materials.treebanks import Treebank, TreebankSource, read_treebank
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
 from wuglab.options import ModelOptions, RunOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
-from wuglab.runs.plan import Job, Plan, Tables, Unit
+from wuglab.runs.plan import Job, Plan, Tables, Unit, checksums
 from wuglab.runs.run import Run
 
 _TOKENS_PER_WORD = 1.25
@@ -74,7 +74,7 @@ def plan(
         title=f"Attention heads and syntactic relations in {treebank.name}",
         seed=seed,
         settings=asdict(settings),
-        inputs={treebank.name: treebank.checksum},
+        inputs=checksums(treebank),
         units=[Unit(model, ("search",), work) for model in models],
         combine=partial(outcome, treebank=treebank, settings=settings),
         workload=round(words * _TOKENS_PER_WORD * len(models)),

@@ -16,7 +16,7 @@ from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
-from wuglab.runs.plan import Plan
+from wuglab.runs.plan import Plan, checksums
 from wuglab.runs.run import Run
 
 _DEFAULT_RATE = 0.02
@@ -77,7 +77,7 @@ def prime(
         title="Structural priming",
         seed=seed,
         settings=settings,
-        inputs={each.name: each.checksum for each in (design.table, text) if each},
+        inputs=checksums(design.table, text),
         units=[unit for spec in models for unit in priming_units(design, procedure, spec)],
         combine=partial(combine, design, procedure),
         workload=len(models) * workload(design, procedure),

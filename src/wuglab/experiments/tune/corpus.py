@@ -18,7 +18,7 @@ class Corpus:
     name: str
     training: list[str]
     validation: list[str]
-    checksums: dict[str, str]
+    checksums: Mapping[str, str]
 
 
 def read_corpus(

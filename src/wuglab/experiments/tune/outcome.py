@@ -68,5 +68,5 @@ def _overfitting(tuned: pd.DataFrame) -> Iterator[str]:
         if row.loss_after > 1.02 * row.lowest_loss:
             yield (
                 f"The validation loss of {row.folder} ended at {row.loss_after:.2f}, above its "
-                f"lowest, {row.lowest_loss:.2f}. Fewer epochs or a lower rate may generalise better."
+                f"lowest, {row.lowest_loss:.2f}. Try fewer epochs or a lower rate."
             )

@@ -10,7 +10,7 @@ from wuglab.experiments.prime.units import score
 from wuglab.materials.markup import read_marked
 from wuglab.materials.tables import Table, read_table
 from wuglab.options import StartToken
-from wuglab.runs.plan import Job, Plan, Tables, Unit
+from wuglab.runs.plan import Job, Plan, Tables, Unit, checksums
 from wuglab.studies.context_priming.analysis import combine
 from wuglab.studies.context_priming.materials import (
     ALTERNATIONS,
@@ -56,7 +56,7 @@ def plan(request: Request, settings: Settings) -> Plan:
         title="Does a sentence prime the next one?",
         seed=request.seed,
         settings=request.record(settings),
-        inputs={table.name: table.checksum},
+        inputs=checksums(table),
         units=[Unit(m, ("block", i), work) for m in models for i, work in enumerate(works, 1)],
         combine=partial(combine, table, pairs, tuple(deviations), notes),
         workload=int(len(models) * 1.8 * words),  # a prime is read once, and a target twice

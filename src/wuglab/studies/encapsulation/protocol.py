@@ -13,7 +13,7 @@ from wuglab.errors import WuglabError
 from wuglab.materials.datasets import data
 from wuglab.materials.frequencies import Frequencies, load_frequencies
 from wuglab.materials.tables import Table, read_table
-from wuglab.runs.plan import Plan, Unit
+from wuglab.runs.plan import Plan, Unit, checksums
 from wuglab.studies.encapsulation.heads import PAPER_MODELS, head_source
 from wuglab.studies.encapsulation.materials import PAIR, bundled_sets, read_stimuli
 from wuglab.studies.encapsulation.measuring import Procedure, measure
@@ -55,13 +55,12 @@ def plan(request: Request, settings: Settings) -> Plan:
         request.seed,
         _left_out(request, settings, frequencies),
     )
-    inputs = [table, *frequencies.values(), *treebanks.values()]
     return Plan(
         command="study encapsulation",
         title="Does plausibility reach syntax-specialised attention heads?",
         seed=request.seed,
         settings=request.record(settings),
-        inputs={source.name: source.checksum for source in inputs},
+        inputs=checksums(table, *frequencies.values(), *treebanks.values()),
         units=[Unit(m, ("measure",), partial(measure, procedures[m.label])) for m in models],
         combine=partial(analyse, analysis),
         workload=sum(map(_workload, procedures.values())),

@@ -12,7 +12,7 @@ from wuglab.experiments.prime.inference import describe
 from wuglab.experiments.prime.units import Procedure, priming_units, settle_repeats, workload
 from wuglab.materials.datasets import dataset_file
 from wuglab.materials.tables import Table, TableSource, read_table
-from wuglab.runs.plan import Figure, Outcome, Plan, Tables
+from wuglab.runs.plan import Figure, Outcome, Plan, Tables, checksums
 from wuglab.studies import cumulative_priming as shared
 from wuglab.studies.claims import ALPHA
 from wuglab.studies.filler_gaps import claims
@@ -61,7 +61,7 @@ def plan(request: Request, settings: Settings) -> Plan:
         title="Are filler-gap dependencies and their constraints represented?",
         seed=request.seed,
         settings=request.record(settings),
-        inputs={whole.table.name: whole.table.checksum},
+        inputs=checksums(whole.table),
         units=[unit for model in models for unit in priming_units(design, procedure, model)],
         combine=partial(_combine, design, procedure, deviations, notes),
         workload=len(models) * workload(design, procedure),

@@ -105,6 +105,6 @@ def _pairs(table: Table, critical: pd.DataFrame) -> list[tuple[int, int]]:
         pairs.append((int(first), int(second)))
     if len(pairs) < _MIN_ITEMS:
         raise WuglabError(
-            f"{table.name} has {len(pairs)} items. A change over trials needs at least {_MIN_ITEMS}."
+            f"{table.name} has {len(pairs)} items. A change over trials needs {_MIN_ITEMS} or more."
         )
     return pairs

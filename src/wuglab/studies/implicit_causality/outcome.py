@@ -77,8 +77,8 @@ def describe_materials(stimuli: Table, language: str, materials: str) -> str:
     return (
         f"Following Davis and van Schijndel (2021), we scored {len(stimuli):,} sentences: "
         f"{verbs['subject']} subject-biased and {verbs['object']} object-biased verbs, with "
-        f"{stimuli.frame['pair'].nunique()} pairs of nouns. {source[materials]} In each sentence we "
-        "took the probability, over the whole vocabulary, of the pronoun that refers to the "
+        f"{stimuli.frame['pair'].nunique()} pairs of nouns. {source[materials]} In each sentence "
+        "we took the probability, over the whole vocabulary, of the pronoun that refers to the "
         "subject and of the one that refers to the object. A model's bias is the natural log odds "
         "of the subject's pronoun over the object's after subject-biased verbs, minus the same "
         "after object-biased verbs."
@@ -89,7 +89,8 @@ _STATISTICS = (
     "As in the paper, each pronoun's probability was compared between the verb classes by a t-test "
     "over sentences, here with a Bonferroni correction for the two pronouns. We also fitted linear "
     "mixed models of each probability and of the log odds, averaged over the two orders of the "
-    "nouns, with random intercepts for verbs and noun pairs (REML, Satterthwaite degrees of freedom)."
+    "nouns, with random intercepts for verbs and noun pairs (REML, Satterthwaite degrees of "
+    "freedom)."
 )
 
 
@@ -102,7 +103,8 @@ def _findings(
         yield (
             f"{model} {describe_bias(test)}. The object's pronoun has a mean probability of "
             f"{describe_cells(own, 'object')} after object-biased and subject-biased verbs; the "
-            f"subject's, {describe_cells(own, 'subject')} after subject-biased and object-biased ones."
+            f"subject's, {describe_cells(own, 'subject')} after subject-biased and "
+            "object-biased ones."
         )
         agreement = (
             f"In {model}, the pronoun that the verb's bias predicts is the likelier of the two in "

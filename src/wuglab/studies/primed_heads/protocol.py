@@ -12,7 +12,7 @@ import pandas as pd
 from wuglab.errors import WuglabError
 from wuglab.materials.tables import Table, read_table
 from wuglab.models.spec import ModelSpec
-from wuglab.runs.plan import Plan, Unit
+from wuglab.runs.plan import Plan, Unit, checksums
 from wuglab.studies.encapsulation.heads import PAPER_MODELS, head_source
 from wuglab.studies.primed_heads.analysis import Analysis, analyse
 from wuglab.studies.primed_heads.materials import COLUMNS, Materials, bundled_table, read_materials
@@ -62,7 +62,7 @@ def plan(request: Request, settings: Settings) -> Plan:
         title="Does priming move the syntactic heads' attention?",
         seed=request.seed,
         settings=request.record(settings, repeats=repeats),
-        inputs={source.name: source.checksum for source in [table, *treebanks.values()]},
+        inputs=checksums(table, *treebanks.values()),
         units=[unit for model in models for unit in _units(model, procedures[model.label])],
         combine=partial(analyse, analysis),
         workload=sum(map(_workload, procedures.values())),

@@ -116,10 +116,12 @@ def _findings(stages: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
         yield (
             f"The edits {_change(overall, 'raised', 'lowered')} the overall probability of a "
             f"pronoun ({describe_test(overall)}): {either['original']} in the original model, "
-            f"{either['baseline']} after baseline tuning and {either['edited']} after edited tuning."
+            f"{either['baseline']} after baseline tuning and {either['edited']} after edited "
+            "tuning."
         )
         yield " ".join(
-            f"The {label} model {describe_bias(tested_row(tests, model, f'{stage} log odds mixed'))}."
+            f"The {label} model "
+            f"{describe_bias(tested_row(tests, model, f'{stage} log odds mixed'))}."
             for stage, label in zip(
                 STAGES, ("original", "baseline-tuned", "edited-tuned"), strict=True
             )
@@ -140,8 +142,9 @@ def _edits(design: Design, edits: pd.DataFrame) -> str:
     tested = {p.lower() for p in design.stimuli.texts("subject_pronoun")}
     return (
         f"The edited corpus {'drops' if design.language == 'en' else 'adds'} "
-        f"{edits['edits'].sum():,} subject pronouns in {len(design.corpora.sentences):,} sentences; "
-        f"{edits.loc[edits['pronoun'].isin(tested), 'edits'].sum():,} of them are the tested "
+        f"{edits['edits'].sum():,} subject pronouns in {len(design.corpora.sentences):,} "
+        f"sentences; {edits.loc[edits['pronoun'].isin(tested), 'edits'].sum():,} of them are "
+        "the tested "
         f"ones ({', '.join(sorted(tested))})."
     )
 

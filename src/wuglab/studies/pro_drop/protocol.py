@@ -1,4 +1,4 @@
-"""Tune a model on a treebank with and without its subject pronouns, then test implicit causality."""
+"""Tune a model on a treebank with and without subject pronouns, then test implicit causality."""
 
 from dataclasses import asdict, replace
 from functools import partial
@@ -80,7 +80,7 @@ def _design(request: Request, settings: Settings, mixed_precision: bool) -> Desi
     stimuli = read_stimuli(request, settings.language)
     given = settings.treebank
     corpora = make_corpora(
-        [given] if isinstance(given, str | PathLike) else given,
+        [str(given)] if isinstance(given, str | PathLike) else given,
         settings.language,
         stimuli,
         most_words=QUICK_WORDS if quick else None,

@@ -14,4 +14,4 @@ class Settings:
     lr: float = 5e-5
     """The peak learning rate."""
     warmup: int = 0
-    """Steps over which the rate rises. The authors' script has 500, more than their run's length."""
+    """Steps over which the rate rises. The authors' script has 500, more than their whole run."""

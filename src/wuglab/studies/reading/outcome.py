@@ -26,7 +26,7 @@ _CAPTIONS = {
     "afresh to each story.",
     "comparisons": "Likelihood-ratio tests as in the paper. They take every word as independent, "
     "so the verdicts rest on the tests over stories instead.",
-    "tests": f"{adaptation.TESTS_CAPTION} The pooled regressions' coefficients follow, uncorrected.",
+    "tests": f"{adaptation.TESTS_CAPTION} The pooled coefficients follow, uncorrected.",
 }
 
 
@@ -147,7 +147,8 @@ def _methods(
         f"{n_sentences:,} sentences ({len(corpus.words):,} words) from {len(corpus.stories)} "
         f"stories{source}. Each sentence was scored before its step. Word surprisal had the "
         "word-boundary correction, and perplexity is per word. The model adapted afresh to each "
-        "story, and separately through all the stories, and through each genre, without a reset.\n\n"
+        "story, and separately through all the stories, and through each genre, without a "
+        "reset.\n\n"
         "Untrimmed reading times were regressed on standardised word length, position in the "
         "sentence, frozen surprisal and adapted surprisal (reset for each story), with random "
         f"intercepts for {groups}; nested maximum-likelihood fits were compared by likelihood "

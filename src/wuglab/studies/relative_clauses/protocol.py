@@ -15,7 +15,7 @@ from wuglab.experiments.prime.experiment import rate_text
 from wuglab.experiments.prime.inference import Conditions, describe
 from wuglab.experiments.prime.units import Procedure, priming_units, settle_repeats, workload
 from wuglab.materials.tables import read_table
-from wuglab.runs.plan import Figure, Outcome, Plan, Tables
+from wuglab.runs.plan import Figure, Outcome, Plan, Tables, checksums
 from wuglab.studies import cumulative_priming as shared
 from wuglab.studies.relative_clauses import claims
 from wuglab.studies.relative_clauses.materials import FEATURES, bundled_lists, published_lists
@@ -71,7 +71,7 @@ def plan(request: Request, settings: Settings) -> Plan:
         title="Which relative clauses prime each other?",
         seed=request.seed,
         settings=request.record(settings),
-        inputs={table.name: table.checksum},
+        inputs=checksums(table),
         units=[unit for part, model in parts for unit in priming_units(part, procedure, model)],
         combine=partial(_combine, largest, procedure, controls, deviations, notes),
         workload=sum(workload(part, procedure) for part, _ in parts),
