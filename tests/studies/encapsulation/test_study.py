@@ -64,7 +64,7 @@ def whole(causal, masked, folder):
 def test_a_run_has_every_part_and_keeps_the_user_s_columns(whole, folder):
     figures = {"attention", "conditions", "covariates", "ratings", "every_head", "interventions"}
     assert {path.stem for path in folder.glob("figures/*.svg")} == figures | {"robustness"}
-    analyses = ["main", "lure", "control", "rare", "covariates", "rating", "ablation"]
+    analyses = ["main", "lure", "control", "rare", "covariates", "rating", "ablation in plausible"]
     assert {f"dobj {name}" for name in analyses} <= set(whole.tables["tests"]["analysis"])
     assert set(whole.tables["attention"]["input_attention"]) == {"mine"}
     claims = whole.tables["claims"]
@@ -96,10 +96,11 @@ def test_a_causal_model_is_scored_from_the_attending_word_onward(whole, causal):
         for head in (None, "1-0")
     )
     changes = whole.tables["intervention_items"].query(
-        "model == @causal.label and item == '0' and head == 0 and intervention == 'ablation'"
+        "model == @causal.label and item == '0' and head == 0"
     )
-    expected = (ablated["surprisal"] - plain["surprisal"]).mean()
-    assert changes["change"].item() == pytest.approx(expected, abs=1e-4) != 0
+    found = changes.set_index("intervention").loc["ablation in " + plain["condition"], "change"]
+    expected = (ablated["surprisal"] - plain["surprisal"]).tolist()
+    assert found.tolist() == pytest.approx(expected, abs=1e-4) != [0, 0]
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R and lmerTest")

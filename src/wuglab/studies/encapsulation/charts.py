@@ -16,7 +16,7 @@ from wuglab.studies.encapsulation.materials import CONDITIONS, PAIR
 VERDICTS = ["penetrable", "encapsulated", "undecided"]
 _WIDTH = 170
 _GREY = "#B6BCC6"
-_EFFECT = "Plausible − implausible (logits)"
+_EFFECT = "Plausibility effect (logits)"
 _KEYS = ["model", "relation"]
 
 

@@ -32,7 +32,7 @@ def encapsulation(results: Results, bound: float, seed: int) -> Section:
             for (model, relation), own in weights.groupby(_KEYS, sort=False)
         ]
     )
-    every = results.measured["scores"].merge(every, on=_HEAD)
+    every = results.main[_KEYS].merge(results.measured["scores"]).merge(every, on=_HEAD)
     tested = results.measured["heads"][_HEAD].assign(chosen=True)
     every["chosen"] = every.merge(tested, how="left", on=_HEAD)["chosen"].notna()
     every.insert(1, "analysis", every["relation"] + " every head")

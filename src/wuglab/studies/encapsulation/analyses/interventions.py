@@ -8,18 +8,20 @@ from wuglab.studies.encapsulation.charts import layer_changes
 from wuglab.studies.encapsulation.fitting import stacked
 from wuglab.studies.encapsulation.wording import answers, by_sign
 
-ABLATION = "ablation"
+# By condition, since a head that favours plausible words helps one sentence and hinders the other.
+_ABLATIONS = {"plausible": "ablation in plausible", "implausible": "ablation in implausible"}
 _PATCHES = {"plausible": "patch into plausible", "implausible": "patch into implausible"}
 _KEYS = ["model", "relation", "intervention"]
 _SAME = "it does not differ reliably from them"
 _COSTS = {1: "it costs more than they do", -1: "it costs less than they do", 0: _SAME}
 _SAVES = {-1: "it helps more than they do", 1: "it helps less than they do", 0: _SAME}
 _QUESTIONS = {
-    ABLATION: (
+    _ABLATIONS["plausible"]: (
         "Does the head matter? We silenced it, and in turn the other heads of its layer, and "
-        "measured the cost in surprisal.",
+        "measured the cost in surprisal on plausible sentences.",
         _COSTS,
     ),
+    _ABLATIONS["implausible"]: ("And on implausible sentences?", _COSTS),
     _PATCHES["plausible"]: (
         "Does its attention carry the plausibility? We gave a plausible sentence the head's "
         "pattern from the implausible one, and did the same with the other heads.",
@@ -46,7 +48,7 @@ def interventions(results: Results) -> Section:
                 where={"intervention": name},
                 table="intervention_items",
             ).assign(intervention=name)
-            for name in (ABLATION, *_PATCHES.values())
+            for name in _QUESTIONS
         ]
     )
     means = changes.groupby([*_KEYS, "layer", "head", "chosen"], sort=False)["change"].mean()
@@ -79,13 +81,15 @@ def _changes(results: Results) -> pd.DataFrame:
     design = results.trials[["model", "row", "relation", "item", "condition", "head"]]
     rows = results.measured["interventions"].merge(design.rename(columns={"head": "tested"}))
     rows["chosen"] = rows["head"] == rows["tested"]
-    ablated = rows.assign(intervention=ABLATION, change=rows["ablated"] - rows["surprisal"])
-    patched = rows.assign(
-        intervention=rows["condition"].map(_PATCHES), change=rows["patched"] - rows["surprisal"]
-    )
     item = [*_KEYS, "item"]
-    both = pd.concat([ablated, patched]).groupby([*item, "layer", "head", "chosen"], sort=False)
-    changes = both["change"].mean().reset_index()
+    changes = stacked(
+        [
+            rows.assign(
+                intervention=rows["condition"].map(names), change=rows[column] - rows["surprisal"]
+            )[[*item, "layer", "head", "chosen", "change"]]
+            for column, names in (("ablated", _ABLATIONS), ("patched", _PATCHES))
+        ]
+    )
     others = changes["change"].mask(changes["chosen"]).groupby([changes[key] for key in item])
     changes["excess"] = (changes["change"] - others.transform("mean")).where(changes["chosen"])
     return changes
@@ -112,5 +116,5 @@ _METHODS = (
     "attention pattern with that from the other sentence of the pair, where their tokens lined "
     "up. The measure was the surprisal of the governor plus that of the dependent for a masked "
     "model, and of the words from the attending one onward for a causal model. A paired t test "
-    "over items compared the tested head's change with the mean of the others'."
+    "over items compared the tested head's change with the mean of the others', in each condition."
 )
