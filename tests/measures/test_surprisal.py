@@ -221,3 +221,9 @@ def test_the_input_is_unchanged_and_clashing_columns_are_kept(causal):
 def test_bad_settings_are_refused_before_the_model_loads(options, message):
     with pytest.raises(WuglabError, match=message):
         wuglab.surprisal(table("We go"), "a model that is never opened", **options)
+
+
+@pytest.mark.parametrize("text", ["We\u00a0go.", "We go\u200b.", "Zoe\u0308 goes."])
+def test_what_a_reader_cannot_see_is_warned_of(causal, text):
+    with pytest.warns(WuglabWarning, match="1 of 2 texts have no-break.*row 2"):
+        surprisal(table("Zoë goes.", text), causal)

@@ -1,7 +1,8 @@
 """What a table asks to have scored: texts, and the parts of them that become result rows."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -50,6 +51,7 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
             f"{table.place(unmarked[0])}."
         )
     warn_if_tokenised(table, [text.text for text in texts])
+    _warn_if_unseen(table, [text.text for text in texts])
     return texts
 
 
@@ -112,6 +114,25 @@ def _in_order(table: Table, groups: list[list[int]], order: str) -> list[list[in
             "model reads a text with words missing: score first and remove rows afterwards."
         )
     return groups
+
+
+def unseen_differences(text: str) -> Iterator[tuple[str, str]]:
+    """What a reader cannot see and a model can: each kind, with its detail."""
+    for character in dict.fromkeys(text):
+        if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
+            yield "invisible character", unicodedata.name(character, repr(character)).lower()
+    if not unicodedata.is_normalized("NFC", text):
+        yield "decomposed accents", "a model may read these differently from composed ones"
+
+
+def _warn_if_unseen(table: Table, texts: Sequence[str]) -> None:
+    found = [i for i, text in enumerate(texts) if any(unseen_differences(text))]
+    if found:
+        warn(
+            f"{len(found)} of {len(texts)} texts have no-break spaces, invisible characters or "
+            f"decomposed accents, starting with {table.place(found[0])}. They are scored as typed, "
+            "which can raise surprisal. `wuglab check` names them."
+        )
 
 
 def warn_if_tokenised(table: Table, texts: Sequence[str]) -> None:
