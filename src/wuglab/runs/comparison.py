@@ -14,7 +14,7 @@ from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.runs.record import Record, new_record
 from wuglab.runs.run import Run, new_run
 
-_MAIN_VALUES = ("accuracy", "score", "effect", "estimate")
+_MAIN_VALUES = ("accuracy", "score", "effect", "estimate", "loss_after")
 _MOST_FIGURES = 3
 _MOST_DRAWN_ROWS = 40
 

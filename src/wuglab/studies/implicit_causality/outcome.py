@@ -61,7 +61,7 @@ def describe_bias(test: pd.Series) -> str:
         shown = "no reliable implicit-causality bias"
     else:
         shown = "an implicit-causality bias" if test["estimate"] > 0 else "a reversed bias"
-    return f"shows {shown} ({test['estimate']:.2f} in log odds, {describe_test(test)})"
+    return f"shows {shown} ({test['estimate']:z.2f} in log odds, {describe_test(test)})"
 
 
 def describe_materials(stimuli: Table, language: str, materials: str) -> str:
