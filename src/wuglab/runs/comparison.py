@@ -183,7 +183,7 @@ def _number_findings(measure: _Measure, wide: pd.DataFrame) -> list[str]:
         return [f"{where} is the same in every run."]
     row = values.loc[spread.idxmax()]
     low, high = (f"{number_text(row[run], 3)} in {run}" for run in (row.idxmin(), row.idxmax()))
-    if len(values) == 1:
+    if len(wide) == 1:
         return [f"{where} runs from {low} to {high}."]
     label = _label(wide.loc[row.name, measure.keys])
     return [f"{where} differs most for {label}: from {low} to {high}."]
