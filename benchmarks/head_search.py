@@ -26,7 +26,8 @@ TREEBANK = "ud-english-ewt"
 def plain_search(network, tokenizer, path: Path, causal: bool) -> dict:
     """Each relation and direction's [layer, head] scores."""
     hits, counts = defaultdict(int), Counter()
-    for sentence in read_treebank(path):
+    for written in read_treebank(path):
+        sentence = written.spaced()
         encoded = tokenizer(sentence.text, return_offsets_mapping=True, return_tensors="pt")
         tokens = encoded.pop("offset_mapping")[0]
         words = torch.tensor(sentence.spans)

@@ -14,7 +14,7 @@ def heads(
     *,
     model: common.Models,
     pooling: Literal["mean", "first"] = "mean",
-    spacing: Literal["written", "words"] = "written",
+    spacing: Literal["words", "written"] = "words",
     transpose: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     margin: float = 0.1,
     min_instances: int = 50,
@@ -33,7 +33,7 @@ def heads(
     pooling
         Attention from a split word is the mean over its tokens, or that of its first token.
     spacing
-        The model reads each sentence as written, or with a space between all its words.
+        The model reads each sentence with a space between all its words, or as written.
     transpose
         Score governor>dependent by which word attends most to the dependent, as Clark et al. did.
     margin

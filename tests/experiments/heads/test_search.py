@@ -96,9 +96,10 @@ def test_spacing_by_words_reads_tokenised_text(tmp_path, causal):
     tree = "(+ X 2 punct; we+ X 3 nsubj; 'll X 0 root; go+ X 3 obj; .+ X 3 punct; ) X 3 punct"
     (tmp_path / "written.conllu").write_text(conllu(tree))
     (tmp_path / "words.conllu").write_text(conllu(tree.replace("+", "")))
-    spaced = search_heads(causal, tmp_path / "written.conllu", SearchSettings(spacing="words"))
-    assert spaced.scores.equals(search_heads(causal, tmp_path / "words.conllu").scores)
-    assert not spaced.scores.equals(search_heads(causal, tmp_path / "written.conllu").scores)
+    spaced = search_heads(causal, tmp_path / "written.conllu").scores
+    as_written = SearchSettings(spacing="written")
+    assert spaced.equals(search_heads(causal, tmp_path / "words.conllu", as_written).scores)
+    assert not spaced.equals(search_heads(causal, tmp_path / "written.conllu", as_written).scores)
 
 
 def test_a_tie_is_no_hit():

@@ -49,7 +49,7 @@ def heads(
         model: A Hugging Face name, a folder or a loaded model; or a list of them.
         start_token: "auto" adds only the special tokens that the tokenizer adds itself.
         pooling: Attention from a split word is the "mean" over its tokens, or its "first" token's.
-        spacing: The model reads each sentence as "written", or with spaces between all "words".
+        spacing: The model reads each sentence with spaces between all "words", or as "written".
         transpose: Score governor>dependent by which word attends most to the dependent.
         margin: By how much a specialised head beats the baseline, as a proportion.
         min_instances: How many instances a direction needs before it can win.

@@ -17,7 +17,7 @@ class SearchSettings:
     transpose: bool = False  # score governor>dependent down the dependent's column
     margin: float = 0.1  # by which a specialised head beats the baseline
     min_instances: int = 50  # that a direction needs before it can win
-    spacing: Spacing = "written"  # or a space between all words, as in tokenised text
+    spacing: Spacing = "words"  # a space between all of them, as in the published searches
 
     def __post_init__(self) -> None:
         require_choice("start_token", self.start_token, get_args(StartToken))
