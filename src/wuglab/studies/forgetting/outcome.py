@@ -84,9 +84,9 @@ def _findings(model: str, overall: pd.DataFrame, tests: pd.DataFrame) -> list[st
     return [
         f"On held-out text of a genre, the perplexity of {model} is {before:.1f} before adapting, "
         f"{after_first:.1f} after that genre, and {after_both:.1f} after a second genre too.",
-        f"The first genre changes the surprisal of {model} by {-learnt['estimate']:+.3f} bits a "
-        f"token ({adaptation.describe(learnt)}), and the second by {forgotten['estimate']:+.3f} "
-        f"({adaptation.describe(forgotten)}).",
+        f"In bits a token, {model} gains {learnt['estimate']:.3f} from the first genre "
+        f"({adaptation.describe(learnt)}), and its loss to the second is "
+        f"{forgotten['estimate']:.3f} ({adaptation.describe(forgotten)}).",
     ]
 
 
