@@ -30,7 +30,9 @@ def combine(
         warn(message)
     n_models = len({unit.model.label for unit in units})
     notes = [
-        message if len(models) == n_models else f"{', '.join(models)}: {message}"
+        message
+        if len(models) == n_models or all(model in message for model in models)
+        else f"{', '.join(models)}: {message}"
         for message, models in warned.items()
     ]
     return new_run(record, outcome, [*notes, *messages])
