@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from unittest import mock
 
 import pandas as pd
 import torch
@@ -73,7 +74,9 @@ def words(model, *texts):
 def token_attention(model, text):
     """(layer, head, from, to), and each token's characters."""
     encoded = model.tokenizer(text, return_offsets_mapping=True)
-    outputs = model.network(torch.tensor([encoded["input_ids"]]), output_attentions=True)
+    # transformers rounds float64 scores to float32 here, which Pythia's huge ones do not survive.
+    with mock.patch("torch.nn.functional.softmax", lambda x, dim, **_: x.softmax(dim)):
+        outputs = model.network(torch.tensor([encoded["input_ids"]]), output_attentions=True)
     return torch.cat(outputs.attentions), encoded["offset_mapping"]
 
 
