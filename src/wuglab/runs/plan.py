@@ -63,6 +63,10 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # caveats, and what a quick run left out
     files: dict[str, str] = field(default_factory=dict)  # further text files, such as refit.R
     references: list[str] = field(default_factory=list)
+    question: str = ""
+    answer: list[str] = field(default_factory=list)  # two or three sentences; else first findings
+    lead: str | None = None  # the name of the figure at the top; the first by default
+    claim_figures: dict[str, str] = field(default_factory=dict)  # a claim -> its figure's name
 
 
 @dataclass(frozen=True)
