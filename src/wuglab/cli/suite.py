@@ -12,6 +12,7 @@ def suite(
     *,
     model: common.Models,
     item: scoring.Item = "item",
+    first_prediction: Annotated[bool, Parameter(negative="")] = False,
     correction: scoring.Correction = True,
     ablation: scoring.AblationFlags = scoring.ABLATION_FLAGS,
     start_token: common.Start = "auto",
@@ -24,14 +25,17 @@ def suite(
     Parameters
     ----------
     suites
-        BLiMP .jsonl files, SyntaxGym .json files, folders of them, the samples blimp and
+        BLiMP .jsonl files, SyntaxGym .json files, folders of them, the names blimp and
         syntaxgym, or tables with item, sentence and acceptable.
+    first_prediction
+        Count only the first prediction of each SyntaxGym suite, as Hu et al. (2020) did.
     """
     running = running.named("suite")
     run = wuglab.suite(
         suites,
         model,
         item=item,
+        first_prediction=first_prediction,
         correction=correction,
         start_token=start_token,
         **common.keywords(ablation, loading, reading, running),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Unpack, get_args
 
@@ -12,7 +13,7 @@ from wuglab.experiments.suite.scoring import Scoring, score_suite
 from wuglab.materials.suites.reading import Suite, read_suites
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.head_names import Heads, parse_heads
-from wuglab.models.spec import ModelSource, model_specs
+from wuglab.models.spec import ModelSource, ModelSpec, model_specs
 from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, Unit
@@ -26,6 +27,7 @@ def suite(
     model: ModelSource | Sequence[ModelSource],
     *,
     item: str | Sequence[str] = "item",
+    first_prediction: bool = False,
     correction: bool = True,
     start_token: StartToken = "auto",
     ablate: Heads | None = None,
@@ -35,7 +37,8 @@ def suite(
     """Accuracy, with 95% intervals, on BLiMP files, SyntaxGym suites and tables of minimal pairs.
 
     A suite is a .jsonl or .json file, a folder of them, "blimp", "syntaxgym", or a table with
-    `item`, `sentence` and `acceptable`. `correction` applies to SyntaxGym's regions.
+    `item`, `sentence` and `acceptable`. `correction` applies to SyntaxGym's regions, and
+    `first_prediction` counts only the first prediction of each of its suites.
     """
     refuse_unknown(options, ExperimentOptions)
     require_choice("start_token", start_token, get_args(StartToken))
@@ -45,19 +48,17 @@ def suite(
     reference = None
     if ablate_reference is not None:
         reference = read_table(ablate_reference, {"encoding": options.get("encoding")})
-    scoring = Scoring(correction, start_token, heads, reference)
-    return execute(plan(suites, model, item, scoring, options), options)
+    scoring = Scoring(correction, start_token, heads, reference, first_prediction)
+    specs = model_specs(model, options)
+    read = read_suites(suites, item, options)
+    if first_prediction:
+        read = [replace(suite, predictions=suite.predictions[:1]) for suite in read]
+    return execute(plan(read, specs, item, scoring), options)
 
 
 def plan(
-    sources: TableSource | Sequence[TableSource],
-    model: ModelSource | Sequence[ModelSource],
-    item: str | Sequence[str],
-    scoring: Scoring,
-    options: ExperimentOptions,
+    suites: list[Suite], specs: Sequence[ModelSpec], item: str | Sequence[str], scoring: Scoring
 ) -> Plan:
-    specs = model_specs(model, options)
-    suites = read_suites(sources, item, options)
     words = sum(len(text.split()) for suite in suites for text in suite.table.texts("sentence"))
     return Plan(
         command="suite",

@@ -25,6 +25,7 @@ class Scoring:
     start_token: StartToken
     heads: list[tuple[int, int]]  # to ablate
     reference: Table | None
+    first_prediction: bool
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -32,6 +33,8 @@ class Scoring:
             "start_token": self.start_token,
             "ablate": ",".join(head_name(*head) for head in self.heads) or None,
             "ablate_reference": None if self.reference is None else self.reference.name,
+            # Only when set, so that a run made without this setting still resumes.
+            **({"first_prediction": True} if self.first_prediction else {}),
         }
 
 
