@@ -3,12 +3,12 @@
 import io
 import logging
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wuglab.characters import printable
 from wuglab.errors import WuglabWarning
 
 # Read by these libraries when they are imported, here or in a worker. The user's own values win.
@@ -17,12 +17,6 @@ _QUIET = {
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would take as commands."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(message: str) -> None:
