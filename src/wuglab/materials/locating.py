@@ -9,7 +9,7 @@ import regex
 
 from wuglab.errors import WuglabError
 from wuglab.materials.markup import Span, word_spans
-from wuglab.materials.tables import Table
+from wuglab.materials.table import Table
 
 _POSITIONS = regex.compile(r"(-?[0-9]{1,6})(?:\s*(?:\.\.|:|-)\s*(-?[0-9]{1,6}))?")
 _CORE = regex.compile(r"[\w\p{S}](?:.*[\w\p{S}])?", regex.DOTALL)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wuglab.errors import WuglabError
 from wuglab.materials.grid import MAX_CHARACTERS
-from wuglab.materials.tables import Table
+from wuglab.materials.table import Table
 
 Span = tuple[int, int]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from wuglab.errors import WuglabError
 from wuglab.materials.suites.json_text import field, parse_json
-from wuglab.materials.tables import Table
+from wuglab.materials.table import Table
 
 _SIDES = (("sentence_good", "acceptable", "1"), ("sentence_bad", "unacceptable", "0"))
 

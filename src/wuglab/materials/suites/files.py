@@ -6,7 +6,7 @@ from wuglab.materials.delimited import decode
 from wuglab.materials.files import file_content
 from wuglab.materials.suites.blimp import blimp_table
 from wuglab.materials.suites.syntaxgym import SyntaxGym, read_syntaxgym
-from wuglab.materials.tables import Table
+from wuglab.materials.table import Table
 
 
 def suite_table(path: Path, name: str, encoding: str | None) -> Table:

@@ -11,7 +11,7 @@ import pandas as pd
 from wuglab.errors import WuglabError
 from wuglab.materials.markup import ROLE_NAME, Marked, parse_markup, render_markup
 from wuglab.materials.suites.json_text import field, parse_json
-from wuglab.materials.tables import Table
+from wuglab.materials.table import Table
 
 
 @dataclass(frozen=True)
