@@ -1,0 +1,199 @@
+"""Keep the documented runs in results/, and write the docs' tables from them.
+
+python docs/results.py keep RUN_FOLDER NAME    copy a run's record and summaries to results/NAME
+python docs/results.py                         rewrite every generated block
+"""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wuglab.cli.main import build_app
+from wuglab.materials.datasets import DATASETS
+from wuglab.rendering.theme import short_labels
+from wuglab.stats.wording import describe_p
+
+ROOT = Path(__file__).parents[1]
+_SUMMARIES = ("claims.csv", "tests.csv", "accuracy.csv")
+# The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
+_KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
+_FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
+_OPENING = "<!-- results:"
+_BLOCK = re.compile(rf"^({_OPENING} (.+?) -->\n)((?s:.*?))^<!-- end -->$", re.MULTILINE)
+
+
+def keep(folder: Path, name: str) -> None:
+    record = json.loads(_read(folder / "run.json"))
+    if record["status"] != "finished" or record.get("failed"):
+        sys.exit(f"{folder} is unfinished, or a model failed in it.")
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        sys.exit(f"{name!r} cannot name a folder in results/.")
+    texts = {file: _read(folder / file) for file in _SUMMARIES if (folder / file).is_file()}
+    if not texts:
+        sys.exit(f"{folder} has none of {', '.join(_SUMMARIES)}.")
+    kept = {key: record[key] for key in _KEPT} | {"command_line": _command_line(record)}
+    kept["settings"] = {k: v for k, v in record["settings"].items() if k != "predictions"}
+    texts["run.json"] = json.dumps(kept, indent=2, ensure_ascii=False) + "\n"
+    target = ROOT / "results" / name
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    for file, text in texts.items():
+        (target / file).write_text(_FOLDERS.sub("", text), encoding="utf-8")
+
+
+def _command_line(record: dict[str, Any]) -> str:
+    """Each setting that is a flag of the command, and differs from that flag's default."""
+    words = record["command"].split()
+    command = build_app(words[:1]).parse_commands(words)[1][-1]
+    flags = {flag.name: flag.field_info.default for flag in command.assemble_argument_collection()}
+    if words == ["suite"]:
+        files = record["inputs"].keys()
+        words += [name for name, known in DATASETS.items() if known.files.keys() == files] or files
+    for model in dict.fromkeys(model["model"] for model in record["models"]):
+        words += ["-m", model]
+    for key, value in record["settings"].items():
+        flag = "--" + key.replace("_", "-")
+        if flag not in flags or value is None or _texts(value) == _texts(flags[flag]):
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else flag.replace("--", "--no-"))
+        else:
+            words += [word for text in _texts(value) for word in (flag, text)]
+    return shlex.join(["wuglab", *words])
+
+
+def _texts(value: object) -> list[str]:
+    return [str(part) for part in (value if isinstance(value, list | tuple) else [value])]
+
+
+def claims(*names: str) -> str:
+    """A table for each study, with a column for each model of its runs."""
+    studies: dict[str, list[str]] = {}
+    for name in names:
+        studies.setdefault(_record(name)["command"], []).append(name)
+    parts = []
+    for runs in studies.values():
+        rows: dict[tuple[str, str, int], dict[str, str]] = {}
+        for column, frame in _by_model(runs, "claims.csv").items():
+            repeats = frame.groupby(["claim", "published"]).cumcount()
+            for row, repeat in zip(frame.to_dict("records"), repeats, strict=True):
+                claim = row["claim"] + (" (ours)" if row.get("source") == "ours" else "")
+                cells = {"claim": claim, "published": row["published"]}
+                rows.setdefault((claim, row["published"], repeat), cells)[column] = _evidence(row)
+        parts += [f"**{_record(runs[0])['title']}**"] if len(studies) > 1 else []
+        parts += [_markdown(pd.DataFrame(rows.values())), _commands(runs)]
+    return "\n\n".join(parts)
+
+
+def _evidence(row: dict[Any, str]) -> str:
+    verdict = f"**{row['verdict'].replace('_', ' ')}**"
+    if not row.get("estimate"):
+        return f"{row['observed']}: {verdict}" if row["observed"] else verdict
+    text = _number(row["estimate"])
+    if row["ci_low"] and row["ci_high"]:
+        text += f" [{_number(row['ci_low'])}, {_number(row['ci_high'])}]"
+    text = f"{text} {row['unit']}".strip()
+    if row["p_adjusted"]:
+        text += f", corrected {describe_p(float(row['p_adjusted']))}"
+    if row["verdict"] == "inconclusive" and row["detectable"]:
+        verdict += f" (could detect {_number(row['detectable'])})"
+    return f"{text}: {verdict}"
+
+
+def _number(text: str) -> str:
+    value = float(text)
+    return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
+
+
+def suites(published: str, *names: str, by: str = "suite") -> str:
+    """Percent correct beside docs/published/NAME.csv. Each suite weighs the same in a mean."""
+    table = pd.read_csv(ROOT / "docs" / "published" / f"{published}.csv", index_col="suite")
+    groups = table.pop("category") if by == "category" else None
+    compared = table.index
+    for column, frame in _by_model(names, "accuracy.csv").items():
+        ours = frame.set_index("suite")["accuracy"].astype(float).rename(column)
+        if lacking := compared.difference(ours.index).tolist():
+            sys.exit(f"{column} has no accuracy on {', '.join(lacking)}.")
+        table = pd.concat([table, ours], axis=1)
+    mean = table.loc[compared].mean().rename(f"**mean of the {len(compared)} published suites**")
+    rows = table if groups is None else table.groupby(groups).mean()
+    shown = pd.concat([rows, mean.to_frame().T]).map(lambda x: f"{100 * x:.1f}", na_action="ignore")
+    return f"{_markdown(shown.reset_index(names=by))}\n\n{_commands(names)}".strip()
+
+
+KINDS: dict[str, Callable[..., str]] = {
+    "claims": claims,
+    "suites": suites,
+    "categories": lambda *names: suites(*names, by="category"),
+}
+
+
+def _by_model(names: Iterable[str], file: str) -> dict[str, pd.DataFrame]:
+    """Each model's rows. A model that is in several of the runs is told apart by their names."""
+    parts = [
+        (name, str(model), rows)
+        for name in names
+        for model, rows in pd.read_csv(
+            ROOT / "results" / name / file, dtype=str, keep_default_na=False
+        ).groupby("model", sort=False)
+    ]
+    models = [model for _, model, _ in parts]
+    labels = short_labels(models)
+    return {
+        labels[model] + (f" ({name})" if models.count(model) > 1 else ""): rows
+        for name, model, rows in parts
+    }
+
+
+def _commands(names: Iterable[str]) -> str:
+    lines = [f"{_record(name)['command_line']} -o runs/{name}\n" for name in names]
+    return f"```sh\n{''.join(lines)}```" if lines else ""
+
+
+def _markdown(frame: pd.DataFrame) -> str:
+    rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.fillna("").to_numpy().tolist()]
+    cells = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def _record(name: str) -> dict[str, Any]:
+    return json.loads(_read(ROOT / "results" / name / "run.json"))
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def _filled(block: re.Match[str]) -> str:
+    kind, *names = block[2].split()
+    return f"{block[1]}{KINDS[kind](*names)}\n<!-- end -->"
+
+
+def outdated() -> Iterator[tuple[Path, str]]:
+    """Each page that differs from what its results give, with the text that it should have."""
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
+        text = _read(page)
+        fresh, blocks = _BLOCK.subn(_filled, text)
+        if blocks != f"\n{text}".count(f"\n{_OPENING}"):
+            sys.exit(f"{page} has a block with no <!-- end --> on a line of its own.")
+        if fresh != text:
+            yield page, fresh
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["keep", folder, name]:
+            keep(Path(folder), name)
+        case []:
+            for page, text in list(outdated()):
+                page.write_text(text, encoding="utf-8")
+                print(f"Rewrote {page.relative_to(ROOT)}")
+        case _:
+            sys.exit(__doc__)
