@@ -1,0 +1,86 @@
+"""Checkpoints of one model: telling them by their labels, and drawing them along training."""
+
+import re
+from collections.abc import Iterable
+
+import altair as alt
+import pandas as pd
+
+from wuglab.rendering.charts import tooltips
+from wuglab.rendering.theme import MUTED
+
+# As in pythia-70m@step1000, OLMo-1B@step1000-tokens4B, models/step-1000 and lstm_step1000.pt.
+_CHECKPOINT = re.compile(
+    r"(?i)(.*?)(?<![a-z])step[-_]?([0-9]{1,12})(?:-tokens[0-9]+[bmt])?(\.[a-z.]+)?[/\\]*"
+)
+_MOST_TICKS = 8
+
+
+def training_steps(models: Iterable[str]) -> dict[str, int] | None:
+    """Each label's step, in order of training, if all are checkpoints of one model."""
+    found = {model: _CHECKPOINT.fullmatch(str(model)) for model in models}
+    matches = {model: match for model, match in found.items() if match}
+    steps = {model: int(match[2]) for model, match in matches.items()}
+    one_model = len({(match[1], match[3]) for match in matches.values()}) == 1
+    if not one_model or len(found) < 2 or len(set(steps.values())) < len(found):
+        return None
+    return dict(sorted(steps.items(), key=lambda pair: pair[1]))
+
+
+def training_curve(
+    frame: pd.DataFrame,
+    *,
+    y: str,
+    y_title: str,
+    interval: tuple[str, str] | None = ("low", "high"),
+    color: str | None = None,
+    panel: str | None = None,
+    baseline: float | None = None,
+    domain: tuple[float, float] | None = None,
+) -> alt.TopLevelMixin:
+    """A value and its interval along the column `step`, which is a row's training step.
+
+    `color` gives a line to each of its values and `panel` a panel. `baseline` draws a dashed line,
+    as for chance. Steps that grow by factors get a logarithmic axis, which has room for step 0.
+    """
+    shown = list(dict.fromkeys(n for n in (panel, color, "step", y, *(interval or ())) if n))
+    data = frame[shown]
+    base = alt.Chart().encode(x=_step_axis(sorted(set(data["step"].tolist()))))
+    if color:
+        lines = data[color].drop_duplicates().tolist()
+        legend = alt.Legend(title=None, orient="top", columns=3) if len(lines) > 1 else None
+        base = base.encode(color=alt.Color(f"{color}:N", sort=lines, legend=legend))
+    scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=False)
+    value = alt.Y(f"{y}:Q", title=y_title, scale=scale)
+    layers = [
+        base.mark_line(strokeWidth=1.8).encode(y=value),
+        base.mark_circle(size=40, opacity=1).encode(y=value, tooltip=tooltips(data, shown)),
+    ]
+    if interval:
+        low = alt.Y(f"{interval[0]}:Q", title=y_title, scale=scale)
+        layers.insert(0, base.mark_area(opacity=0.15).encode(y=low, y2=f"{interval[1]}:Q"))
+    if baseline is not None:
+        once = alt.Chart().transform_aggregate(rows_="count()")
+        rule = once.mark_rule(color=MUTED, strokeDash=[3, 3])
+        layers.insert(0, rule.encode(y=alt.datum(baseline)))
+    chart = alt.layer(*layers, data=data)
+    if not panel:
+        return chart.properties(width=420, height=240)
+    panels = alt.Facet(f"{panel}:N", sort=data[panel].drop_duplicates().tolist(), title=None)
+    faceted = chart.properties(width=230, height=140).facet(panels, columns=3)
+    return faceted.resolve_axis(x="independent")
+
+
+def _step_axis(steps: list[int]) -> alt.X:
+    positive = [step for step in steps if step > 0] or [1]
+    by_factors = positive[-1] >= 8 * positive[(len(positive) - 1) // 2]
+    scale = alt.Scale(domain=[steps[0], steps[-1]], nice=False, zero=False, padding=8)
+    axis = alt.Axis(format="~s", grid=False, labelOverlap="greedy", labelSeparation=6)
+    if by_factors:
+        scale.type, scale.constant = "symlog", positive[0] / 2
+        powers = (10**power for power in range(13))
+        axis.values = [*{0} & {*steps}, *(p for p in powers if positive[0] <= p <= positive[-1])]
+    if len(steps) <= _MOST_TICKS:
+        axis.values, axis.format = steps, ",d"
+    title = "Training step (log scale)" if by_factors else "Training step"
+    return alt.X("step:Q", title=title, scale=scale, axis=axis)
