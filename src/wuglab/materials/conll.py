@@ -9,12 +9,9 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_dict_value, parse_id_value, parse_int_value, parse_pair_value
 
 from wuglab.errors import WuglabError
+from wuglab.materials.joining import PENN_ESCAPES, join_words
 from wuglab.materials.trees import Sentence, Span, Word
 
-_PENN_ESCAPES = {
-    "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
-    "``": '"', "''": '"',
-}  # fmt: skip
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")  # the file is read with errors="surrogateescape"
 
 
@@ -173,17 +170,19 @@ def _as_written(tokens: list[_Token], text: str) -> tuple[str, list[Span]] | Non
 
 
 def _is_bracket(form: str) -> bool:
-    return form.startswith("-") and form in _PENN_ESCAPES
+    return form.startswith("-") and form in PENN_ESCAPES
 
 
 def _respaced(tokens: list[_Token]) -> tuple[str, list[Span]]:
-    text, spans = "", []
-    for written, words in tokens:
-        form = _PENN_ESCAPES.get(written.form, written.form)
-        spans.append((len(text), len(text) + len(form)))
-        joined = "No" in (written.misc.get("SpaceAfter"), words[-1].misc.get("SpaceAfter"))
-        text += form if joined else f"{form} "
-    return text.rstrip(" "), spans
+    """Space the tokens by `SpaceAfter=No`, or as people write if the sentence has no such mark."""
+    forms = [token.written.form for token in tokens]
+    spaces = [
+        "No" not in (written.misc.get("SpaceAfter"), words[-1].misc.get("SpaceAfter"))
+        for written, words in tokens
+    ]
+    if all(spaces):
+        return join_words(forms)
+    return join_words([PENN_ESCAPES.get(form, form) for form in forms], spaces)
 
 
 def _words(token: _Token, token_span: Span) -> Iterator[Word]:
@@ -195,7 +194,7 @@ def _words(token: _Token, token_span: Span) -> Iterator[Word]:
     for row, span in zip(token.words, spans, strict=True):
         yield Word(
             index=row.id - 1,
-            form=_PENN_ESCAPES.get(row.form, row.form),
+            form=PENN_ESCAPES.get(row.form, row.form),
             lemma=row.lemma,
             upos=row.upos,
             xpos=row.xpos,
