@@ -1,0 +1,1 @@
+"""Training a word-level model from nothing on the user's corpus."""

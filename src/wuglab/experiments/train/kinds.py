@@ -1,0 +1,37 @@
+"""The kinds of model that can be trained. Each keeps its model in the run, and gives its losses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wuglab.errors import WuglabError
+from wuglab.materials.corpora import Corpus
+from wuglab.models.lstm.recipe import LstmRecipe
+from wuglab.models.spec import ModelSpec
+from wuglab.runs.plan import Job, Tables
+from wuglab.runs.timing import log_estimate
+
+
+@dataclass(frozen=True)
+class Unbuilt(ModelSpec):
+    """Stands where a unit has its model, since this unit is there to make one."""
+
+    def load(self) -> Any:
+        return self
+
+    def _describe(self) -> dict[str, Any]:
+        return self.describe()
+
+
+def train_lstm(
+    corpus: Corpus, recipe: LstmRecipe, device: str | None, job: Job, *, path: str
+) -> Tables:
+    from wuglab.models.loading import _device
+    from wuglab.models.lstm.training import Training
+
+    training = Training(corpus, recipe, job.seed, str(_device(device)))
+    losses = training.run(job.scratch, job.folder / path, lambda s: log_estimate(s, "the LSTM"))
+    return {"losses": losses.assign(path=path)}
+
+
+def train_ngram(corpus: Corpus, order: int, job: Job, *, path: str) -> Tables:
+    raise WuglabError("N-gram models cannot be built yet. Use --kind lstm.")

@@ -1,0 +1,113 @@
+"""What a training reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wuglab.experiments.train.charts import perplexity_figure
+from wuglab.materials.corpora import END_ID, UNKNOWN_ID, Corpus
+from wuglab.models.lstm import recipe as lstm
+from wuglab.runs.plan import Outcome, Tables
+
+_MANY_UNKNOWN = 0.1
+
+
+@dataclass(frozen=True)
+class Design:
+    recipe: lstm.LstmRecipe | None  # None if no LSTM is trained
+    order: int | None  # None if no n-gram model is
+    min_count: int | None  # None if the vocabulary was given
+    case: str
+    own_validation: bool
+
+
+def outcome(corpus: Corpus, design: Design, tables: Tables) -> Outcome:
+    columns = ["model", "path", "split", "step", "epoch", "tokens", "lr", "loss"]
+    losses = tables["losses"].reindex(columns=columns).astype({"step": "Int64", "tokens": "Int64"})
+    losses["perplexity"] = 2 ** losses["loss"]
+    held_out = losses[losses["split"] == "held out"]
+    best = held_out.loc[held_out.groupby("model", sort=False)["loss"].idxmin()]
+    trained = best[["model", "path", "epoch", "step", "loss", "perplexity"]].reset_index(drop=True)
+    text = pd.DataFrame([_about("training", corpus.training), _about("held out", corpus.held_out)])
+    unknown = text["unknown_share"].iloc[1]
+    findings = [
+        f"{row.model} has a perplexity of {row.perplexity:,.1f} on held-out text"
+        + ("" if pd.isna(row.epoch) else f", at its best, after epoch {row.epoch:g}")
+        + f". It is {row.path} in the run folder."
+        for row in trained.itertuples()
+    ]
+    findings.append(
+        f"The training text has {text['tokens'].iloc[0]:,} tokens, and the vocabulary "
+        f"{len(corpus.words):,} words. Of the held-out tokens, {unknown:.1%} are unknown."
+    )
+    return Outcome(
+        question=f"How well does a model trained on {corpus.name} predict text it has not seen?",
+        answer=findings,
+        findings=findings,
+        tables={"trained": trained, "text": text, "losses": losses.drop(columns="path")},
+        figures={"perplexity": perplexity_figure(losses)} if losses["epoch"].notna().any() else {},
+        methods="\n\n".join(_methods(corpus, design, text)),
+        captions={
+            "trained": "Each model's loss (bits a token) and perplexity on the held-out text.",
+            "text": "The text. Tokens include punctuation and each sentence's end.",
+        },
+        notes=list(_notes(held_out, design, unknown)),
+    )
+
+
+def _about(split: str, ids: np.ndarray) -> dict[str, object]:
+    return {
+        "split": split,
+        "sentences": np.count_nonzero(ids == END_ID) - 1,
+        "tokens": len(ids) - 1,
+        "unknown_share": np.count_nonzero(ids == UNKNOWN_ID) / (len(ids) - 1),
+    }
+
+
+def _methods(corpus: Corpus, design: Design, text: pd.DataFrame) -> Iterator[str]:
+    training, held_out = text["tokens"]
+    rare = (
+        "outside a given list"
+        if design.min_count is None
+        else f"seen fewer than {design.min_count} times"
+    )
+    yield (
+        f"We trained on {training:,} tokens of {corpus.name}, split at punctuation and clitics"
+        f"{' and lower-cased' * (design.case == 'lower')}. Words {rare} became one unknown word, "
+        f"which left a vocabulary of {len(corpus.words):,}. Perplexity is over {held_out:,} "
+        f"tokens of {'separate text' if design.own_validation else 'sentences held out at random'}"
+        ", each sentence read on its own, with unknown words and sentence ends counted."
+    )
+    if recipe := design.recipe:
+        sampled = (
+            f" The softmax was estimated from {recipe.samples:,} sampled words in each step, with "
+            "the log-Q correction; perplexities use the whole softmax."
+        )
+        yield (
+            f"The LSTM had {recipe.layers} layer{'s' * (recipe.layers > 1)} of {recipe.hidden} "
+            f"units, tied embeddings and dropout of {recipe.dropout:g}. It read {recipe.batch_size}"
+            f" rows of running text, {recipe.block_size} tokens at a time, and a row's state was "
+            f"reset before {lstm.FORGETTING:.0%} of the steps. We used SGD, with the gradient's "
+            f"norm clipped to {lstm.MAX_GRADIENT_NORM:g}, for at most {recipe.epochs} "
+            f"epoch{'s' * (recipe.epochs > 1)}. The rate was {recipe.lr:g}, and fell linearly to 0 "
+            f"over the last {lstm.FALLING_SHARE:.0%} of the planned steps. An epoch that did not "
+            f"lower held-out perplexity divided it by {lstm.SLOWING}; training stopped after "
+            f"{recipe.patience} such, and the best epoch's weights were kept."
+            f"{sampled * (recipe.samples < len(corpus.words))}"
+        )
+    if design.order:
+        yield f"The {design.order}-gram model used interpolated modified Kneser-Ney smoothing."
+
+
+def _notes(held_out: pd.DataFrame, design: Design, unknown: float) -> Iterator[str]:
+    yield "Perplexities compare only between models with the same vocabulary and held-out text."
+    if unknown > _MANY_UNKNOWN:
+        yield (
+            f"{unknown:.0%} of the held-out tokens are unknown. The unknown word is then easy to "
+            "predict, which flatters the perplexity. Give more text, or a lower --min-count."
+        )
+    for model, last in held_out.groupby("model", sort=False)["epoch"].max().items():
+        if design.recipe and last < design.recipe.epochs:
+            yield f"{model} stopped after epoch {last:g}, as held-out perplexity had ceased to fall."
