@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wuglab.experiments.heads.experiment import heads
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
+    from wuglab.experiments.train.experiment import train
     from wuglab.experiments.tune.experiment import tune
     from wuglab.materials.datasets import data
     from wuglab.materials.marking import mark
@@ -51,6 +52,7 @@ __all__ = [
     "study",
     "suite",
     "surprisal",
+    "train",
     "tune",
 ]
 
@@ -73,6 +75,7 @@ _HOMES = {
     "study": "studies.study",
     "suite": "experiments.suite.experiment",
     "surprisal": "measures.surprisal",
+    "train": "experiments.train.experiment",
     "tune": "experiments.tune.experiment",
 }
 

@@ -100,7 +100,6 @@ def train(
             "min_count": design.min_count,
             "case": case,
         }
-        | {"validation": design.own_validation}
         | (asdict(recipe) | {"repeats": repeats} if design.recipe else {})
         | ({"order": order} if design.order else {}),
         inputs=text.checksums,

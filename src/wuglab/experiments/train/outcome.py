@@ -110,4 +110,4 @@ def _notes(held_out: pd.DataFrame, design: Design, unknown: float) -> Iterator[s
         )
     for model, last in held_out.groupby("model", sort=False)["epoch"].max().items():
         if design.recipe and last < design.recipe.epochs:
-            yield f"{model} stopped after epoch {last:g}, as held-out perplexity had ceased to fall."
+            yield f"{model} stopped after epoch {last:g}, as it had ceased to improve."
