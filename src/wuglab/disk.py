@@ -18,6 +18,7 @@ from typing import IO, Any, BinaryIO
 
 from wuglab.errors import WuglabError
 
+_PARTIAL = ".partial"
 _Identity = tuple[int, int]  # device and inode, which all of a file's names and links share
 
 
@@ -165,8 +166,9 @@ def remove_scratch(folder: Path) -> None:
 
 
 def files_under(folder: Path) -> dict[str, Path]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {file.relative_to(folder).as_posix(): file for file in files}
+    """The whole ones, by relative name: a kill can leave partial ones behind."""
+    files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*"))}
+    return {name: file for name, file in files.items() if file.is_file() and not _is_partial(name)}
 
 
 def _refuse_input(path: Path) -> None:
@@ -182,5 +184,9 @@ def _identity(file: Path | IO[Any] | None) -> _Identity | None:
     return status.st_dev, status.st_ino
 
 
+def _is_partial(name: str) -> bool:
+    return any(part.startswith(".") and part.endswith(_PARTIAL) for part in name.split("/"))
+
+
 def _partial(folder: Path) -> Path:
-    return folder / f".{secrets.token_hex(6)}.partial"
+    return folder / f".{secrets.token_hex(6)}{_PARTIAL}"

@@ -7,6 +7,8 @@ from functools import cache
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from wuglab.characters import printable
+
 
 @cache
 def _bars() -> Progress:
@@ -30,7 +32,7 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
     if bars.disable:
         yield lambda amount: None
         return
-    task = bars.add_task(description, total=total)
+    task = bars.add_task(printable(description), total=total)
     bars.start()
     try:
         yield lambda amount: bars.advance(task, amount)

@@ -12,7 +12,6 @@ from toy_runs import assert_same_tables, toy_plan
 
 from wuglab import WuglabError, WuglabWarning, open_run
 from wuglab.materials.tables import read_table
-from wuglab.runs import storage
 from wuglab.runs.execution import execute
 
 GATED_RUN = """
@@ -58,19 +57,18 @@ def test_a_killed_run_holds_the_lock_until_then_and_resumes_to_the_same_tables(o
 
 
 def test_a_full_disk_at_any_write_stops_clearly_and_the_run_resumes(tmp_path, monkeypatch, diary):
-    expected, write = execute(toy_plan(parts=2), {}), storage.write_to_disk
+    expected = execute(toy_plan(parts=2), {})
     for room in count():
         writes, out = count(), tmp_path / str(room)
 
-        def filling(path, content, writes=writes, room=room):
-            full = next(writes) >= room
-            write(path, content[: len(content) // 2] if full else content)
-            if full:
+        def filling(file, writes=writes, room=room):
+            if next(writes) >= room:
+                os.ftruncate(file, os.fstat(file).st_size // 2)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
         diary.clear()
         with monkeypatch.context() as patch:
-            patch.setattr(storage, "write_to_disk", filling)
+            patch.setattr(os, "fsync", filling)
             try:
                 execute(toy_plan(parts=2), {"out": out})
                 break

@@ -1,4 +1,3 @@
-import io
 import math
 
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wuglab.materials.writing import table_csv
 from wuglab.runs import storage
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=6)
@@ -15,7 +15,7 @@ AWKWARD = st.sampled_from(["", " ", "007", "NA", "nan", "None", "1.10", '"Stop',
 
 def round_trip(frame):
     frame = storage.plain_table(frame)
-    back = storage.read_csv(io.BytesIO(storage.table_csv(frame)), storage.describe_columns(frame))
+    back = storage.read_csv(table_csv(frame), storage.describe_columns(frame))
     pd.testing.assert_frame_equal(back, frame, check_exact=True)
     return back
 
@@ -61,7 +61,7 @@ def test_columns_of_objects_get_one_type():
 
 def test_the_csv_is_plain():
     frame = pd.DataFrame({"item": ["007", "a,b"], "x": [0.1, math.nan], "ok": [True, False]})
-    assert storage.table_csv(frame) == b'item,x,ok\n007,0.1,True\n"a,b",,False\n'
+    assert table_csv(frame) == b'item,x,ok\n007,0.1,True\n"a,b",,False\n'
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:45] + b"????" + b[49:]])

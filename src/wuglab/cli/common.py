@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from wuglab.cli.terminal import printable
+from wuglab.characters import printable
 from wuglab.errors import WuglabError, listing
 from wuglab.options import StartToken
 

@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 
 from wuglab import __version__
 from wuglab.cli.terminal import say, talking_to_terminal
+from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError
 
 _HINT = "For a command's options, run: wuglab COMMAND --help"
@@ -63,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with talking_to_terminal():
+        with talking_to_terminal(), guarding_inputs():
             build_app(arguments[:1])(arguments, exit_on_error=False, print_error=False)
             sys.stdout.flush()
     except CycloptsError as error:

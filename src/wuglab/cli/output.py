@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,33 +9,33 @@ from typing import Any, cast
 
 import pandas as pd
 
+from wuglab.characters import printable
 from wuglab.cli.common import ModelFlags, TableFlags, keywords
-from wuglab.cli.terminal import printable
-from wuglab.errors import WuglabError, warn
+from wuglab.disk import note_input, note_output, write_file
+from wuglab.errors import warn
 from wuglab.materials.tables import Table, read_table
 from wuglab.materials.writing import fits_workbook, require_format, write_table
 from wuglab.models.spec import ModelSpec, model_specs
 from wuglab.options import ModelOptions
-from wuglab.runs.record import Record, describe_spec, plain, record_bytes, table_record
+from wuglab.runs.record import Record, describe_spec, note_model, plain, record_bytes, table_record
 
 
 def require_writable(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse now what would fail, or would destroy an input, once the work is done."""
-    if path.is_dir():
-        raise WuglabError(f"{path} is a folder. Name a file to write.")
-    for source in inputs:
-        if source and path.exists() and Path(source).exists() and path.samefile(source):
-            raise WuglabError(f"{path} is an input of this command. Write to another file.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    writable = folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)
-    if not writable or (path.exists() and not os.access(path, os.W_OK)):
-        raise WuglabError(f"{path} cannot be written. Choose another place, or allow writing.")
+    for source in filter(None, inputs):
+        note_input(source)
+    note_output(path)
 
 
 def check_output(out: Path | None, *inputs: str | Path | None) -> None:
     if out is not None:
         require_writable(out, inputs)
         require_format(out)
+        note_output(_record_file(out))
+
+
+def _record_file(out: Path) -> Path:
+    return out.with_name(f"{out.name}.run.json")
 
 
 def show_table(
@@ -55,11 +54,10 @@ def show_table(
     if out.suffix.lower() == ".xlsx" and not fits_workbook(frame):
         out = out.with_name(f"{out.name}.csv")
         warn(f"The table is too large for a workbook, so it is in {out}.")
-    out.parent.mkdir(parents=True, exist_ok=True)
     write_table(frame, out)
     checksums = {str(table.source or table.name): table.checksum for table in inputs}
     record = table_record(command, settings, checksums, models)
-    out.with_name(f"{out.name}.run.json").write_bytes(record_bytes(record))
+    write_file(_record_file(out), record_bytes(record))
 
 
 def run_measure(
@@ -83,6 +81,8 @@ def run_measure(
     table = read_table(path, keywords(reading), required=required)
     others = {name: _other_table(source, reading) for name, source in paths.items()}
     specs = model_specs(models, cast(ModelOptions, keywords(loading)))
+    for spec in specs:
+        note_model(spec)
     results = [
         measure(table, name, **{**settings, **others}, **keywords(loading)) for name in models
     ]

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pooch
 
+from wuglab.disk import note_input, writing_into
 from wuglab.errors import WuglabError, require_choice
 from wuglab.progress import progress
 
@@ -76,6 +77,7 @@ def dataset_file(dataset: str, file: str) -> Path:
     *own, cached = _places(dataset, file)
     for path in (*own, cached):
         if path.is_file() and _checksum(path) == known.sha256:
+            note_input(path)
             return path
         if path.is_file() and (path in own or not known.address):  # not ours to replace
             raise WuglabError(
@@ -126,7 +128,8 @@ def _download(dataset: str, file: str, path: Path) -> None:
     logger.setLevel(logging.WARNING)
     try:
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        pooch.retrieve(known.address, known.sha256, path.name, path.parent, downloader=downloader)
+        with writing_into(path.parent) as folder:
+            pooch.retrieve(known.address, known.sha256, path.name, folder, downloader=downloader)
     except (ValueError, OSError) as error:
         raise WuglabError(
             f"Could not fetch {file} of {dataset}: {_cause(error)}. Try again, or download "

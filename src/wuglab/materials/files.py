@@ -5,6 +5,7 @@ import sys
 from collections.abc import Set
 from pathlib import Path
 
+from wuglab.disk import note_input
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.delimited import decode, read_delimited
 from wuglab.materials.grid import MAX_BYTES, MAX_CHARACTERS, MAX_ROWS, Grid, filled
@@ -43,7 +44,8 @@ def read_grid(
 
 def file_content(path: Path) -> bytes:
     if str(path) == STANDARD_INPUT:
-        return sys.stdin.buffer.read()
+        note_input(path, content := sys.stdin.buffer.read())
+        return content
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
         raise WuglabError(f"There is no file {path}. Check its name and folder.")
     if remedy := _REMEDIES.get(path.suffix.lower()):
@@ -58,6 +60,7 @@ def file_content(path: Path) -> bytes:
         raise WuglabError(f"{path} cannot be read: {error.strerror}.") from None
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise WuglabError(f"{path} is an old or a locked workbook. {_REMEDIES['.xls']}")
+    note_input(path, content)
     return content
 
 

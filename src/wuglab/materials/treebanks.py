@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from wuglab.disk import note_input
 from wuglab.errors import WuglabError, listing
 from wuglab.materials.conll import MalformedLine, parse_sentences
 from wuglab.materials.datasets import DATASETS, dataset_file
@@ -29,6 +30,9 @@ class Treebank:
 
     name: str
     path: Path
+
+    def __post_init__(self) -> None:
+        note_input(self.path)
 
     def __iter__(self) -> Iterator[Sentence]:
         empty = True

@@ -1,13 +1,16 @@
 """Tables out: CSV for R, or a workbook in which text stays text."""
 
+import io
 import math
-import os
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from wuglab.characters import utf8
+from wuglab.disk import write_file
 from wuglab.errors import WuglabError, warn
 
 _FORMATS = (".csv", ".tsv", ".xlsx")
@@ -19,22 +22,24 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
     """Write to a file, whole or not at all, or with no path as CSV to standard output."""
     if path is None:
         _warn_of_formulas(frame)
-        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
+        # Line by line, since one long write to a closed pipe can end without an error.
+        sys.stdout.writelines(table_csv(frame).decode().splitlines(keepends=True))
         sys.stdout.flush()
         return
     path = Path(path)
     require_format(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        if path.suffix.lower() == ".xlsx":
-            _write_workbook(frame, partial)
-        else:
-            _warn_of_formulas(frame)
-            separator = "\t" if path.suffix.lower() == ".tsv" else ","
-            frame.to_csv(partial, sep=separator, index=False, lineterminator="\n")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    if path.suffix.lower() == ".xlsx":
+        write_file(path, _workbook(frame))
+    else:
+        _warn_of_formulas(frame)
+        write_file(path, table_csv(frame, "\t" if path.suffix.lower() == ".tsv" else ","))
+
+
+def table_csv(frame: pd.DataFrame, separator: str = ",") -> bytes:
+    text = frame.to_csv(sep=separator, index=False, lineterminator="\n")
+    if "\r" in text:  # Python 3.11 quotes a carriage return only if lines end in one
+        text = frame.to_csv(sep=separator, index=False, lineterminator="\r\n")
+    return utf8(text)
 
 
 def require_format(path: Path) -> None:
@@ -66,7 +71,7 @@ def _warn_of_formulas(frame: pd.DataFrame) -> None:
         )
 
 
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+def _workbook(frame: pd.DataFrame) -> bytes:
     import xlsxwriter
 
     if not fits_workbook(frame):
@@ -74,12 +79,13 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
             f"A workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_CHARACTERS:,} characters a "
             "cell, and this table has more. Write it as .csv."
         )
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         bold = book.add_format({"bold": True})
         for column, name in enumerate(frame.columns):
-            sheet.write_string(0, column, str(name), bold)
+            _write_text(sheet, 0, column, str(name), bold)
         for row, cells in enumerate(frame.astype(object).itertuples(index=False, name=None), 1):
             for column, cell in enumerate(cells):
                 if pd.isna(cell) or cell == "":
@@ -89,7 +95,16 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
                 elif (number := _number(cell)) is not None:
                     sheet.write_number(row, column, number)
                 else:
-                    sheet.write_string(row, column, str(cell))
+                    _write_text(sheet, row, column, str(cell))
+    return content.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
+    text = utf8(text).decode()
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
 
 
 def _number(cell: object) -> float | None:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import vl_convert
 
+from wuglab.characters import drawable
+from wuglab.disk import write_file
 from wuglab.errors import WuglabError
 from wuglab.rendering.theme import CONFIG
 
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
 Spec = dict[str, Any]
 FORMATS = (".svg", ".pdf", ".png", ".json")
 _PNG_SCALE = 300 / 96  # print resolution
+_EXPRESSIONS = {"calculate", "expr", "filter", "labelExpr", "test"}
+_ESCAPE = re.compile(r"(\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[\\bfr]")
 
 
 def chart_spec(chart: alt.TopLevelMixin) -> Spec:
@@ -27,7 +32,29 @@ def chart_spec(chart: alt.TopLevelMixin) -> Spec:
         spec = chart.to_dict(validate=False)  # validation would walk every row of the data
     own = spec.get("config", {})
     merged = {key: CONFIG[key] | own[key] for key in own if isinstance(CONFIG.get(key), dict)}
-    return spec | {"config": CONFIG | own | merged}
+    return _drawable(spec) | {"config": CONFIG | own | merged}
+
+
+def _drawable(part: Any, key: str = "") -> Any:
+    """The renderer aborts the process on a character that XML forbids, wherever it stands."""
+    if key == "datasets":  # whose keys are columns, and never name an expression
+        return {name: [_drawable_row(row) for row in rows] for name, rows in part.items()}
+    if isinstance(part, dict):
+        return {drawable(name): _drawable(value, name) for name, value in part.items()}
+    if isinstance(part, list):
+        return [_drawable(value) for value in part]
+    if isinstance(part, str):
+        return drawable(_ESCAPE.sub(_drawable_escape, part) if key in _EXPRESSIONS else part)
+    return part
+
+
+def _drawable_row(row: Spec) -> Spec:
+    return {drawable(name): _drawable(value) for name, value in row.items()}
+
+
+def _drawable_escape(escape: re.Match[str]) -> str:
+    text = json.loads(f'"{escape[0]}"'.replace("\\x", "\\u00"))
+    return escape[0] if drawable(text) == text else drawable(text)
 
 
 def spec_chart(spec: Spec) -> alt.TopLevelMixin:
@@ -71,7 +98,6 @@ def save_chart(chart: alt.TopLevelMixin, path: str | Path) -> None:
     path = check_figure_path(path)
     content = figure_bytes(chart_spec(chart), path.suffix.lower())
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_file(path, content)
     except OSError as error:
         raise WuglabError(f"The figure {path} cannot be written: {error.strerror}.") from error

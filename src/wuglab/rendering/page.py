@@ -8,6 +8,7 @@ from functools import cache
 import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from wuglab.characters import printable
 from wuglab.rendering.cells import ShownTable
 from wuglab.rendering.export import Spec
 
@@ -61,6 +62,7 @@ def _templates() -> Environment:
     return Environment(
         loader=PackageLoader("wuglab.rendering"),
         autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

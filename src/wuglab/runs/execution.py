@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wuglab.disk import guarding_inputs, note_input, noted_inputs
 from wuglab.errors import WuglabError, listing, require_at_least, warn
 from wuglab.models.spec import ModelSpec
 from wuglab.progress import progress
@@ -16,7 +17,7 @@ from wuglab.runs import resuming
 from wuglab.runs.combining import combine
 from wuglab.runs.folder import RunFolder, TemporaryFolder, hold, is_disk_full
 from wuglab.runs.plan import Plan, Unit
-from wuglab.runs.record import describe_spec, new_record
+from wuglab.runs.record import describe_spec, new_record, note_model
 from wuglab.runs.run import Run
 from wuglab.runs.storage import is_whole_unit
 from wuglab.runs.timing import Clock, log_estimate
@@ -28,9 +29,11 @@ if TYPE_CHECKING:
 _log = logging.getLogger("wuglab")
 
 
+@guarding_inputs()
 def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
     """Carry out a plan. Reads `out`, `overwrite`, `workers` and `scheduler` from the options."""
     _check(plan, options)
+    _note_inputs(plan)
     out = options.get("out")
     temporary = TemporaryFolder() if out is None else None
     path = temporary.path if temporary else Path(str(out)).expanduser()
@@ -39,6 +42,7 @@ def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
         with _workers(options, max(1, len(work.pending))) as worker:
             work.do(worker)
         run = work.result()
+        run._inputs = noted_inputs()
         run._settle(folder, temporary)
     return run
 
@@ -56,14 +60,18 @@ class _Work:
         self.errors: dict[str, Exception] = {}  # by the model's label
         self.warned: set[str] = set()
 
-        resuming.refuse_replacing_inputs(folder, plan)
+        folder.refuse_losing_inputs()
         self.resumed = resuming.may_resume(folder, self.record, overwrite)
+        folder.refuse_clashes(plan.keeps)
         self.pending = [unit for unit in plan.units if not self._is_done(unit)]
         self.earlier = {
             resuming.model_id(model): model
             for model in (folder.record["models"] if self.resumed and folder.record else [])
             if model.get("units_done")
         }
+        reusing = len(self.pending) < len(plan.units) or (self.resumed and folder.has_checkpoints())
+        if reusing and (changes := resuming.version_changes(folder.record or {}, self.record)):
+            self.record["version_changes"] = changes
 
     def do(self, worker: Worker | Cluster) -> None:
         order = self._pending_by_model()
@@ -71,6 +79,8 @@ class _Work:
         done = len(self.plan.units) - len(self.pending)
         if done:
             _log.info(f"Reusing {done} of {len(self.plan.units)} units in {self.folder.shown}.")
+        for change in self.record.get("version_changes", []):
+            self._warn_once(change)
         # Nothing in the folder changes until a model has loaded.
         first = next((self.specs[key] for key in order if self._loads(worker, key)), None)
         if first is None:
@@ -135,8 +145,8 @@ class _Work:
                 advance(1)
 
     def _task(self, unit: Unit) -> Task:
-        scratch = self.folder.scratch(unit_id(unit))
-        return Task(unit, unit_seed(self.plan.seed, unit), scratch, self.folder.path)
+        scratch, kept = self.folder.scratch(unit_id(unit)), self.folder.kept(unit_id(unit))
+        return Task(unit, unit_seed(self.plan.seed, unit), scratch, kept)
 
     def _store(self, unit: Unit, done: Done) -> None:
         model = self.models[spec_id(unit.model)]
@@ -144,8 +154,7 @@ class _Work:
             resuming.refuse_changed_model(self.folder, model, model | done.model)
         model |= done.model | {"model": model["model"]}
         model["units_done"] = model.get("units_done", 0) + 1
-        self.folder.write_record(self.record)  # first, so that no unit lacks its model's revision
-        self.folder.store_unit(unit_id(unit), done.content)
+        self.folder.store_unit(self.record, unit_id(unit), done.content)
         for message in done.warnings:
             self._warn_once(message)
 
@@ -171,6 +180,14 @@ class _Work:
         if message not in self.warned:
             self.warned.add(message)
             warn(message)
+
+
+def _note_inputs(plan: Plan) -> None:
+    for checksum in plan.inputs.values():
+        if source := getattr(checksum, "source", None):
+            note_input(source)
+    for spec in {spec_id(unit.model): unit.model for unit in plan.units}.values():
+        note_model(spec)
 
 
 def _check(plan: Plan, options: Mapping[str, Any]) -> None:

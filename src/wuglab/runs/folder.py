@@ -7,23 +7,26 @@ from __future__ import annotations
 
 import errno
 import hashlib
-import shutil
+import os
+import re
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from wuglab import disk
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.runs import storage
-from wuglab.runs.record import RECORD_FILE, Record, file_checksum, read_record, record_bytes
+from wuglab.runs.record import RECORD_FILE, Record, read_record, record_bytes
 
 REPORT_FILE = "report.html"
 MODELS = "models"
 _WORK = ".wuglab"
+_OF_A_UNIT = re.compile(r"[0-9a-f]{24}(\.zip|-kept)?")  # all else in the work folder is the user's
+_CLOCK_GRAIN = 2  # seconds, on the coarsest file systems
 
 
 class RunFolder:
@@ -32,11 +35,11 @@ class RunFolder:
         self.path = path.resolve()
         self.work = self.path / _WORK
         self.record = read_record(path) if (path / RECORD_FILE).exists() else None
-        # path -> SHA-256; None for the page and for models, which nobody edits
+        # path -> SHA-256; None for the page, which is drawn again, and for 0.1.0's models
         self.files: dict[str, str | None] = dict((self.record or {}).get("files", {}))
         for name in self.files:
             inside(path, name)
-        self._models_found = self._model_files()
+        self._recorded_at = (path / RECORD_FILE).stat().st_mtime if self.record else 0.0
 
     def unit_file(self, unit_id: str) -> Path:
         return self.work / "units" / f"{unit_id}.zip"
@@ -44,80 +47,126 @@ class RunFolder:
     def scratch(self, unit_id: str) -> Path:
         return self.work / "scratch" / unit_id
 
+    def kept(self, unit_id: str) -> Path:
+        """Where a unit puts the files that join the run when it ends."""
+        return self.scratch(f"{unit_id}-kept")
+
     def has_checkpoints(self) -> bool:
-        return any(path.is_file() for path in (self.work / "scratch").rglob("*"))
+        return any(disk.files_under(folder) for folder in self._of_units("scratch"))
 
     def has_other_files(self) -> bool:
         return any(not path.name.startswith(".") for path in self.path.iterdir())
 
-    def write(self, path: Path, content: bytes) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        storage.write_atomically(path, content, self.work)
-
     def write_record(self, record: Record) -> None:
-        changed = self._model_files().items() - self._models_found.items()
-        self.files |= {name: None for name, _ in sorted(changed)}
-        self.write(self.path / RECORD_FILE, record_bytes(record | {"files": self.files}))
+        disk.write_file(self.path / RECORD_FILE, record_bytes(record | {"files": self.files}))
         self.record = record
 
-    def store_unit(self, unit_id: str, content: bytes) -> None:
-        self.write(self.unit_file(unit_id), content)
-        shutil.rmtree(self.scratch(unit_id), ignore_errors=True)
+    def store_unit(self, record: Record, unit_id: str, content: bytes) -> None:
+        """The record goes first, so that it knows the unit's model and files after a kill."""
+        kept = disk.files_under(self.kept(unit_id))
+        if not all(name.startswith(f"{MODELS}/") for name in kept):
+            raise ValueError(f"A unit may keep files only under {MODELS}/.")
+        self.enter(record, {name: disk.file_checksum(file) for name, file in kept.items()})
+        for name, file in kept.items():
+            disk.move_file(file, self.path / name)
+        disk.write_file(self.unit_file(unit_id), content)
+        disk.remove_scratch(self.scratch(unit_id))
+        disk.remove_scratch(self.kept(unit_id))
+
+    def enter(self, record: Record, checksums: Mapping[str, str | None]) -> None:
+        """Make way for these files and write them into the record, before they are put there."""
+        self.refuse_clashes(checksums)
+        self._remove([name for name in checksums if name in self.files])
+        self.files |= checksums
+        self.write_record(record)
 
     def clear(self) -> None:
         """Remove what an earlier run left. Units go first, so that none outlives its record."""
-        for part in ("units", "scratch"):
-            if (self.work / part).exists():
-                shutil.rmtree(self.work / part)
+        self.refuse_losing_inputs()
+        self.remove_units()
+        for folder in self._of_units("scratch"):
+            disk.remove_scratch(folder)
         self._remove(list(self.files))
+
+    def remove_units(self) -> None:
+        for file in self._of_units("units"):
+            disk.remove_file(file)
 
     def forget(self) -> None:
         """Leave no trace of a run that achieved nothing."""
         self.clear()
-        (self.path / RECORD_FILE).unlink(missing_ok=True)
+        disk.remove_file(self.path / RECORD_FILE)
         self.record = None
 
     def publish(self, record: Record, contents: Mapping[str, bytes]) -> None:
         """Put a finished run's files in place of the earlier ones, once all are on the disk."""
-        self.refuse_clashes(list(contents))
-        staging = self.work / "staging"
+        self.refuse_clashes(contents)
+        replaced = [name for name in self.files if not name.startswith(f"{MODELS}/")]
+        self._refuse_inputs(self.path / name for name in replaced)
+        staging = Path(tempfile.mkdtemp(".partial", ".", self.work))
         try:
             for name, content in contents.items():
-                storage.write_to_disk(staging / name, content)
-            self._remove([name for name in self.files if not name.startswith(f"{MODELS}/")])
-            self.files |= {name: _checksum(name, content) for name, content in contents.items()}
-            self.write_record(record | {"status": "unfinished"})
+                disk.write_file(staging / name, content)
+            self._remove(replaced)
+            checksums = {name: _checksum(name, content) for name, content in contents.items()}
+            self.enter(record | {"status": "unfinished"}, checksums)
             for name in contents:
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).replace(self.path / name)
+                disk.move_file(staging / name, self.path / name)
             self.write_record(record)
         finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            disk.remove_scratch(staging)
 
-    def refuse_clashes(self, names: list[str]) -> None:
-        if clashes := [n for n in names if n not in self.files and inside(self.path, n).exists()]:
+    def refuse_clashes(self, names: Iterable[str]) -> None:
+        clashes = [n for n in names if os.path.lexists(inside(self.path, n)) and not self._owns(n)]
+        if clashes:
             raise WuglabError(
                 f"{self.shown} holds {listing(clashes)}, which no run wrote and this one would "
-                "replace. Move or rename what is in the way and repeat the command."
+                "replace. Choose another folder, or move what is in the way and repeat the command."
             )
+
+    def refuse_losing_inputs(self) -> None:
+        """An input that an earlier run wrote in this folder would be lost with that run."""
+        files = [self.path / name for name in (RECORD_FILE, *self.files)]
+        for folder in self._of_units("scratch"):
+            files += disk.files_under(folder).values()
+        self._refuse_inputs([*files, *self._of_units("units")])
+
+    def _refuse_inputs(self, files: Iterable[Path]) -> None:
+        if file := next(filter(disk.is_input, files), None):
+            raise WuglabError(
+                f"{self.shown / file.relative_to(self.path)} is an input of this run and part of "
+                f"the run in {self.shown}, which would be replaced. Choose another folder, or "
+                "copy the input elsewhere."
+            )
+
+    def _of_units(self, part: str) -> list[Path]:
+        return [path for path in (self.work / part).glob("*") if _OF_A_UNIT.fullmatch(path.name)]
+
+    def _owns(self, name: str) -> bool:
+        """Behind a linked folder, a file of that name may be another's: its content decides."""
+        if name not in self.files:
+            return False
+        linked = (self.path / name).parent.resolve() != (self.path / name).parent
+        return not linked or bool(self.files[name] and not self._is_edited(name))
+
+    def _is_edited(self, name: str) -> bool:
+        path = self.path / name
+        if not path.is_file():
+            return os.path.lexists(path)
+        if checksum := self.files[name]:
+            return disk.file_checksum(path) != checksum
+        return name != REPORT_FILE and path.stat().st_mtime > self._recorded_at + _CLOCK_GRAIN
 
     def _remove(self, names: list[str]) -> None:
         for name in names:
-            path, checksum = self.path / name, self.files.pop(name)
-            if checksum and path.is_file() and file_checksum(path) != checksum:
-                kept = path.rename(_free_name(path))
-                warn(f"{name} was edited after the run wrote it. It is kept as {kept.name}.")
-            path.unlink(missing_ok=True)
-            for parent in Path(name).parents[:-1]:
-                with suppress(OSError):  # not empty
-                    (self.path / parent).rmdir()
-
-    def _model_files(self) -> dict[str, int]:
-        return {
-            path.relative_to(self.path).as_posix(): path.stat().st_mtime_ns
-            for path in (self.path / MODELS).rglob("*")
-            if path.is_file()
-        }
+            path = self.path / name
+            if self._owns(name):
+                if self._is_edited(name):
+                    disk.move_file(path, kept := _free_name(path))
+                    warn(f"{name} was edited after the run wrote it. It is kept as {kept.name}.")
+                disk.remove_file(path)
+            del self.files[name]
+            disk.remove_empty(self.path / parent for parent in Path(name).parents[:-1])
 
 
 class TemporaryFolder:
@@ -125,7 +174,7 @@ class TemporaryFolder:
 
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="wuglab-"))
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        weakref.finalize(self, disk.remove_scratch, self.path)
 
 
 @contextmanager
@@ -197,10 +246,9 @@ def _related(first: Path, second: Path) -> bool:
 def _tidy(path: Path, made: list[Path]) -> None:
     """Take away the folders that were made for a run that then wrote nothing."""
     if not (path / RECORD_FILE).exists():
-        shutil.rmtree(path / _WORK, ignore_errors=True)
-        for folder in made:
-            with suppress(OSError):
-                folder.rmdir()
+        work = path / _WORK
+        disk.remove_file(work / "lock")
+        disk.remove_empty([work / "units", work / "scratch", work, *made])
 
 
 def _checksum(name: str, content: bytes) -> str | None:
@@ -209,4 +257,4 @@ def _checksum(name: str, content: bytes) -> str | None:
 
 def _free_name(path: Path) -> Path:
     names = (path.with_stem(f"{path.stem}.edited{n if n > 1 else ''}") for n in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in names if not os.path.lexists(name))

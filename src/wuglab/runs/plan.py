@@ -37,7 +37,7 @@ class Job:
     model: Model  # shared with later units: leave it as it was found
     seed: int  # from the run's seed and the unit's key, so the same for every model
     scratch: Path  # the unit's own; survives a kill and is removed once the unit is done
-    folder: Path  # the run folder, for what a unit keeps, such as models/<label>/
+    folder: Path  # what the unit writes under models/ here joins the run folder when it ends
 
 
 @dataclass(frozen=True)
@@ -83,3 +83,5 @@ class Plan:
     # Tokens through a model's layers (a weight update counts its tokens ten times), over all
     # units. Where it is given, the run prints an estimate of its time before it starts.
     workload: int | None = None
+    # Files that units will keep, as far as is known: one in the way is then found before the work.
+    keeps: Sequence[str] = ()

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wuglab
+from wuglab.characters import utf8
+from wuglab.disk import file_checksum, note_input
 from wuglab.errors import WuglabError
 from wuglab.models.spec import ModelSpec
 
@@ -34,7 +36,7 @@ _PACKAGES = (
     "wordfreq",
     "altair",
 )
-_MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".tiktoken", ".py"}
+_MODEL_FILES = {".json", ".safetensors", ".bin", ".pt", ".txt", ".model", ".tiktoken", ".py"}
 
 
 def table_record(
@@ -63,22 +65,28 @@ def new_record(
 
 
 def describe_spec(spec: ModelSpec) -> Record:
-    """What is known of a model before it is loaded. A folder has no revision, so it is hashed."""
-    folder = Path(spec.name).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112  (Path.is_dir raises on an overlong name)
+    """What is known of a model before it is loaded. Files have no revision, so they are hashed."""
+    if not (files := _model_files(spec)):
         return spec.describe()
-    files = sorted(
-        file
-        for file in folder.iterdir()
-        if file.suffix in _MODEL_FILES and file.name != RECORD_FILE and file.is_file()
-    )
     listed = json.dumps([(file.name, file_checksum(file)) for file in files])
     return spec.describe() | {"checksum": hashlib.sha256(listed.encode()).hexdigest()}
 
 
-def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def note_model(spec: ModelSpec) -> None:
+    """A model's files are inputs, even if it is already loaded."""
+    for file in _model_files(spec):
+        note_input(file)
+
+
+def _model_files(spec: ModelSpec) -> list[Path]:
+    path = Path(spec.name).expanduser()
+    if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on an overlong name)
+        return [path] if os.path.isfile(path) else []  # noqa: PTH113
+    return sorted(
+        file
+        for file in path.iterdir()
+        if file.suffix in _MODEL_FILES and not file.name.endswith(RECORD_FILE) and file.is_file()
+    )
 
 
 def plain(value: Any) -> Any:
@@ -101,7 +109,7 @@ def plain(value: Any) -> Any:
 
 
 def record_bytes(record: Record) -> bytes:
-    return (json.dumps(record, indent=2, ensure_ascii=False) + "\n").encode()
+    return utf8(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
 
 
 def read_record(folder: Path) -> Record:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from wuglab.disk import write_file
 from wuglab.errors import WuglabError
 from wuglab.runs.folder import REPORT_FILE, hold
 from wuglab.runs.run import Run, open_run
@@ -30,13 +31,15 @@ def report(
             run.save(target, overwrite=overwrite)
         elif run.folder is not None:
             with hold(run.folder) as folder:
-                folder.write(folder.path / REPORT_FILE, run._report())
+                folder.refuse_clashes([REPORT_FILE])
+                write_file(folder.path / REPORT_FILE, run._report())
         return run
     if target is not None and target.resolve() in homes:
         raise WuglabError(f"{out} is one of the runs to compare. Choose another folder with -o.")
     from wuglab.runs.comparison import compare  # draws with Altair, which is slow to import
 
     comparison = compare(opened)
+    comparison._inputs = [file for run in opened for file in run._files()]
     if target is not None:
         comparison.save(target, overwrite=overwrite)
     return comparison

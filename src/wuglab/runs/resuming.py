@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from wuglab.errors import WuglabError
 from wuglab.runs.folder import RunFolder
-from wuglab.runs.plan import Plan
 from wuglab.runs.record import Record
 
 _LONGEST_VALUE = 60
+_MEASURING_PACKAGES = ("torch", "transformers", "tokenizers")
 
 
 def may_resume(folder: RunFolder, record: Record, overwrite: bool) -> bool:
@@ -52,17 +51,16 @@ def refuse_changed_model(folder: RunFolder, earlier: Record, now: Record) -> Non
         raise _refusal(folder, changes)
 
 
-def refuse_replacing_inputs(folder: RunFolder, plan: Plan) -> None:
-    """An input that an earlier run wrote in this folder would be lost with that run."""
-    own = {folder.path / name for name in folder.files}
-    own |= {path.parent for path in own if path.name == "config.json"}
-    sources = [getattr(checksum, "source", None) for checksum in plan.inputs.values()]
-    for name in [*sources, *{unit.model.name for unit in plan.units}]:
-        if name and Path(name).expanduser().resolve() in own:
-            raise WuglabError(
-                f"{name} is an input of this run and part of the run in {folder.shown}, which "
-                "would be replaced. Choose another folder, or copy the input elsewhere."
-            )
+def version_changes(earlier: Record, record: Record) -> list[str]:
+    """The libraries that have changed since stored units were measured, at this or any resuming."""
+    before, now = earlier.get("packages", {}), record["packages"]
+    changes = [
+        f"The run was resumed under {name} {now.get(name)}, and its stored units were measured "
+        f"under {before.get(name)}. To measure them all under one version, add --overwrite."
+        for name in _MEASURING_PACKAGES
+        if before.get(name) != now.get(name)
+    ]
+    return list(dict.fromkeys([*earlier.get("version_changes", []), *changes]))
 
 
 def model_id(model: Record) -> tuple[str, int | None]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wuglab import disk
+from wuglab.characters import printable, utf8
 from wuglab.errors import WuglabError, listing
+from wuglab.materials.writing import table_csv
 from wuglab.rendering.export import Spec, chart_spec, figure_bytes, spec_chart, spec_svg
 from wuglab.rendering.page import Page, notebook_html, report_html
 from wuglab.runs import storage
@@ -40,6 +42,7 @@ class Run:
         self._texts = texts
         self._home: Path | None = None  # holds the run's models; temporary if there is no folder
         self._temporary: TemporaryFolder | None = None
+        self._inputs: list[Path] = []  # what it was made from, which saving it must not replace
 
     @property
     def findings(self) -> list[str]:
@@ -51,21 +54,25 @@ class Run:
         """Altair charts by name."""
         return {name: spec_chart(spec) for name, spec in self._specs.items()}
 
+    @disk.guarding_inputs()
     def save(self, out: str | Path, *, overwrite: bool = False) -> Path:
         """Write the run as a folder, with its tables, figures and report. Returns the folder."""
         path = Path(out).expanduser()
+        elsewhere = path.resolve() != self._home
+        for file in [*self._inputs, *(self._files() if elsewhere else [])]:
+            disk.note_input(file)
         with hold(path) as folder:
             if not overwrite:
                 refuse_occupied(folder)
             record, contents = self._contents()
-            if folder.path != self._home:
+            if elsewhere:
                 models = self._model_files()
                 folder.refuse_clashes([*contents, *models])
                 folder.clear()
-                folder.write_record(record | {"status": "unfinished"})
-                for name, source in models.items():
-                    (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(source, folder.path / name)
+                checksums = {name: disk.file_checksum(file) for name, file in models.items()}
+                folder.enter(record | {"status": "unfinished"}, checksums)
+                for name, file in models.items():
+                    disk.copy_file(file, folder.path / name)
             folder.publish(record, contents)
         self.folder = path
         return path
@@ -74,7 +81,7 @@ class Run:
         lines = [self.record["title"], *(f"- {finding}" for finding in self.findings)]
         lines.append(f"Tables: {listing(self.tables, 50) or 'none'}")
         lines.append(f"Figures: {listing(self._specs, 50) or 'none'}")
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
         return notebook_html(self._page())
@@ -87,7 +94,7 @@ class Run:
             self.folder = folder.shown
         else:
             folder.write_record(self.record)
-            shutil.rmtree(folder.work / "units", ignore_errors=True)
+            folder.remove_units()
         self.record["files"] = folder.files
 
     @cached_property
@@ -98,19 +105,23 @@ class Run:
         return lay_out(self.record, self.tables, self._specs, self._svgs)
 
     def _report(self) -> bytes:
-        return report_html(self._page()).encode()
+        return utf8(report_html(self._page()))
 
     def _contents(self) -> tuple[Record, dict[str, bytes]]:
         """The record and the files. Tables are described anew, since the user may change them."""
         tables = {name: storage.plain_table(frame) for name, frame in self.tables.items()}
         captions = {name: about["caption"] for name, about in self.record["tables"].items()}
         self.record["tables"] = _describe_tables(tables, captions)
-        contents = {f"{name}.csv": storage.table_csv(frame) for name, frame in tables.items()}
+        contents = {f"{name}.csv": table_csv(frame) for name, frame in tables.items()}
         for name, spec in self._specs.items():
             for suffix in (".svg", ".pdf", ".json"):
                 contents[_figure_file(name, suffix)] = figure_bytes(spec, suffix, self._svgs[name])
-        contents |= {name: text.encode() for name, text in self._texts.items()}
+        contents |= {name: utf8(text) for name, text in self._texts.items()}
         return self.record, contents | {REPORT_FILE: self._report()}
+
+    def _files(self) -> list[Path]:
+        names = [RECORD_FILE, *self.record.get("files", {})]
+        return [inside(self._home, name) for name in names if self._home]
 
     def _model_files(self) -> dict[str, Path]:
         names = [name for name in self.record.get("files", {}) if name.startswith(f"{MODELS}/")]
@@ -149,7 +160,7 @@ def open_run(folder: str | Path) -> Run:
     tables, specs, texts = {}, {}, {}
     for name in columns:
         with _reading(path, f"{name}.csv") as file:
-            tables[name] = storage.read_csv(file, columns[name])
+            tables[name] = storage.read_csv(file.read_bytes(), columns[name])
             if columns[name] and len(tables[name]) != (rows := record["tables"][name]["rows"]):
                 raise ValueError(f"it should have {rows} rows")
     for name in figures:

@@ -2,16 +2,17 @@
 
 import io
 import json
-import os
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from wuglab.characters import utf8
 from wuglab.errors import listing
+from wuglab.materials.writing import table_csv
 from wuglab.runs.plan import Tables
 
 Column = dict[str, Any]
@@ -32,49 +33,30 @@ class UnitResult:
 def plain_table(frame: pd.DataFrame) -> pd.DataFrame:
     """The table as a file can hold it: no index, and one type in each column."""
     frame = frame.reset_index(drop=True)
-    columns = {str(name): _plain_column(frame[name]) for name in frame}
+    columns = {utf8(str(name)).decode(): _plain_column(frame[name]) for name in frame}
     return pd.DataFrame(columns, index=frame.index)
-
-
-def table_csv(frame: pd.DataFrame) -> bytes:
-    text = frame.to_csv(index=False, lineterminator="\n")
-    if "\r" in text:  # Python 3.11 quotes a carriage return only if lines end in one
-        text = frame.to_csv(index=False, lineterminator="\r\n")
-    return text.encode()
 
 
 def describe_columns(frame: pd.DataFrame) -> list[Column]:
     return [{"name": name, **_describe(frame[name])} for name in frame]
 
 
-def read_csv(file: Path | IO[bytes], columns: list[Column]) -> pd.DataFrame:
+def read_csv(content: bytes, columns: list[Column]) -> pd.DataFrame:
     if not columns:
         return pd.DataFrame()
-    cells = pd.read_csv(file, dtype=str, na_filter=False, skip_blank_lines=False)
+    cells = pd.read_csv(
+        io.BytesIO(content),
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        engine="python" if b"\0" in content else "c",  # which ends a cell at a null character
+    )
     names = [column["name"] for column in columns]
     if len(names) != len(cells.columns) or any(
         name not in ("", found) for name, found in zip(names, cells.columns, strict=True)
     ):
         raise ValueError(f"its columns should be {listing(names)}")
     return pd.DataFrame({c["name"]: _restore(cells.iloc[:, i], c) for i, c in enumerate(columns)})
-
-
-def write_atomically(path: Path, content: bytes, staging: Path) -> None:
-    """After a kill or on a full disk, the file is either whole or as it was."""
-    partial = staging / f"{path.name}.partial"
-    try:
-        write_to_disk(partial, content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_to_disk(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def pack_unit(result: UnitResult) -> bytes:
@@ -96,7 +78,7 @@ def read_unit(path: Path) -> UnitResult:
     with zipfile.ZipFile(path) as archive:
         index = json.loads(archive.read("unit.json"))
         tables = {
-            name: read_csv(io.BytesIO(archive.read(f"{name}.csv")), columns)
+            name: read_csv(archive.read(f"{name}.csv"), columns)
             for name, columns in index["tables"].items()
         }
     return UnitResult(tables, index["warnings"])
@@ -114,9 +96,14 @@ def _plain_column(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = _plain_column(pd.Series(column.cat.categories))
         return column.cat.rename_categories(pd.Index(values))
-    if column.dtype.kind in "biufM" or isinstance(column.dtype, pd.StringDtype):
+    if column.dtype.kind in "biufM":
         return column
-    return column.astype(_INFERRED.get(pd.api.types.infer_dtype(column), "str"))
+    if not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(_INFERRED.get(pd.api.types.infer_dtype(column), "str"))
+    if isinstance(column.dtype, pd.StringDtype):
+        spelt = {text: utf8(text).decode() for text in column.dropna().unique()}
+        return column.replace({text: new for text, new in spelt.items() if new != text})
+    return column
 
 
 def _describe(column: pd.Series) -> Column:

@@ -9,6 +9,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from wuglab.disk import guarding_inputs
 from wuglab.experiments.heads.examples import example_attention
 from wuglab.experiments.heads.outcome import outcome
 from wuglab.experiments.heads.ranking import all_scores, best_heads
@@ -28,6 +29,7 @@ class HeadsOptions(ModelOptions, RunOptions, total=False):
     pass
 
 
+@guarding_inputs()
 def heads(
     treebank: TreebankSource,
     model: ModelSource | Sequence[ModelSource],

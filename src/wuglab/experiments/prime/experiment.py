@@ -7,6 +7,7 @@ from functools import partial
 from math import inf
 from typing import Any, Literal, Unpack, get_args
 
+from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError, require_choice, warn
 from wuglab.experiments.prime.design import COLUMNS, read_design
 from wuglab.experiments.prime.outcome import combine
@@ -22,6 +23,7 @@ from wuglab.runs.run import Run
 _DEFAULT_RATE = 0.02
 
 
+@guarding_inputs()
 def prime(
     table: TableSource,
     model: ModelSource | Sequence[ModelSource],

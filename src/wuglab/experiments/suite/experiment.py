@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack, get_args
 
+from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError, require_choice
 from wuglab.experiments.suite.outcome import outcome
 from wuglab.experiments.suite.scoring import Scoring, score_suite
@@ -22,6 +23,7 @@ from wuglab.runs.run import Run
 _TOKENS_A_WORD = 0.9  # about 1.3, less what the sentences of an item share
 
 
+@guarding_inputs()
 def suite(
     suites: TableSource | Sequence[TableSource],
     model: ModelSource | Sequence[ModelSource],

@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Unpack
 
+from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError, require_at_least, warn
 from wuglab.experiments.tune.corpus import Corpus, read_corpus
 from wuglab.experiments.tune.outcome import outcome
@@ -21,7 +22,10 @@ from wuglab.runs.execution import execute
 from wuglab.runs.plan import Job, Plan, Tables, Unit
 from wuglab.runs.run import Run
 
+_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
+
+@guarding_inputs()
 def tune(
     table: TableSource,
     model: ModelSource | Sequence[ModelSource],
@@ -54,20 +58,14 @@ def tune(
 
 def plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, repeats: int, seed: int) -> Plan:
     names = _folder_names([spec.label for spec in specs])
-    units = [
-        Unit(
-            spec,
-            ("tune", repeat),
-            partial(
-                _tune,
-                corpus,
-                recipe,
-                f"models/{names[spec.label]}" + (f"-seed-{repeat}" if repeats > 1 else ""),
-                repeat,
-            ),
-        )
+    tunings = [
+        (spec, repeat, f"models/{names[spec.label]}" + (f"-seed-{repeat}" if repeats > 1 else ""))
         for spec in specs
         for repeat in range(1, repeats + 1)
+    ]
+    units = [
+        Unit(spec, ("tune", repeat), partial(_tune, corpus, recipe, folder, repeat))
+        for spec, repeat, folder in tunings
     ]
     return Plan(
         command="tune",
@@ -78,6 +76,7 @@ def plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, repeats: int, s
         units=units,
         combine=partial(outcome, corpus, recipe),
         workload=len(units) * tuning_workload(corpus.training, recipe),
+        keeps=[f"{folder}/{file}" for *_, folder in tunings for file in _MODEL_FILES],
     )
 
 
