@@ -20,7 +20,8 @@ from minicons import scorer
 import wuglab
 from wuglab.materials.datasets import dataset_file
 from wuglab.materials.treebanks import read_treebank
-from wuglab.models import kernels, projection
+from wuglab.models import distributions, kernels
+from wuglab.models.transformer import layers, projection
 
 BATCH_SIZES = (4, 8, 16, 32, 64, 128)
 
@@ -63,7 +64,8 @@ def counting_flops():
         return product(x, weight, bias, gelu)
 
     with (
-        mock.patch.object(kernels, "matmul_t", counted),
+        mock.patch.object(layers, "matmul_t", counted),
+        mock.patch.object(distributions, "matmul_t", counted),
         mock.patch.object(projection, "matmul_t", counted),
     ):
         yield counts

@@ -16,7 +16,6 @@ from harness import describe_machine, matmul_peak, show_ratio
 import wuglab
 from wuglab.materials.treebanks import read_treebank
 from wuglab.models.training.blocks import NO_LABEL, cut
-from wuglab.models.training.learner import Learner
 from wuglab.models.training.recipe import Recipe
 from wuglab.models.training.tuning import Schedule
 
@@ -60,7 +59,7 @@ def with_trainer(model, batches):
 
 
 def with_wuglab(schedule, batches):
-    learner, ends, losses = Learner(schedule.model, RECIPE), [], []
+    learner, ends, losses = schedule.model._trainer(RECIPE), [], []
     for step, batch in enumerate(batches):
         rate = RECIPE.rate(step, len(batches))
         losses.append(learner.step(batch, rate, schedule.random(0, step)))

@@ -5,8 +5,8 @@ import torch
 from plain import table
 
 from wuglab import WuglabError, WuglabWarning, cloze, patch, surprisal
-from wuglab.models import architecture
-from wuglab.models.kernels import weight_of
+from wuglab.models.transformer import architecture
+from wuglab.models.transformer.layers import weight_of
 
 PAIR = ("the man saw the woman there", "the woman saw the man there")
 

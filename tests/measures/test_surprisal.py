@@ -30,7 +30,7 @@ def bits(sentences, model, **options):
 @given(st.lists(SENTENCES, min_size=1, max_size=12), st.integers(5, 200))
 def test_company_and_batch_size_change_nothing(causal, sentences, budget):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(causal, "_token_budget", budget)
+        patch.setattr(causal._runner, "token_budget", budget)
         patch.setattr("wuglab.models.scoring._CHUNK", 2 * budget)
         ours = bits(table(*sentences), causal)
     assert ours == pytest.approx(plain.words(causal, *sentences), abs=1e-3)
@@ -146,7 +146,7 @@ def test_masked_scoring_of_a_long_text_keeps_to_the_token_budget(masked):
     embeddings = masked.network.get_input_embeddings()
     with embeddings.register_forward_pre_hook(lambda _, ids: sizes.append(ids[0].numel())):
         scores = surprisal(table(" ".join(["the", "man"] * 175)), masked)
-    assert len(scores) == 350 and max(sizes) <= masked._token_budget
+    assert len(scores) == 350 and max(sizes) <= masked._runner.token_budget
 
 
 def test_a_causal_model_does_not_see_the_future(causal):

@@ -7,7 +7,7 @@ import torch
 from plain import table
 
 import wuglab
-from wuglab.models import architecture
+from wuglab.models.transformer import architecture
 
 SENTENCES = (
     "The man saw the woman with the telescope.",
@@ -22,7 +22,7 @@ SENTENCES = (
 @pytest.mark.parametrize("family", families.ALL)
 def test_words_equal_the_plain_twin(family):
     model = families.model(family)
-    assert bool(model._longest_packable) == families.ALL[family][0]
+    assert bool(model._runner.longest_packable) == families.ALL[family][0]
     expected = plain.words(model, *SENTENCES)
     for extras in ((), ("rank",)):  # the tiled projection, and whole distributions
         scores = wuglab.surprisal(table(*SENTENCES), model, extras=extras)
@@ -63,7 +63,7 @@ def test_the_fast_step_equals_plain_sgd(family):
 def test_a_family_wrongly_thought_packable_falls_back(monkeypatch):
     monkeypatch.setattr(architecture, "first_position", lambda network: 0)
     model = families.model("roberta")
-    assert model._longest_packable == 0
+    assert model._runner.longest_packable == 0
     scores = wuglab.surprisal(table(*SENTENCES), model)["surprisal"]
     assert scores.tolist() == pytest.approx(plain.words(model, *SENTENCES), abs=1e-3)
 
@@ -71,7 +71,7 @@ def test_a_family_wrongly_thought_packable_falls_back(monkeypatch):
 def test_what_a_model_cannot_do_is_refused_by_name():
     pair = table("The {b:man} saw {a:us}", "The {b:dog} saw {a:us}", item=[1, 1])
     roles = {"head": "0-0", "source": "a", "target": "b"}
-    with pytest.raises(wuglab.WuglabError, match=r"Mamba.* has no attention heads"):
+    with pytest.raises(wuglab.WuglabError, match=r"Mamba.* has no attention heads \(attend\)"):
         wuglab.attention(pair, families.model("mamba"), **roles)
     with pytest.raises(wuglab.WuglabError, match="value vectors of Bloom"):
         wuglab.attention(pair, families.model("bloom"), weighting="value-norm", **roles)

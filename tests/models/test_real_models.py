@@ -7,8 +7,8 @@ from plain import table
 
 import wuglab
 from wuglab.errors import Diverged
-from wuglab.models import architecture
-from wuglab.models.kernels import weight_of
+from wuglab.models.transformer import architecture
+from wuglab.models.transformer.layers import weight_of
 
 pytestmark = pytest.mark.real_model
 
@@ -51,7 +51,7 @@ def open_model(request):
 @pytest.mark.parametrize("name", ["gpt2", "bert", *OTHERS])
 def test_the_fast_path_equals_the_plain_one(open_model, name):
     model = open_model(name)
-    assert model._longest_packable and model._projection.is_linear
+    assert model._runner.longest_packable and model._projection.is_linear
     assert model.network.dtype == (torch.float64 if name == "pythia" else torch.float32)
     scores = wuglab.surprisal(table(*SENTENCES), model)["surprisal"]
     assert scores.tolist() == pytest.approx(plain.words(model, *SENTENCES), abs=1e-3)

@@ -48,7 +48,7 @@ def test_sentence_scores_count_only_the_tokens_that_have_a_score(causal):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_a_masked_model_is_refused_by_name(name, masked):
-    with pytest.raises(WuglabError, match="is a masked model"):
+    with pytest.raises(WuglabError, match="does not predict words from left to right"):
         wuglab.study(name, masked, stimuli=SMALL[name])
 
 

@@ -13,6 +13,7 @@ from wuglab.materials.tables import Table, TableSource
 from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
 from wuglab.measures.texts import Text
+from wuglab.models.adaptation import learner
 from wuglab.models.encoding import encode
 from wuglab.models.passages import require_fit
 from wuglab.models.scoring import Scoring
@@ -61,7 +62,7 @@ def adapt(
     scoring = scoring_for(layout, start_token, correction, masking)
     source, texts = layout.read(table, options)
     blocks = source.items(reset_by) if reset_by else None
-    loaded = model_spec(model, options).load()
+    loaded = model_spec(model, options).load_for("adaptation", "adapt")
     rate = choose_rate(held_out, loaded, start_token, seed) if held_out is not None else float(lr)
     adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
     frozen = score_texts(loaded, texts, layout, scoring)
@@ -108,8 +109,6 @@ def _adapted(
     lr: float,
     seed: int,
 ) -> list[np.ndarray]:
-    from wuglab.models.adaptation import learner
-
     strings = [text.text for text in texts]
     encodings = encode(model, strings, start_token=scoring.start_token, scoring=True)
     members: dict[str, list[int]] = {}

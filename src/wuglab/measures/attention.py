@@ -48,7 +48,7 @@ def attention(
     pairs = _pairs(source, target)
     stimuli = read_table(table, options)
     sentences = with_roles(stimuli, [role for pair in pairs for role in pair])
-    loaded = model_spec(model, options).load()
+    loaded = model_spec(model, options).load_for("reading attention", "attend")
     if not (heads := loaded._heads(head)):
         raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
     encodings = encode(loaded, [sentence.text for sentence in sentences], start_token=start_token)
@@ -87,7 +87,7 @@ def _links(
     links = []
     for names in pairs:
         source, target = (role_range(model, table, index, sentence, encoding, n) for n in names)
-        if model.kind == "causal" and target.start > source.start:
+        if model.can("predict") and target.start > source.start:
             raise table.error(
                 index,
                 f"the role {names[1]} comes after {names[0]}, and {model.label} is causal: it "

@@ -52,7 +52,7 @@ def cloze(
     gaps = read_gaps(source)
     offered = _candidates(source, candidates) if top is None else []
     with opened(model, options, ablate, ablate_reference, start_token) as loaded:
-        if loaded.kind == "causal" and any(re.search(r"\w", after) for _, after in gaps):
+        if loaded.can("predict") and any(re.search(r"\w", after) for _, after in gaps):
             warn(
                 f"{loaded.label} is causal: the words after a gap do not affect its probabilities."
             )

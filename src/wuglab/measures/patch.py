@@ -13,6 +13,7 @@ from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.head_names import Heads
+from wuglab.models.interventions import patched_scores
 from wuglab.models.passages import require_fit
 from wuglab.models.scoring import inquire
 from wuglab.models.spec import ModelSource, model_spec
@@ -37,15 +38,13 @@ def patch(
     Gives `surprisal`'s table with `layer`, `head` and `patched_surprisal`. Several heads are each
     patched alone. Where a pair's tokens do not line up, `patched_surprisal` is missing.
     """
-    from wuglab.models.interventions import patched_scores
-
     refuse_unknown(options, MeasureOptions)
     require_choice("by", by, ("word", "role"))
     layout = Layout(by, base)
     scoring = scoring_for(layout, start_token, correction, "word")
     source, texts = layout.read(table, options)
     partner = _partners(source, item)
-    loaded = model_spec(model, options).load()
+    loaded = model_spec(model, options).load_for("patching", "intervene")
     if not (heads := loaded._heads(head)):
         raise WuglabError("No head was given. Name one as in --head 7-9.")
     encodings = encode(loaded, [text.text for text in texts], start_token=start_token, scoring=True)

@@ -14,7 +14,7 @@ def similarity(table: TableSource, model: ModelSource, *, first: str, second: st
     """The cosine of two roles' input embeddings, each the mean over the role's tokens."""
     stimuli = read_table(table)
     sentences = with_roles(stimuli, [first, second])
-    loaded = model_spec(model, {}).load()
+    loaded = model_spec(model, {}).load_for("similarity", "embed")
     cosines = []
     for index, encoding in enumerate(encode(loaded, [sentence.text for sentence in sentences])):
         ranges = (

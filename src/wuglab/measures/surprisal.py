@@ -97,7 +97,8 @@ def opened(
     """Load the model, and ablate the heads if there are any."""
     if ablate is None and reference is not None:
         raise WuglabError("--ablate-reference goes with --ablate. Name the heads to ablate.")
-    loaded = model_spec(model, options).load()
+    needs = [] if ablate is None else ["intervene"]
+    loaded = model_spec(model, options).load_for("ablation", *needs)
     with (
         nullcontext()
         if ablate is None

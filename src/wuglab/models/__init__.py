@@ -1,1 +1,1 @@
-"""Loading, scoring, attention and weight updates: the only package that touches torch."""
+"""What every family of models shares, and a folder for each. Only this package touches torch."""

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_args
-
-from tokenizers import Tokenizer
+from typing import Protocol, get_args
 
 from wuglab.errors import WuglabError, require_choice
 from wuglab.options import StartToken
-
-if TYPE_CHECKING:
-    from wuglab.models.model import Model
 
 Span = tuple[int, int]
 _STRAY_SPACE = re.compile(r"^[ \t\r\n]|[ \t\r\n]$|[\t\r\n]|  ")
@@ -45,56 +40,71 @@ class Encoding:
         return self.starts[token - self.first], self.stops[token - self.first]
 
 
-class Vocabulary:
-    """A private copy of a tokenizer, so that the caller's settings neither matter nor change."""
+class Tokens(Protocol):
+    """A text's own tokens, as the tokenizers library gives them."""
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
-        self.backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self.backend.no_padding()
-        self.backend.no_truncation()
-        self.backend.encode_special_tokens = True  # a typed [SEP] is text
-        sample = self.backend.encode("a")
-        own = [i for i, special in enumerate(sample.special_tokens_mask) if not special]
-        self.prefix = tuple(sample.ids[: own[0]] if own else ())
-        self.suffix = tuple(sample.ids[own[-1] + 1 :] if own else ())
-        self.mask: int | None = tokenizer.mask_token_id
-        self.end: int | None = tokenizer.eos_token_id
-        self.special = frozenset(tokenizer.all_special_ids)
-        self.size: int = self.backend.get_vocab_size()
-        starts = (tokenizer.bos_token_id, getattr(config, "bos_token_id", None), self.end)
-        self.start = next((i for i in starts if i is not None and i < self.size), None)
-        self.unknown: int | None = tokenizer.unk_token_id
+    @property
+    def ids(self) -> Sequence[int]: ...
+    @property
+    def offsets(self) -> Sequence[Span]: ...
+    @property
+    def word_ids(self) -> Sequence[int | None]: ...
 
-    @cached_property
+
+class Vocabulary(ABC):
+    """A family's tokens."""
+
+    size: int
+    special: frozenset[int]
+    prefix: tuple[int, ...] = ()  # what the model always has before a text, and after it
+    suffix: tuple[int, ...] = ()
+    start: int | None = None
+    end: int | None = None
+    mask: int | None = None
+    unknown: int | None = None
+
+    @abstractmethod
+    def tokenise(self, texts: Sequence[str]) -> Sequence[Tokens]: ...
+
+    @abstractmethod
+    def token(self, token_id: int) -> str:
+        """As the vocabulary lists it."""
+
+    @abstractmethod
+    def text(self, token_id: int) -> str:
+        """As it would be typed."""
+
+    @property
     def word_openers(self) -> frozenset[int]:
-        """The tokens that begin with a space. Empty where tokens mark the ends of words instead."""
-        tokens = self.backend.get_vocab()
-        if marker := getattr(self.backend.model, "continuing_subword_prefix", None):
-            return frozenset(
-                i for t, i in tokens.items() if t[:1].isalnum() and not t.startswith(marker)
-            )
-        return frozenset(i for token, i in tokens.items() if token.startswith(("Ġ", "▁", " ")))
+        """The tokens that begin with a space. With none, no boundary correction applies."""
+        return frozenset()
+
+    def ordinary(self) -> list[int]:
+        return [i for i in range(self.size) if i not in self.special]
 
     def unknown_text(self, text: str, encoding: Encoding) -> list[str]:
         """The characters that reach the model as its unknown token."""
         own = range(encoding.first, encoding.end)
         return [text[slice(*encoding.span_of(t))] for t in own if encoding.ids[t] == self.unknown]
 
-    def token(self, token_id: int) -> str:
-        return self.backend.id_to_token(token_id) or ""
 
-    def text(self, token_id: int) -> str:
-        return self.backend.decode([token_id]).strip()
+class Reader(Protocol):
+    """As much of a model as tokenising needs."""
+
+    label: str
+    _vocabulary: Vocabulary
+
+    def can(self, ability: str) -> bool: ...
 
 
 def encode(
-    model: Model, texts: Sequence[str], *, start_token: StartToken = "auto", scoring: bool = False
+    model: Reader, texts: Sequence[str], *, start_token: StartToken = "auto", scoring: bool = False
 ) -> list[Encoding]:
     """Tokenise. Line breaks and runs of spaces reach the model as one space."""
     prefix = _start_tokens(model, start_token, scoring)
-    suffix = model._vocabulary.suffix if model.kind == "masked" else ()
+    suffix = model._vocabulary.suffix if model.can("fill") else ()
     tidied = [_tidy(text) for text in texts]
-    raw = model._vocabulary.backend.encode_batch([t for t, _ in tidied], add_special_tokens=False)
+    raw = model._vocabulary.tokenise([t for t, _ in tidied])
     encodings = []
     for (text, origins), tokens in zip(tidied, raw, strict=True):
         spans = [_without_space(text, *span) for span in tokens.offsets]
@@ -106,12 +116,12 @@ def encode(
     return encodings
 
 
-def _start_tokens(model: Model, start_token: StartToken, scoring: bool) -> tuple[int, ...]:
+def _start_tokens(model: Reader, start_token: StartToken, scoring: bool) -> tuple[int, ...]:
     require_choice("start_token", start_token, get_args(StartToken))
     vocabulary = model._vocabulary
     if start_token == "none":
         return ()
-    if vocabulary.prefix or (start_token == "auto" and not (scoring and model.kind == "causal")):
+    if vocabulary.prefix or (start_token == "auto" and not (scoring and model.can("predict"))):
         return vocabulary.prefix
     if vocabulary.start is None:
         raise WuglabError(

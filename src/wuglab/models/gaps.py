@@ -5,16 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
+from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.queries import LOG_P, Query
 from wuglab.models.scoring import causal_queries, masked_query
 from wuglab.options import StartToken
 from wuglab.progress import progress
-
-if TYPE_CHECKING:
-    from wuglab.models.model import Model
 
 _CHUNK = 10_000
 
@@ -34,11 +31,9 @@ class FillingScore:
 
 
 def score_fillings(
-    model: Model, fillings: Sequence[Filling], start_token: StartToken
+    model: BaseModel, fillings: Sequence[Filling], start_token: StartToken
 ) -> dict[Filling, FillingScore]:
     """A candidate's tokens are predicted left to right, with its later ones hidden."""
-    from wuglab.models.answers import answer
-
     distinct = sorted(set(fillings))
     scores = {}
     with progress("Filling gaps", math.ceil(len(distinct) / _CHUNK)) as advance:
@@ -46,7 +41,7 @@ def score_fillings(
             chunk = distinct[start : start + _CHUNK]
             located = list(_locate(model, chunk, start_token))
             asked = [_queries(model, encoding, tokens) for encoding, tokens in located]
-            answers = iter(answer(model, [q for some in asked for q in some], advance=advance))
+            answers = iter(model._answer([q for some in asked for q in some], advance=advance))
             for filling, (encoding, tokens), queries in zip(chunk, located, asked, strict=True):
                 log_p = sum(next(answers)[:, LOG_P].sum() for _ in queries) if queries else math.nan
                 scores[filling] = FillingScore(
@@ -56,28 +51,26 @@ def score_fillings(
 
 
 def top_fillings(
-    model: Model, gaps: Sequence[tuple[str, str]], k: int, start_token: StartToken
+    model: BaseModel, gaps: Sequence[tuple[str, str]], k: int, start_token: StartToken
 ) -> list[list[tuple[int, float]]]:
     """The likeliest single tokens for each (before, after); none where nothing predicts them."""
-    from wuglab.models.answers import likeliest
-
     stand_ins = [Filling(before, after, "a") for before, after in gaps]
     asked = {}
     for i, (encoding, tokens) in enumerate(_locate(model, stand_ins, start_token)):
-        if model.kind == "masked":
+        if model.can("fill"):
             asked[i] = masked_query(model, _as_one_token(encoding, tokens), tokens[:1])
         elif tokens.start > 0:
             asked[i] = causal_queries(model, encoding, tokens[:1])[0]
     with progress("Filling gaps", 1) as advance:
-        found = dict(zip(asked, likeliest(model, list(asked.values()), k, advance), strict=True))
+        found = dict(zip(asked, model._likeliest(list(asked.values()), k, advance), strict=True))
     return [found.get(i, []) for i in range(len(gaps))]
 
 
 def _locate(
-    model: Model, fillings: Sequence[Filling], start_token: StartToken
+    model: BaseModel, fillings: Sequence[Filling], start_token: StartToken
 ) -> Iterator[tuple[Encoding, range]]:
     """Tokenise each candidate inside its sentence. A causal model never sees what follows."""
-    masked = model.kind == "masked"
+    masked = model.can("fill")
     texts = [f.before + f.candidate + (f.after if masked else "") for f in fillings]
     encodings = encode(model, texts, start_token=start_token, scoring=True)
     for filling, encoding in zip(fillings, encodings, strict=True):
@@ -85,10 +78,10 @@ def _locate(
         yield encoding, encoding.tokens_in((start, start + len(filling.candidate)))
 
 
-def _queries(model: Model, encoding: Encoding, tokens: range) -> list[Query]:
+def _queries(model: BaseModel, encoding: Encoding, tokens: range) -> list[Query]:
     if model._vocabulary.unknown in encoding.ids[tokens.start : tokens.stop]:
         return []
-    if model.kind == "masked":
+    if model.can("fill"):
         return [masked_query(model, encoding, range(token, tokens.stop)) for token in tokens]
     return causal_queries(model, encoding, tokens) if tokens.start > 0 else []
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from wuglab.materials.markup import Marked, read_marked
 from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.scoring import Passage
 from wuglab.options import StartToken
-
-if TYPE_CHECKING:
-    from wuglab.models.model import Model
 
 
 def in_context(table: Table) -> list[tuple[Marked, int]]:
@@ -40,7 +37,7 @@ def _contexts(table: Table) -> list[str]:
 
 
 def whole_passages(
-    model: Model, sentences: TableSource | Sequence[str], start_token: StartToken
+    model: BaseModel, sentences: TableSource | Sequence[str], start_token: StartToken
 ) -> list[tuple[Passage, Encoding]]:
     """Sentences that each have to fit the model's window, with all their tokens wanted."""
     if not isinstance(sentences, str | Path | Table | pd.DataFrame):
@@ -55,7 +52,7 @@ def whole_passages(
     return list(zip(passages, encodings, strict=True))
 
 
-def require_fit(model: Model, table: Table, index: int, encoding: Encoding) -> None:
+def require_fit(model: BaseModel, table: Table, index: int, encoding: Encoding) -> None:
     if len(encoding.ids) > model.max_tokens:
         raise table.error(
             index,

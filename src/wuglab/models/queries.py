@@ -1,16 +1,31 @@
-"""A question for the network: how likely are these tokens at these places?"""
+"""What a model is asked: how likely are these tokens at these places, or learn them there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from wuglab.models.packing import Ids
+Ids = tuple[int, ...]
+Advance = Callable[[float], None]  # is told each share of the work as it is done
 
-# The columns of an answer, which has a row for each place. Logs are natural.
+# The columns of an answer, which has a row for each place. Logs are natural. A model with no
+# boundary correction leaves the second and third missing.
 LOG_P, LOG_BOUNDARY, LOG_OPENING, ENTROPY, RANK = range(5)
 
 
 @dataclass(frozen=True)
 class Query:
     ids: Ids
-    places: Sequence[int]  # where to read the network's output
+    places: Sequence[int]  # where to read the model's output
     targets: Sequence[int]  # the token asked about at each place
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Texts of one length, the flat places in them whose outputs count, and the tokens expected."""
+
+    ids: list[Ids]  # one text, or for a masked model its copies with different tokens hidden
+    places: list[int]
+    targets: list[int]
+
+
+def unheeded(share: float) -> None:
+    """An `Advance` for work that shows no progress."""

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wuglab.errors import WuglabError
+from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, Span, encode
 from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK, Query
 from wuglab.options import StartToken
 from wuglab.progress import progress
-
-if TYPE_CHECKING:
-    from wuglab.models.model import Model
 
 _CHUNK = 100_000  # tokens in the queries held at a time: this keeps memory flat
 _ENCODED_AT_ONCE = 1000
@@ -57,19 +54,16 @@ class Inquiry:
 
 
 def score(
-    model: Model, passages: Sequence[Passage], scoring: Scoring
+    model: BaseModel, passages: Sequence[Passage], scoring: Scoring
 ) -> Iterator[tuple[Passage, TokenScores]]:
     """Score each distinct passage once, in an order that lets them share their beginnings."""
-    from wuglab.models.answers import answer
-
     distinct = sorted(set(passages))
     with progress("Scoring", sum(len(passage.text) for passage in distinct)) as advance:
         for chunk in _chunks(model, distinct, scoring):
             size = sum(len(passage.text) for passage, _ in chunk)
             queries = [query for _, inquiry in chunk for query in inquiry.queries]
             answers = iter(
-                answer(
-                    model,
+                model._answer(
                     queries,
                     details=scoring.details,
                     advance=lambda share, size=size: advance(share * size),  # type: ignore[misc]
@@ -80,7 +74,7 @@ def score(
 
 
 def _chunks(
-    model: Model, passages: Sequence[Passage], scoring: Scoring
+    model: BaseModel, passages: Sequence[Passage], scoring: Scoring
 ) -> Iterator[list[tuple[Passage, Inquiry]]]:
     chunk: list[tuple[Passage, Inquiry]] = []
     size = 0
@@ -96,7 +90,9 @@ def _chunks(
     yield chunk
 
 
-def encode_passages(model: Model, passages: Sequence[Passage], scoring: Scoring) -> list[Encoding]:
+def encode_passages(
+    model: BaseModel, passages: Sequence[Passage], scoring: Scoring
+) -> list[Encoding]:
     texts = [passage.text for passage in passages]
     return encode(model, texts, start_token=scoring.start_token, scoring=True)
 
@@ -105,9 +101,9 @@ def wanted_tokens(passage: Passage, encoding: Encoding) -> list[int]:
     return sorted({token for span in passage.wanted for token in encoding.tokens_in(span)})
 
 
-def inquire(model: Model, passage: Passage, encoding: Encoding, scoring: Scoring) -> Inquiry:
+def inquire(model: BaseModel, passage: Passage, encoding: Encoding, scoring: Scoring) -> Inquiry:
     tokens = wanted_tokens(passage, encoding)
-    if model.kind == "masked":
+    if model.can("fill"):
         queries = [
             masked_query(model, encoding, _hidden_with(encoding, token, scoring.mask_word))
             for token in tokens
@@ -119,7 +115,7 @@ def inquire(model: Model, passage: Passage, encoding: Encoding, scoring: Scoring
     return Inquiry(passage.text, encoding, tokens, causal_queries(model, encoding, tokens))
 
 
-def causal_queries(model: Model, encoding: Encoding, tokens: Sequence[int]) -> list[Query]:
+def causal_queries(model: BaseModel, encoding: Encoding, tokens: Sequence[int]) -> list[Query]:
     """Predict these tokens. Past the model's window, each keeps at least half of it as context."""
     ids, first, window = encoding.ids, encoding.first, model.max_tokens
     stride = max(1, (window - first) // 2)
@@ -137,7 +133,7 @@ def causal_queries(model: Model, encoding: Encoding, tokens: Sequence[int]) -> l
     ]
 
 
-def masked_query(model: Model, encoding: Encoding, hidden: range) -> Query:
+def masked_query(model: BaseModel, encoding: Encoding, hidden: range) -> Query:
     """Hide these tokens and predict the first. A long text is cut to a window around it."""
     ids, first, end = encoding.ids, encoding.first, encoding.end
     room = model.max_tokens - (len(ids) - (end - first))
@@ -150,7 +146,7 @@ def masked_query(model: Model, encoding: Encoding, hidden: range) -> Query:
     )
 
 
-def mask_id(model: Model) -> int:
+def mask_id(model: BaseModel) -> int:
     if model._vocabulary.mask is None:
         raise WuglabError(f"{model.label} is a masked model, but its tokenizer has no mask token.")
     return model._vocabulary.mask
@@ -164,21 +160,21 @@ def _hidden_with(encoding: Encoding, token: int, mask_word: bool) -> range:
 
 
 def assemble(
-    model: Model, inquiry: Inquiry, answers: Iterator[np.ndarray], scoring: Scoring
+    model: BaseModel, inquiry: Inquiry, answers: Iterator[np.ndarray], scoring: Scoring
 ) -> TokenScores:
     """Take this inquiry's answers from the stream and lay them along its tokens."""
     values = np.full((len(inquiry.encoding.ids) + 1, 5), np.nan)
     if inquiry.queries:
         values[inquiry.tokens] = np.concatenate([next(answers) for _ in inquiry.queries])
     surprisal = corrected = -values[:-1, LOG_P]
-    if model.kind == "causal" and scoring.correction and model._vocabulary.word_openers:
+    if model.can("predict") and scoring.correction and model._vocabulary.word_openers:
         corrected = surprisal + _boundary_shift(model, inquiry, values)
     return TokenScores(
         inquiry.encoding, surprisal, corrected, values[:-1, ENTROPY], values[:-1, RANK]
     )
 
 
-def _boundary_shift(model: Model, inquiry: Inquiry, values: np.ndarray) -> np.ndarray:
+def _boundary_shift(model: BaseModel, inquiry: Inquiry, values: np.ndarray) -> np.ndarray:
     """The word-boundary correction (Pimentel & Meister 2024; Oh & Schuler 2024).
 
     A token such as " cat" says two things: the last word has ended, and the next is "cat". The

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from wuglab.errors import WuglabError, require_choice
+from wuglab.models.abilities import ABILITIES, require
+from wuglab.models.families import family_of
+from wuglab.models.origin import Origin
 from wuglab.options import ModelOptions
 
 if TYPE_CHECKING:
@@ -19,23 +22,27 @@ DTYPES = ("float32", "float64", "bfloat16", "float16")
 
 
 @dataclass(frozen=True)
-class ModelSpec:
-    name: str
-    revision: str | None = None
-    device: str | None = None
-    dtype: str = "float32"
-    trust_remote_code: bool = False
-    untrained_seed: int | None = None
+class ModelSpec(Origin):
     loaded: Model | None = field(default=None, repr=False)  # a caller's model cannot go to workers
 
-    @property
-    def label(self) -> str:
-        """What the `model` column says."""
-        label = f"{self.name}@{self.revision}" if self.revision else self.name
-        return label if self.untrained_seed is None else f"{label} (untrained)"
+    def abilities(self) -> frozenset[str]:
+        """What the model can do. No weights are read."""
+        if self.loaded is not None:
+            return self.loaded.abilities
+        return family_of(self).abilities(self)
+
+    def require(self, *needs: str, purpose: str) -> None:
+        """Refuse a model that lacks an ability. One that cannot be opened is left to `load`."""
+        if needs:
+            try:
+                abilities = self.abilities()
+            except WuglabError:
+                abilities = frozenset(ABILITIES)
+            require(self.label, abilities, needs, purpose)
 
     def untrained(self, seed: int) -> ModelSpec:
         """The same architecture and tokenizer with random weights."""
+        self.require("adapt", purpose="an untrained control")
         if self.loaded is not None:
             return replace(self, untrained_seed=seed, loaded=self.loaded._untrained(seed))
         return replace(self, untrained_seed=seed)
@@ -44,9 +51,11 @@ class ModelSpec:
         """A new copy of the model, or the caller's own."""
         if self.loaded is not None:
             return self.loaded
-        from wuglab.models.loading import load_spec
+        return family_of(self).load(self)
 
-        return load_spec(self)
+    def load_for(self, purpose: str, *needs: str) -> Model:
+        self.require(*needs, purpose=purpose)
+        return self.load()
 
     def describe(self) -> dict[str, Any]:
         """What is known before loading, for the run record. The device moves no number."""
@@ -68,9 +77,12 @@ def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:
 
 
 def model_specs(
-    sources: ModelSource | Sequence[ModelSource], options: ModelOptions
+    sources: ModelSource | Sequence[ModelSource],
+    options: ModelOptions,
+    purpose: str = "",
+    *needs: str,
 ) -> list[ModelSpec]:
-    """One or several models, as a run takes them."""
+    """One or several models, as a run takes them. Each must have the abilities needed."""
     several: Any = sources if isinstance(sources, list | tuple) else [sources]
     specs = [model_spec(source, options) for source in several]
     labels = [spec.label for spec in specs]
@@ -79,12 +91,14 @@ def model_specs(
     for label in labels:
         if labels.count(label) > 1:
             raise WuglabError(f"The model {label} is given twice. Give each model once.")
+    for spec in specs:
+        spec.require(*needs, purpose=purpose)
     return specs
 
 
 def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
     spec = getattr(model, "_spec", None)
-    if not isinstance(spec, ModelSpec):
+    if not isinstance(spec, Origin):
         raise WuglabError(
             f"A {type(model).__name__} is not a model that wuglab can use. Give a Hugging Face "
             "name, a folder, or what wuglab.load returns."
@@ -92,4 +106,4 @@ def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
     for setting in ("device", "dtype"):
         if options.get(setting) not in (None, getattr(spec, setting)):
             raise WuglabError(f"The model is already loaded. Give {setting} to wuglab.load.")
-    return replace(spec, loaded=model)
+    return ModelSpec(**spec.settings(), loaded=model)

@@ -49,11 +49,7 @@ def require_rate(lr: float) -> None:
 
 
 def require_causal(model: Model) -> None:
-    if model.kind != "causal":
-        raise WuglabError(
-            f"{model.label} is a masked model, and this study needs one that reads from left to "
-            f"right. Give a causal model, such as {DEFAULT_MODEL}."
-        )
+    model._require("predict", purpose="this study")
 
 
 def read_labels(table: Table, column: str, choices: Sequence[str]) -> np.ndarray:

@@ -7,12 +7,11 @@ import torch
 import torch.nn.functional as F
 
 import wuglab
-from wuglab.models.training import learner as learner_module
 from wuglab.models.training.blocks import NO_LABEL, cut
-from wuglab.models.training.learner import Learner
 from wuglab.models.training.recipe import Recipe
-from wuglab.models.training.shortcuts import CpuKernels
 from wuglab.models.training.tuning import Schedule
+from wuglab.models.transformer import trainer
+from wuglab.models.transformer.shortcuts import CpuKernels
 
 SENTENCES = [" ".join(tiny_models.common_words()[i : i + 7]) + "." for i in range(0, 140, 7)]
 FAMILIES = {
@@ -60,12 +59,13 @@ def plain_step(network, optimiser, blocks):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_steps_equal_plain_ones(family, tokenizers, monkeypatch):
-    monkeypatch.setattr(learner_module, "_PASS_TOKENS", {"masked": 64, "causal": 64})
+    monkeypatch.setattr(trainer, "_MASKED_PASS", 64)
+    monkeypatch.setattr(trainer, "_CAUSAL_PASS", 64)
     model = without_dropout(family, tokenizers)
     blocks = cut(model, SENTENCES, 25)
     assert len(blocks[-1].ids) < 25
     schedule = Schedule(model, blocks, len(blocks), seed=0)
-    learner = Learner(model, Recipe(weight_decay=0.5))
+    learner = model._trainer(Recipe(weight_decay=0.5))
     plain = copy.deepcopy(model.network).train()
     groups = [
         {"params": [w for w in plain.parameters() if w.dim() > 1], "weight_decay": 0.5},
@@ -89,7 +89,7 @@ def test_mixed_precision_stays_near_float32_and_keeps_float32_weights(kind, requ
     batch = Schedule(model, cut(model, SENTENCES, 32), 16, seed=0).batch(0)
     losses = {}
     for mixed in (False, True):
-        learner = Learner(model, Recipe(mixed_precision=mixed))
+        learner = model._trainer(Recipe(mixed_precision=mixed))
         losses[mixed] = [learner.step(batch, 0.003, np.random.default_rng(0)) for _ in range(3)]
         assert {weight.dtype for weight in learner.network.parameters()} == {torch.float32}
     assert losses[True] != losses[False]
@@ -110,7 +110,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 def test_the_vocabulary_is_projected_only_at_masked_positions(masked):
     batch = Schedule(masked, cut(masked, SENTENCES, 32)[:3], 16, seed=0).batch(0)
-    learner, rows = Learner(masked, Recipe()), []
+    learner, rows = masked._trainer(Recipe()), []
     for module in (learner.network.get_output_embeddings(), learner.network.bert.encoder.layer[-1]):
         module.register_forward_hook(lambda _, __, output: rows.append(output.shape[:2].numel()))
     learner.step(batch, 1e-3, np.random.default_rng(0))

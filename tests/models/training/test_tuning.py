@@ -49,8 +49,8 @@ def test_a_run_cut_off_in_a_checkpoint_resumes_to_the_same_weights(
             tune(model, tmp_path / "cut")
     assert not (tmp_path / "cut" / "model").exists()
 
-    steps, step = [], tuning.Learner.step
-    monkeypatch.setattr(tuning.Learner, "step", lambda *given: steps.append(1) or step(*given))
+    steps, step = [], tuning.Trainer.step
+    monkeypatch.setattr(tuning.Trainer, "step", lambda *given: steps.append(1) or step(*given))
     for _ in range(2):  # the second time, there is nothing left to do
         resumed_losses, resumed_weights = tune(model, tmp_path / "cut")
         assert len(steps) == losses["step"].max() - 4

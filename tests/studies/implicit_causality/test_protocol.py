@@ -9,7 +9,7 @@ from scipy.stats import ttest_ind
 
 import wuglab
 from wuglab.materials.tables import read_table
-from wuglab.models import loading
+from wuglab.models.transformer import loading
 from wuglab.studies.implicit_causality.bundled import bundled_stimuli
 from wuglab.studies.implicit_causality.outcome import outcome
 from wuglab.studies.implicit_causality.scoring import score_pronouns
@@ -108,7 +108,7 @@ def test_a_papers_model_out_of_reach_suggests_multilingual_bert(monkeypatch):
     def refuse(spec):
         raise wuglab.WuglabError("The hub did not supply it.")
 
-    monkeypatch.setattr(loading, "load_spec", refuse)
+    monkeypatch.setattr(loading, "load", refuse)
     with pytest.raises(wuglab.WuglabError, match=r"dccuchile.*-m google-bert/bert-base-multi"):
         wuglab.study("implicit-causality", language="es")
 

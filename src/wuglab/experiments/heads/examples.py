@@ -35,7 +35,7 @@ def example_attention(
 ) -> pd.DataFrame:
     """A row for each word of each example: the attention that the trial compares there."""
     winners = {row["relation"]: row for row in featured(best).to_dict("records")}
-    chosen = _choose(sentences, winners, causal=model.kind == "causal")
+    chosen = _choose(sentences, winners, causal=model.can("predict"))
     rows = []
     for index, sentence, attention in attend(model, [each for each, _ in chosen], settings):
         if attention is None:

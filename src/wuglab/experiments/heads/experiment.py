@@ -62,7 +62,7 @@ def heads(
     """
     refuse_unknown(options, HeadsOptions)
     settings = SearchSettings(start_token, pooling, transpose, margin, min_instances, spacing)
-    specs = model_specs(model, options)
+    specs = model_specs(model, options, "a head search", "attend")
     return execute(plan(read_treebank(treebank), specs, settings, seed), options)
 
 

@@ -42,7 +42,7 @@ def count_hits(model: Model, treebank: Treebank, settings: SearchSettings) -> Ta
         for index, sentence, attention in attend(model, treebank, settings):
             if attention is None:
                 too_long.append(sentence.line)
-            elif trials := trials_of(sentence, causal=model.kind == "causal"):
+            elif trials := trials_of(sentence, causal=model.can("predict")):
                 won = hits(attention, sentence, trials, transpose=settings.transpose)
                 tally.add(index, trials, won)
             advance(len(sentence.words))

@@ -52,7 +52,8 @@ def prime(
     if via == "context" and (lr != _DEFAULT_RATE or held_out is not None):
         raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
     text = rate_text(lr, held_out)
-    models = model_specs(model, options)
+    needs = ["adapt"] if via == "weights" else []
+    models = model_specs(model, options, "priming through weights", *needs)
     models += [spec.untrained(seed) for spec in models if untrained]
 
     design = read_design(read_table(table, options, required=COLUMNS), role)

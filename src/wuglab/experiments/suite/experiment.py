@@ -51,7 +51,7 @@ def suite(
     if ablate_reference is not None:
         reference = read_table(ablate_reference, {"encoding": options.get("encoding")})
     scoring = Scoring(correction, start_token, heads, reference, first_prediction)
-    specs = model_specs(model, options)
+    specs = model_specs(model, options, "ablation", *(["intervene"] if heads else []))
     read = read_suites(suites, item, options)
     if first_prediction:
         read = [replace(suite, predictions=suite.predictions[:1]) for suite in read]

@@ -50,7 +50,7 @@ def tune(
     require_at_least("repeats", repeats, 1)
     if options.get("out") is None:
         raise WuglabError("tune writes the tuned model to a run folder. Name one with out=.")
-    specs, mixed_precision = split_precision(model_specs(model, options))
+    specs, mixed_precision = split_precision(model_specs(model, options, "tuning", "tune"))
     recipe = Recipe(epochs, lr, batch_size, block_size, weight_decay, warmup, mixed_precision)
     corpus = read_corpus(table, validation, options, seed)
     return execute(plan(corpus, specs, recipe, repeats, seed), options)

@@ -7,8 +7,7 @@ from itertools import groupby
 import numpy as np
 import torch
 
-from wuglab.models.encoding import Vocabulary, encode
-from wuglab.models.model import Model
+from wuglab.models.encoding import Reader, Vocabulary, encode
 from wuglab.models.training.recipe import MASKED_SHARE
 
 NO_LABEL = -100
@@ -29,15 +28,15 @@ class Part:
     labels: torch.Tensor  # [block, position]
 
 
-def cut(model: Model, sentences: Sequence[str], size: int) -> list[Block]:
+def cut(model: Reader, sentences: Sequence[str], size: int) -> list[Block]:
     """Each token is a label exactly once. Labels go by position, never by which id stands there."""
     vocabulary, encoded = model._vocabulary, list(_own_tokens(model, sentences))
-    if model.kind == "masked":
+    if model.can("fill"):
         return _masked_blocks(encoded, list(vocabulary.prefix), list(vocabulary.suffix), size)
     return _causal_blocks(encoded, [] if vocabulary.start is None else [vocabulary.start], size)
 
 
-def _own_tokens(model: Model, sentences: Sequence[str]) -> Iterator[list[int]]:
+def _own_tokens(model: Reader, sentences: Sequence[str]) -> Iterator[list[int]]:
     """Without the tokens that the model puts round a text."""
     for i in range(0, len(sentences), _ENCODED_AT_ONCE):
         for encoding in encode(model, sentences[i : i + _ENCODED_AT_ONCE]):

@@ -1,6 +1,7 @@
 """What a fine-tuning writes. A kill leaves the last complete copy, never half of one."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return torch.load(path, map_location="cpu", weights_only=True)
 
 
-def write_model(folder: Path, network: Any, tokenizer: Any) -> None:
+def write_model(folder: Path, save: Callable[[Path], None]) -> None:
     partial = folder.with_name(f".{folder.name}.partial")
-    network.save_pretrained(partial)
-    tokenizer.save_pretrained(partial)
+    save(partial)
     if folder.exists():
         shutil.rmtree(folder)
     partial.replace(folder)

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, warn
-from wuglab.models.model import Model
+from wuglab.models.base import BaseModel
 from wuglab.models.training.blocks import Block, cut, mask
 from wuglab.models.training.checkpoints import read_checkpoint, write_checkpoint, write_model
-from wuglab.models.training.learner import Learner
 from wuglab.models.training.recipe import Recipe
+from wuglab.models.training.trainer import Trainer
 from wuglab.progress import progress
 
 CHECKPOINT_SECONDS = 300  # a checkpoint is three times the size of the model
@@ -27,7 +27,7 @@ _ORDER, _MASKS, _DROPOUT, _VALIDATION = range(4)
 class Schedule:
     """Which blocks each step sees."""
 
-    model: Model
+    model: BaseModel
     blocks: list[Block]
     batch_size: int
     seed: int
@@ -43,7 +43,7 @@ class Schedule:
         return self.posed([self.blocks[i] for i in chosen], self.random(_MASKS, step))
 
     def posed(self, blocks: list[Block], random: np.random.Generator) -> list[Block]:
-        if self.model.kind == "causal":
+        if self.model.can("predict"):
             return blocks
         return [mask(block, self.model._vocabulary, random) for block in blocks]
 
@@ -52,7 +52,7 @@ class Schedule:
 
 
 def fine_tune(
-    model: Model,
+    model: BaseModel,
     training: Sequence[str],
     validation: Sequence[str],
     *,
@@ -66,23 +66,24 @@ def fine_tune(
     Returns `split`, `step`, `epoch`, `lr` and `loss` (bits a token): a row for each step, and for
     the validation text before tuning and after each epoch.
     """
+    model._require("tune", purpose="tuning")
     checkpoint = scratch / "checkpoint.pt"
     state = read_checkpoint(checkpoint) if checkpoint.exists() else {"step": 0, "losses": []}
     if not state.get("finished"):
         schedule = Schedule(model, _blocks(model, training, recipe), recipe.batch_size, seed)
         held_out = schedule.posed(_blocks(model, validation, recipe), schedule.random(_VALIDATION))
-        learner = Learner(model, recipe)
+        trainer = model._trainer(recipe)
         if state["step"]:
             logging.getLogger("wuglab").info("Resuming the tuning after step %d.", state["step"])
-            learner.network.load_state_dict(state.pop("network"))
-            learner.optimiser.load_state_dict(state.pop("optimiser"))
-        _train(learner, schedule, held_out, recipe, state, checkpoint)
-        write_model(destination, learner.network, model.tokenizer)
+            trainer.network.load_state_dict(state.pop("network"))
+            trainer.optimiser.load_state_dict(state.pop("optimiser"))
+        _train(trainer, schedule, held_out, recipe, state, checkpoint)
+        write_model(destination, trainer.save)
         write_checkpoint(checkpoint, state | {"finished": True})
     return pd.DataFrame(state["losses"], columns=["split", "step", "epoch", "lr", "loss"])
 
 
-def _blocks(model: Model, sentences: Sequence[str], recipe: Recipe) -> list[Block]:
+def _blocks(model: BaseModel, sentences: Sequence[str], recipe: Recipe) -> list[Block]:
     if model.max_tokens and recipe.block_size > model.max_tokens:
         raise WuglabError(
             f"{model.label} reads at most {model.max_tokens} tokens, so its blocks cannot have "
@@ -95,7 +96,7 @@ def _blocks(model: Model, sentences: Sequence[str], recipe: Recipe) -> list[Bloc
 
 
 def _train(
-    learner: Learner,
+    trainer: Trainer,
     schedule: Schedule,
     held_out: list[Block],
     recipe: Recipe,
@@ -117,22 +118,22 @@ def _train(
         state["losses"].append((split, done, done / per_epoch, rate, nats / math.log(2)))
 
     if not state["losses"]:
-        note("validation", learner.loss(held_out))
+        note("validation", trainer.loss(held_out))
     saved_at = time.monotonic()
     with progress(f"Tuning {schedule.model.label}", steps) as advance:
         advance(state["step"])
         for step in range(state["step"], steps):
             rate = recipe.rate(step, steps)
-            loss = learner.step(schedule.batch(step), rate, schedule.random(_DROPOUT, step))
+            loss = trainer.step(schedule.batch(step), rate, schedule.random(_DROPOUT, step))
             state["step"] = step + 1
             note("training", loss, rate)
             if state["step"] % per_epoch == 0:
-                note("validation", learner.loss(held_out))
+                note("validation", trainer.loss(held_out))
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-                write_checkpoint(checkpoint, state | _weights(learner))
+                write_checkpoint(checkpoint, state | _weights(trainer))
                 saved_at = time.monotonic()
             advance(1)
 
 
-def _weights(learner: Learner) -> dict[str, Any]:
-    return {"network": learner.network.state_dict(), "optimiser": learner.optimiser.state_dict()}
+def _weights(trainer: Trainer) -> dict[str, Any]:
+    return {"network": trainer.network.state_dict(), "optimiser": trainer.optimiser.state_dict()}

@@ -97,7 +97,7 @@ def _read(
 
 def _require_backward_order(model: Model, stimuli: Stimuli) -> None:
     """A causal head reads one way, so a lure must stand on the dependent's side of the governor."""
-    if model.kind != "causal":
+    if not model.can("predict"):
         return
     for index, sentence in zip(stimuli.design.index, stimuli.marked, strict=True):
         governor, dependent = sentence.roles["governor"], sentence.roles["dependent"]

@@ -123,7 +123,7 @@ def _given(
 
 
 def _default_direction(model: Model, stimuli: Stimuli, relation: str) -> str:
-    if model.kind == "masked":
+    if model.can("fill"):
         return PAPER_HEADS["masked"][relation][1] if relation in PAPER_HEADS["masked"] else UP
     later = stimuli.design.loc[stimuli.design["relation"] == relation, "later"]
     return UP if later.mode()[0] == "dependent" else DOWN

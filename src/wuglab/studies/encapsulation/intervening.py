@@ -30,7 +30,7 @@ def intervene(
         if chosen.design.empty:
             continue
         sentences = [
-            _affected(sentence, later, model.kind)
+            _affected(sentence, later, model.can("predict"))
             for sentence, later in zip(chosen.marked, chosen.design["later"], strict=True)
         ]
         table = chosen.table(sentence=sentences, item=chosen.design["item"].tolist())
@@ -44,9 +44,9 @@ def _evenly_spaced(pairs: Stimuli, most: int) -> Stimuli:
     return pairs.only(pairs.design["item"].isin(items[np.arange(n) * len(items) // max(n, 1)]))
 
 
-def _affected(sentence: Marked, later: str, kind: str) -> str:
+def _affected(sentence: Marked, later: str, causal: bool) -> str:
     """The sentence with roles on just the words whose surprisal is measured."""
-    if kind == "causal":  # the later word attends, and nothing before it can change as a result
+    if causal:  # the later word attends, and nothing before it can change as a result
         return render_markup(
             sentence.text, {"rest": (sentence.roles[later][0], len(sentence.text))}
         )

@@ -106,7 +106,7 @@ def _other_readings(
     model: Model, pairs: Stimuli, heads: pd.DataFrame, start: StartToken
 ) -> dict[str, pd.Series]:
     choices = {"attention_value_norm": {"start_token": start, "weighting": "value-norm"}}
-    if model.kind == "causal":  # a masked model has never seen a text without its start token
+    if model.can("predict"):  # a masked model has never seen a text without its start token
         choices["attention_other_start"] = {"start_token": "none" if start == "add" else "add"}
     return {name: _optional(name, model, pairs, heads, how) for name, how in choices.items()}
 

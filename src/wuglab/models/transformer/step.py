@@ -8,8 +8,8 @@ matrices, and it can be added to the weight in place.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -18,10 +18,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wuglab.models.kernels import fused_activations, is_linear, matmul_t, replaced, weight_of
-from wuglab.models.projection import precise
-
-CLIP = 0.25
+from wuglab.models.kernels import matmul_t, precise, replaced, without_dropout
+from wuglab.models.queries import Lesson
+from wuglab.models.stepping import Stepper, clipped
+from wuglab.models.transformer import forward
+from wuglab.models.transformer.layers import fused_activations, is_linear, weight_of
+from wuglab.models.transformer.projection import Projection
 
 
 @dataclass
@@ -94,9 +96,12 @@ class _Lookup(torch.autograd.Function):
         return None, None, None, None
 
 
-class Stepper:
-    def __init__(self, network: nn.Module) -> None:
-        self.parameters = [p for p in network.parameters() if p.is_floating_point()]
+class FusedStepper(Stepper):
+    def __init__(self, projection: Projection) -> None:
+        network = projection.runner.network
+        super().__init__(network)
+        self.projection, self.runner = projection, projection.runner
+        self.classes = projection.classes
         self.kept: _Gradients = defaultdict(_Gradient)
         self.forwards: dict[nn.Module, Callable[..., Tensor]] = {**fused_activations(network)}
         for layer in network.modules():
@@ -111,21 +116,34 @@ class Stepper:
     def _lookup(self, layer: nn.Module, ids: Tensor) -> Tensor:
         return _Lookup.apply(ids, layer.weight, layer, self.kept)
 
-    @contextmanager
-    def recording(self) -> Iterator[None]:
-        """Compute the loss inside this. Every weight adapts, even one that the caller froze."""
-        frozen = [p for p in self.parameters if not p.requires_grad]
+    def loss(self, lesson: Lesson) -> float:
+        with forward.inference(self.runner):
+            return self._loss(lesson)[0].item()
+
+    def step(self, lesson: Lesson, lr: float) -> tuple[float, Tensor]:
         try:
-            for parameter in frozen:
-                parameter.requires_grad_(True)
-            with torch.enable_grad(), replaced(self.forwards):
-                yield
+            with without_dropout(self.runner.network), self.unfrozen(), replaced(self.forwards):
+                loss, log_ps = self._loss(lesson)
+                self._descend(loss, lr)
         finally:
             self.kept.clear()
-            for parameter in frozen:
-                parameter.requires_grad_(False)
+        return loss.item(), log_ps.detach()
 
-    def descend(self, loss: Tensor, lr: float) -> None:
+    def _loss(self, lesson: Lesson) -> tuple[Tensor, Tensor]:
+        """The loss and the log-distributions: at every place for a causal model."""
+        rows = lesson.places
+        with ExitStack() as stack:
+            if not (self.runner.causal or self.projection.gives_logits):
+                only_hidden = self.projection.layer.register_forward_pre_hook(
+                    lambda module, inputs: (inputs[0].flatten(0, -2)[None, lesson.places],)
+                )
+                stack.enter_context(only_hidden)
+                rows = list(range(len(rows)))
+            logits = forward.call(self.runner, torch.tensor(lesson.ids)).logits
+        log_ps = precise(logits.flatten(0, -2)).log_softmax(-1)
+        return -log_ps[rows, lesson.targets].mean(), log_ps
+
+    def _descend(self, loss: Tensor, lr: float) -> None:
         # Whatever the layers above do not know reaches a parameter as an ordinary gradient.
         ordinary = torch.autograd.grad(loss, self.parameters, allow_unused=True)
         dense = {p: g for p, g in zip(self.parameters, ordinary, strict=True) if g is not None}
@@ -136,7 +154,7 @@ class Stepper:
             squares = [gradient.squared_norm() for gradient in self.kept.values()]
             squares += [precise(gradient).square().sum() for gradient in dense.values()]
             norm = torch.stack(squares).sum().clamp_min(0).sqrt().item()
-            scale = -lr * min(1.0, CLIP / (norm + 1e-6))
+            scale = clipped(lr, norm)
             for parameter, factors in self.kept.items():
                 factors.add_to(parameter, scale)
             for parameter, gradient in dense.items():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-Ids = tuple[int, ...]
+from wuglab.models.queries import Ids
 
 
 @dataclass

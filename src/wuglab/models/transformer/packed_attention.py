@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
-from wuglab.models.packing import Pack
+from wuglab.models.transformer.packing import Pack
 
 # Called with the layer, the sentences' indices, their weights (sentence, head, from, to) and, where
 # the route has them, their values (sentence, head, token, width). It may overwrite the weights.

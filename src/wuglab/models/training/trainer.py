@@ -1,31 +1,27 @@
 """A trainable copy of a model, and one step on it."""
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
-from wuglab.models.kernels import fused_activations, replaced
-from wuglab.models.model import Model
 from wuglab.models.training.blocks import NO_LABEL, Block, Part, parts
 from wuglab.models.training.recipe import MAX_GRADIENT_NORM, Recipe
-from wuglab.models.training.shortcuts import CpuKernels, only_at, spare_embedding_gradient
-
-# Tokens in one pass. A causal model has logits for all of them, so it takes fewer.
-_PASS_TOKENS = {"masked": 2048, "causal": 1024}
 
 
-class Learner:
-    def __init__(self, model: Model, recipe: Recipe) -> None:
-        self.network = _trainable_copy(model)
+class Trainer(ABC):
+    def __init__(self, network: Any, recipe: Recipe, pass_tokens: int) -> None:
+        self.network = _trainable_copy(network)
+        self.device = next(self.network.parameters()).device
         self.optimiser = torch.optim.AdamW(
             _decay_groups(self.network, recipe.weight_decay), lr=recipe.lr, fused=True
         )
-        self._pass_tokens = _PASS_TOKENS[model.kind]
+        self._pass_tokens = pass_tokens
         self._mixed_precision = recipe.mixed_precision
 
     def step(self, blocks: Sequence[Block], rate: float, random: np.random.Generator) -> float:
@@ -52,39 +48,28 @@ class Learner:
         total = sum(self._summed_loss(p, unused).item() for p in parts(blocks, self._pass_tokens))
         return total / _count_labels(blocks)
 
-    def _summed_loss(self, part: Part, random: np.random.Generator) -> torch.Tensor:
-        device = self.network.device
-        ids, labels = part.ids.to(device), part.labels.to(device)
-        wanted = labels != NO_LABEL
-        kernels = CpuKernels(random) if device.type == "cpu" else nullcontext()
-        precision = torch.autocast(device.type, torch.bfloat16, enabled=self._mixed_precision)
-        activations = replaced(fused_activations(self.network))
-        with only_at(self.network, wanted), precision, kernels, activations:
-            logits = self.network(input_ids=ids).logits
-        rows = logits.flatten(0, 1)  # [position, word]
-        targets = labels.flatten() if len(rows) == labels.numel() else labels[wanted]
-        return F.cross_entropy(
-            rows.to(self.network.dtype), targets, ignore_index=NO_LABEL, reduction="sum"
-        )
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write a model that `-m` takes."""
+
+    @abstractmethod
+    def _summed_loss(self, part: Part, random: np.random.Generator) -> torch.Tensor: ...
 
     @contextmanager
     def _seeded(self, random: np.random.Generator) -> Iterator[None]:
         """Seed what torch draws for itself, and leave the caller's generator as it was."""
-        device = self.network.device
+        device = self.device
         devices = [] if device.type == "cpu" else [device]
         with torch.random.fork_rng(devices, device_type=device.type):
             torch.manual_seed(int(random.integers(2**63)))
             yield
 
 
-def _trainable_copy(model: Model) -> Any:
-    network = copy.deepcopy(model.network).requires_grad_()
+def _trainable_copy(original: Any) -> Any:
+    network = copy.deepcopy(original).requires_grad_()
     network.zero_grad()
-    if network.dtype != torch.float64:
+    if next(network.parameters()).dtype != torch.float64:
         network.float()  # half-precision weights would round most updates away
-    if network.device.type == "cpu":
-        network.set_attn_implementation("eager")  # there, sdpa has no fast kernel with dropout
-        spare_embedding_gradient(network)
     return network
 
 

@@ -5,7 +5,7 @@ import re
 from torch import nn
 from transformers import PreTrainedModel
 
-from wuglab.models.kernels import is_linear
+from wuglab.models.transformer.layers import is_linear
 
 # Families whose tokens meet only in plain softmax attention and whose positions can be given.
 # Many sentences can then share one sequence. Every other family takes the plain route.

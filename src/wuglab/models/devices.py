@@ -1,0 +1,16 @@
+"""Where a network runs."""
+
+import torch
+
+from wuglab.errors import WuglabError
+
+
+def choose_device(name: str | None) -> torch.device:
+    if name in (None, "auto"):
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.zeros(1, device=name).cpu().new_zeros(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise WuglabError(
+            f"The device {name!r} is not available here. Use --device cpu, or leave the option out."
+        ) from error

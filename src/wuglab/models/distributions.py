@@ -1,0 +1,70 @@
+"""From a network's outputs to answers, for every family that is built on torch."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from wuglab.models.kernels import matmul_t, precise
+from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK
+
+BLOCK = 1 << 23  # logits at a time where whole distributions are needed
+_TILE = 1 << 19  # logits at a time on a CPU: they stay in its cache
+_BITS_PER_NAT = 1 / math.log(2)
+
+
+def read(
+    log_ps: Tensor, rows: Tensor, targets: Tensor, classes: Tensor | None, details: bool
+) -> Tensor:
+    """An answer's columns, from whole log-distributions (row, vocabulary).
+
+    `classes` is (token, class): is it any token, one that may follow a word, one that may open a
+    text? A model with no boundary correction has none.
+    """
+    values = log_ps.new_full((len(rows), 5), torch.nan)
+    values[:, LOG_P] = log_p = log_ps[rows, targets]
+    if classes is None and not details:
+        return values
+    ps = log_ps.exp()
+    if classes is not None:
+        values[:, [LOG_BOUNDARY, LOG_OPENING]] = (ps @ classes.to(ps.dtype)).log()[rows, 1:]
+    if details:
+        values[:, ENTROPY] = torch.special.entr(ps).sum(1)[rows]
+        above = [(log_ps[row] > own).sum() for row, own in zip(rows.tolist(), log_p, strict=True)]
+        values[:, RANK] = torch.stack(above) + 1
+    return values
+
+
+@torch.no_grad()
+def read_tiled(
+    layer: nn.Linear, states: Tensor, rows: Tensor, targets: Tensor, classes: Tensor | None
+) -> Tensor:
+    """What `read` gives without details, from the output layer's inputs, a tile at a time."""
+    weight, bias = layer.weight, layer.bias
+    width = max(512, (_TILE if states.is_cpu else 8 * BLOCK) // len(states) // 64 * 64)
+    masses = []
+    for start in range(0, len(weight), width):
+        tile = slice(start, start + width)
+        logits = precise(matmul_t(states, weight[tile], None if bias is None else bias[tile]))
+        peak = logits.amax(1, keepdim=True)
+        powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
+        sums = powers.sum(1, True) if classes is None else matmul_t(powers, classes[tile].T)
+        masses.append(sums.log_() + peak)
+    mass = torch.stack(masses).logsumexp(0)[rows]  # row, class
+    chosen = (precise(states[rows]) * precise(weight[targets])).sum(1)
+    if bias is not None:
+        chosen += bias[targets]
+    values = chosen.new_full((len(rows), 5), torch.nan)
+    values[:, LOG_P] = (chosen - mass[:, 0]).clamp_max(0)
+    if classes is not None:
+        values[:, [LOG_BOUNDARY, LOG_OPENING]] = mass[:, 1:] - mass[:, :1]
+    return values
+
+
+def top(log_ps: Tensor, allowed: Tensor, k: int) -> list[list[tuple[int, float]]]:
+    """For each row, the likeliest of the allowed tokens, with their log-probabilities."""
+    values, places = log_ps[:, allowed].topk(min(k, len(allowed)))
+    return [
+        list(zip(tokens, log_p, strict=True))
+        for tokens, log_p in zip(allowed[places].tolist(), values.tolist(), strict=True)
+    ]

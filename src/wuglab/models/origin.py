@@ -1,0 +1,30 @@
+"""Where a model comes from, and how it is to be held."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    revision: str | None = None
+    device: str | None = None
+    dtype: str = "float32"
+    trust_remote_code: bool = False
+    untrained_seed: int | None = None
+    vocabulary: str | None = None  # the file of words that goes with a checkpoint
+
+    @property
+    def label(self) -> str:
+        """What the `model` column says."""
+        label = f"{self.name}@{self.revision}" if self.revision else self.name
+        return label if self.untrained_seed is None else f"{label} (untrained)"
+
+    @property
+    def path(self) -> Path:
+        """The file or folder that the name would be."""
+        return Path(self.name).expanduser()
+
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(Origin)}

@@ -1,0 +1,66 @@
+"""One step of clipped SGD (van Schijndel & Linzen 2018), as a family that adapts provides it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wuglab.models.distributions import read
+from wuglab.models.queries import Lesson, Query
+
+CLIP = 0.25
+
+
+class Stepper(ABC):
+    """Steps change `parameters` in place. The caller swaps their `data`, so hold no view of it."""
+
+    classes: Tensor | None = None  # as `read` takes them
+
+    def __init__(self, network: nn.Module) -> None:
+        self.parameters = [p for p in network.parameters() if p.is_floating_point()]
+
+    @abstractmethod
+    def loss(self, lesson: Lesson) -> float:
+        """The mean cross-entropy in nats. Nothing is learnt."""
+
+    @abstractmethod
+    def step(self, lesson: Lesson, lr: float) -> tuple[float, Tensor]:
+        """Descend. Gives the loss before that and, if it predicts, each place's distribution."""
+
+    def answer(self, log_ps: Tensor, query: Query, details: bool) -> np.ndarray:
+        """Read a query about a lesson's text off what its step gave."""
+        rows, targets = torch.tensor([query.places, query.targets], device=log_ps.device)
+        return read(log_ps, rows, targets, self.classes, details).cpu().double().numpy()
+
+    @contextmanager
+    def unfrozen(self) -> Iterator[None]:
+        """Compute the loss inside this. Every weight adapts, even one that the caller froze."""
+        frozen = [p for p in self.parameters if not p.requires_grad]
+        try:
+            for parameter in frozen:
+                parameter.requires_grad_(True)
+            with torch.enable_grad():
+                yield
+        finally:
+            for parameter in frozen:
+                parameter.requires_grad_(False)
+
+    @contextmanager
+    def using(self, values: list[Tensor]) -> Iterator[None]:
+        """Give the parameters other values for a while."""
+        before = [parameter.data for parameter in self.parameters]
+        try:
+            for parameter, value in zip(self.parameters, values, strict=True):
+                parameter.data = value
+            yield
+        finally:
+            for parameter, value in zip(self.parameters, before, strict=True):
+                parameter.data = value
+
+
+def clipped(lr: float, norm: float) -> float:
+    """What a gradient of this norm is multiplied by before it is added to the weights."""
+    return -lr * min(1.0, CLIP / (norm + 1e-6))

@@ -1,0 +1,1 @@
+"""Causal and masked models from the transformers library. It takes any unclaimed name."""

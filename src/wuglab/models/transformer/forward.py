@@ -1,0 +1,178 @@
+"""Running a network over a pack, as far as is needed and no further."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from wuglab.errors import WuglabError
+from wuglab.models.encoding import Vocabulary
+from wuglab.models.kernels import replaced, without_dropout
+from wuglab.models.queries import Ids
+from wuglab.models.transformer import architecture
+from wuglab.models.transformer.layers import inference_forwards
+from wuglab.models.transformer.packed_attention import (
+    Observer,
+    PassDone,
+    implementation,
+    packed_attention,
+)
+from wuglab.models.transformer.packing import Pack, prefix_trees, side_by_side
+
+
+class Runner:
+    """A network, and what has been found out about running it."""
+
+    def __init__(self, network: Any, vocabulary: Vocabulary, label: str, causal: bool) -> None:
+        config = network.config.get_text_config()
+        self.network, self.vocabulary, self.label, self.causal = network, vocabulary, label, causal
+        self.n_layers: int = getattr(config, "num_hidden_layers", 0)
+        self.n_heads: int = getattr(config, "num_attention_heads", 0)
+        self.token_budget = 1024 if network.device.type == "cpu" else 8192
+
+    @cached_property
+    def longest_packable(self) -> int:
+        """0 unless a trial shows that packing leaves this network's states as they are."""
+        limit = architecture.longest_packable(self.network)
+        sample = self.sample_ids()
+        if limit < len(sample[0]):
+            return 0
+        fast = prefix_trees(sample, 64) if self.causal else side_by_side(sample, 64, limit)
+        packed = self.all_states(next(fast))
+        plain = self.all_states(next(side_by_side(sample, 64, 0)))
+        tolerance = max(0.01, 20 * torch.finfo(plain.dtype).eps)
+        return limit if (packed - plain).norm() <= tolerance * plain.norm() else 0
+
+    def all_states(self, pack: Pack) -> Tensor:
+        nodes = [
+            node for _, path in sorted(zip(pack.members, pack.nodes, strict=True)) for node in path
+        ]
+        return states(self, pack, torch.tensor(nodes, device=self.network.device))
+
+    def sample_ids(self) -> list[Ids]:
+        """Two short sequences of ordinary tokens that begin alike."""
+        size, special = self.vocabulary.size, self.vocabulary.special
+        ordinary = [i for i in range(size // 2, min(size, size // 2 + 50)) if i not in special]
+        a, b, c, d = (ordinary * 4)[:4]
+        return [(a, b, c, d), (a, d, b, c)]
+
+
+def packs(runner: Runner, sentences: Sequence[Ids], *, share_prefixes: bool) -> Iterator[Pack]:
+    budget, limit = runner.token_budget, runner.longest_packable
+    if share_prefixes and runner.causal and max(map(len, sentences), default=0) <= limit:
+        return prefix_trees(sentences, budget)
+    return side_by_side(sentences, budget, limit)
+
+
+@contextmanager
+def inference(runner: Runner) -> Iterator[None]:
+    network = runner.network
+    with torch.no_grad(), without_dropout(network), replaced(inference_forwards(network)):
+        yield
+
+
+def call(runner: Runner, ids: Tensor, **inputs: Any) -> Any:
+    """The network's own forward pass over (sentence, token) ids."""
+    if runner.causal:
+        inputs["use_cache"] = False
+    ids = ids.to(runner.network.device)
+    return runner.network(input_ids=ids, attention_mask=torch.ones_like(ids), **inputs)
+
+
+def states(runner: Runner, pack: Pack, nodes: Tensor, observer: Observer | None = None) -> Tensor:
+    """What the vocabulary projection would be given at these nodes: (node, width)."""
+    caught: list[Tensor] = []
+
+    def catch(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        caught.append(inputs[0].flatten(0, -2))
+        raise PassDone
+
+    mixing_point = None if pack.plain else architecture.last_mixing_point(runner.network)
+    with ExitStack() as stack:
+        stack.enter_context(inference(runner))
+        if mixing_point is not None:
+            keep = mixing_point.register_forward_pre_hook(
+                lambda module, inputs: tuple(x[:, nodes] for x in inputs)
+            )
+            stack.enter_context(keep)
+        elif not pack.plain and (mlp := architecture.last_feed_forward(runner.network)) is not None:
+            stack.enter_context(_only_at(mlp, nodes, len(pack.ids)))
+        if (projection := runner.network.get_output_embeddings()) is not None:
+            stack.enter_context(projection.register_forward_pre_hook(catch))
+        with suppress(PassDone):
+            # A network that never calls its projection as a module runs on, and gives logits.
+            caught.append(_run(runner, pack, observer, None).logits.flatten(0, -2))
+    return caught[0] if mixing_point is not None else caught[0][nodes]
+
+
+@contextmanager
+def _only_at(module: nn.Module, nodes: Tensor, length: int) -> Iterator[None]:
+    """Run a token-by-token module at these nodes alone. The others get zeros."""
+
+    def spread(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+        return output.new_zeros((1, length, output.shape[-1])).index_copy_(1, nodes, output)
+
+    with (
+        module.register_forward_pre_hook(lambda module, inputs: (inputs[0][:, nodes],)),
+        module.register_forward_hook(spread),
+    ):
+        yield
+
+
+def observe(runner: Runner, pack: Pack, observer: Observer, last_layer: int) -> None:
+    """Show the observer each layer's attention, and stop after `last_layer`."""
+    with inference(runner):
+        try:
+            _run(runner, pack, observer, last_layer)
+        except PassDone:
+            return
+    raise WuglabError(
+        f"{runner.label} does not give attention weights for each of its layers. If you loaded it "
+        "yourself, load it with attn_implementation='eager'."
+    )
+
+
+def _run(runner: Runner, pack: Pack, observer: Observer | None, last_layer: int | None) -> Any:
+    network, ids = runner.network, torch.tensor([pack.ids])
+    if not pack.plain:
+        positions = torch.tensor([pack.positions]) + architecture.first_position(network)
+        with packed_attention(network, pack, runner.causal, observer, last_layer):
+            return call(runner, ids, position_ids=positions.to(network.device))
+    ids = ids.view(len(pack.members), -1)
+    if observer is None:
+        return call(runner, ids)
+    with _watching(runner, pack, observer, last_layer):
+        return call(runner, ids, output_attentions=True)
+
+
+@contextmanager
+def _watching(
+    runner: Runner, pack: Pack, observer: Observer, last_layer: int | None
+) -> Iterator[None]:
+    """On the plain route, take the weights from what the attention modules return."""
+    length = len(pack.nodes[0])
+    shape = (len(pack.members), runner.n_heads, length, length)
+    layer, previous = 0, None
+
+    def watch(module: nn.Module, inputs: Any, outputs: Any) -> None:
+        nonlocal layer, previous
+        rest = outputs[1:] if isinstance(outputs, tuple) else ()
+        weights = next((x for x in rest if isinstance(x, Tensor) and x.shape == shape), None)
+        if weights is None or weights is previous:  # an outer module hands on its inner one's
+            return
+        observer(layer, pack.members, weights, None)
+        if layer == last_layer:
+            raise PassDone
+        layer, previous = layer + 1, weights
+
+    with ExitStack() as stack:
+        stack.enter_context(implementation(runner.network, "eager"))
+        for module in runner.network.modules():
+            if type(module).__name__.endswith("Attention"):
+                stack.enter_context(module.register_forward_hook(watch))
+        yield

@@ -1,0 +1,100 @@
+"""Changing what a head does: silencing it, or giving it another sentence's attention."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wuglab.errors import WuglabError
+from wuglab.models.encoding import Encoding
+from wuglab.models.head_names import Head
+from wuglab.models.kernels import precise
+from wuglab.models.queries import Advance, Ids, Query
+from wuglab.models.transformer import architecture, forward
+from wuglab.models.transformer.answers import answer
+from wuglab.models.transformer.attention import token_attention
+from wuglab.models.transformer.forward import Runner
+from wuglab.models.transformer.projection import Projection
+
+
+@contextmanager
+def ablation(
+    runner: Runner, heads: Sequence[Head], reference: Sequence[Encoding] | None
+) -> Iterator[None]:
+    """Replace these heads' outputs with zero, or with their mean over the reference's tokens."""
+    layers = sorted({layer for layer, _ in heads})
+    projections = architecture.output_projections(runner.network)
+    if heads and len(projections) != runner.n_layers:
+        raise WuglabError(
+            f"wuglab cannot ablate heads of {runner.label}: its layers do not each have an "
+            "attention output projection of their own."
+        )
+    watched = {layer: projections[layer] for layer in layers}
+    means = _mean_outputs(runner, watched, reference) if reference and heads else {}
+
+    def overwrite(layer: int, module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
+        outputs = inputs[0].unflatten(-1, (runner.n_heads, -1)).clone()  # ..., head, width
+        chosen = [head for its_layer, head in heads if its_layer == layer]
+        outputs[..., chosen, :] = means[layer][chosen].to(outputs.dtype) if means else 0
+        return (outputs.flatten(-2),)
+
+    with ExitStack() as stack:
+        for layer, module in watched.items():
+            stack.enter_context(module.register_forward_pre_hook(partial(overwrite, layer)))
+        yield
+
+
+def _mean_outputs(
+    runner: Runner, projections: dict[int, nn.Module], reference: Sequence[Encoding]
+) -> dict[int, Tensor]:
+    """For each layer, (head, width), over every token but the special ones."""
+    sums: dict[int, list[Tensor]] = {layer: [] for layer in projections}
+    own: list[int] = []
+
+    def add(layer: int, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        sums[layer].append(precise(inputs[0].flatten(0, -2)[own]).sum(0))
+
+    with ExitStack() as stack:
+        for layer, module in projections.items():
+            stack.enter_context(module.register_forward_pre_hook(partial(add, layer)))
+        for pack in forward.packs(runner, [e.ids for e in reference], share_prefixes=False):
+            own[:] = [
+                node
+                for member, nodes in zip(pack.members, pack.nodes, strict=True)
+                for node in nodes[reference[member].first : reference[member].end]
+            ]
+            forward.states(runner, pack, torch.arange(len(pack.ids), device=runner.network.device))
+    count = sum(encoding.end - encoding.first for encoding in reference)
+    return {
+        layer: (torch.stack(parts).sum(0) / count).view(runner.n_heads, -1)
+        for layer, parts in sums.items()
+    }
+
+
+def patched(
+    projection: Projection,
+    queries: Sequence[Query],
+    donors: Sequence[Ids],
+    heads: Sequence[Head],
+    advance: Advance,
+) -> Iterator[list[np.ndarray]]:
+    runner = projection.runner
+    if any(len(query.ids) > runner.longest_packable for query in queries):
+        raise WuglabError(f"wuglab cannot overwrite the attention of {runner.label}'s heads.")
+    layers = sorted({layer for layer, _ in heads})
+    chosen = ([layers.index(layer) for layer, _ in heads], [head for _, head in heads])
+    patterns = {i: weights[chosen] for i, weights in token_attention(runner, donors, layers)}
+
+    def overwrite(
+        which: int, layer: int, members: list[int], weights: Tensor, values: Tensor | None
+    ) -> None:
+        if layer == heads[which][0]:
+            weights[:, heads[which][1]] = torch.stack([patterns[i][which] for i in members])
+
+    for which in range(len(heads)):
+        yield answer(projection, queries, observer=partial(overwrite, which), advance=advance)

@@ -1,0 +1,68 @@
+"""From a network's last states to probabilities, a block of the vocabulary at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from wuglab.models.distributions import BLOCK
+from wuglab.models.kernels import matmul_t, precise
+from wuglab.models.transformer import forward
+from wuglab.models.transformer.forward import Runner
+from wuglab.models.transformer.packing import side_by_side
+
+
+class Projection:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.layer = runner.network.get_output_embeddings()
+        sample = runner.sample_ids()[0]
+        with forward.inference(runner):
+            logits = forward.call(runner, torch.tensor([sample])).logits[0]
+        self.size: int = logits.shape[-1]
+        pack = next(side_by_side([sample], len(sample), longest_packable=0))
+        states = forward.states(runner, pack, torch.arange(len(sample), device=logits.device))
+        self.gives_logits = states.shape == logits.shape and torch.allclose(states, logits)
+        # Some networks scale or cap their logits after the projection.
+        self.is_linear = (
+            not self.gives_logits
+            and type(self.layer) is nn.Linear
+            and torch.equal(self._linear(states[None])[0], logits)
+            and not getattr(runner.network.config, "final_logit_softcapping", None)
+        )
+
+    @cached_property
+    def classes(self) -> Tensor:
+        """(token, class): is it any token, one that may follow a word, one that may open a text?"""
+        vocabulary = self.runner.vocabulary
+        opens_word = torch.zeros(self.size, dtype=torch.bool)
+        opens_word[[i for i in vocabulary.word_openers if i < self.size]] = True
+        follows_word = opens_word.clone()
+        if vocabulary.end is not None:
+            follows_word[vocabulary.end] = True
+        classes = torch.stack([torch.ones_like(opens_word), follows_word, ~opens_word], 1)
+        return precise(classes.to(self.runner.network.device, self.runner.network.dtype))
+
+    def distributions(self, states: Tensor) -> Iterator[tuple[slice, Tensor]]:
+        """Whole log-distributions, a few rows at a time."""
+        step = max(1, BLOCK // self.size)
+        for start in range(0, len(states), step):
+            rows = slice(start, start + step)
+            yield rows, precise(self._logits(states[rows])).log_softmax(-1)
+
+    @torch.no_grad()
+    def _linear(self, states: Tensor) -> Tensor:
+        return matmul_t(states, self.layer.weight, self.layer.bias)
+
+    def _logits(self, states: Tensor) -> Tensor:
+        if self.gives_logits:
+            return states
+        if self.is_linear:
+            return self._linear(states)
+        # Run the network on one token and slip our states in, so that it does its own last steps.
+        swap = self.layer.register_forward_pre_hook(lambda module, inputs: (states[None],))
+        with swap, forward.inference(self.runner):
+            return forward.call(self.runner, torch.zeros((1, 1), dtype=torch.long)).logits[0]
