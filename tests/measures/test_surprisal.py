@@ -176,30 +176,6 @@ def test_extra_columns(causal):
     assert last["length"] == 2 and 5 < last["frequency"] < 7
 
 
-def stories():
-    rows = [("b", i, w) for i, w in enumerate(["we", "all", "go"], 9)]
-    rows += [("a", i, w) for i, w in enumerate(["None", "saw", "it."], 1)]
-    return pd.DataFrame(rows, columns=["story", "zone", "word"]).astype(str)
-
-
-def test_word_rows_are_scored_in_order_and_stay_in_place(causal):
-    shuffled = stories().assign(expected=plain.words(causal, "we all go", "None saw it."))
-    shuffled["before"] = shuffled.groupby("story")["expected"].shift()
-    shuffled = shuffled.sort_values("word")
-    scores = surprisal(shuffled, causal, words="word", group="story", order="zone", lag=1)
-    assert scores["word"].tolist() == shuffled["word"].tolist()
-    np.testing.assert_allclose(scores["surprisal"], scores["expected"], atol=1e-3)
-    np.testing.assert_allclose(scores["surprisal_lag1"], scores["before"], atol=1e-3)
-
-
-def test_repeated_and_skipped_positions_are_reported(causal):
-    options = {"words": "word", "group": "story", "order": "zone"}
-    with pytest.raises(WuglabError, match="row 3: zone = 9 is also in row 1"):
-        surprisal(stories().assign(zone=[9, 10, 9, 1, 2, 3]), causal, **options)
-    with pytest.warns(WuglabWarning, match="row 3: zone skips a number"):
-        surprisal(stories().assign(zone=[1, 2, 4, 1, 2, 3]), causal, **options)
-
-
 def test_the_input_is_unchanged_and_clashing_columns_are_kept(causal):
     given = table("We go", surprisal=["mine"])
     before = given.copy()
@@ -227,3 +203,15 @@ def test_bad_settings_are_refused_before_the_model_loads(options, message):
 def test_what_a_reader_cannot_see_is_warned_of(causal, text):
     with pytest.warns(WuglabWarning, match="1 of 2 texts have no-break.*row 2"):
         surprisal(table("Zoë goes.", text), causal)
+
+
+@pytest.mark.parametrize("marker", ["<|im_start|>", "[INST]", "<start_of_turn>", "<|user|>"])
+def test_a_chat_templates_markers_are_warned_of(causal, marker):
+    given = table("{a:We} {b:go} ___", "{a:I} {b:go} ___", context=["", f"{marker}\nSay it.\n"])
+    for measure, options in [
+        (surprisal, {}),
+        (wuglab.cloze, {"top": 1}),
+        (wuglab.attention, {"head": "0-0", "source": "b", "target": "a"}),
+    ]:
+        with pytest.warns(WuglabWarning, match="row 2: .* is a chat template's marker"):
+            measure(given, causal, **options)

@@ -40,6 +40,10 @@ class WordRowFlags:
     """The column, or columns, that the words of one text share."""
     order: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """The column that gives each word's position in its text."""
+    spacing: Literal["written", "words", "none"] = "written"
+    """Join the words as people write, with a space between all words, or with none."""
+    space_after: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """The column that says whether a space follows each word: yes or no. It overrides --spacing."""
     lag: Annotated[int, Parameter(metavar="N")] = 0
     """Also give the surprisal of each of the N words before."""
 

@@ -13,6 +13,7 @@ from wuglab.materials.tables import Table, TableSource
 from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
 from wuglab.measures.texts import Text
+from wuglab.measures.word_rows import Spacing
 from wuglab.models.adaptation import learner
 from wuglab.models.encoding import encode
 from wuglab.models.passages import require_fit
@@ -44,6 +45,8 @@ def adapt(
     words: str | None = None,
     group: str | Sequence[str] | None = None,
     order: str | None = None,
+    spacing: Spacing = "written",
+    space_after: str | None = None,
     lag: int = 0,
     **options: Unpack[MeasureOptions],
 ) -> pd.DataFrame:
@@ -58,7 +61,7 @@ def adapt(
         raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or a rate.")
     if isinstance(lr, str) and lr != "auto":
         raise WuglabError(f"The learning rate must be a number or 'auto', not {lr!r}.")
-    layout = Layout(by, base, (), spillover, words, group, order, lag)
+    layout = Layout(by, base, (), spillover, words, group, order, lag, spacing, space_after)
     scoring = scoring_for(layout, start_token, correction, masking)
     source, texts = layout.read(table, options)
     blocks = source.items(reset_by) if reset_by else None

@@ -61,7 +61,7 @@ def attention(
     frame = pd.DataFrame(np.array(heads)[which], columns=["layer", "head"], index=row)
     if not (isinstance(source, str) and isinstance(target, str)):
         frame[["source", "target"]] = np.array(pairs, dtype=str)[pair]
-    return result(stimuli, loaded, frame.assign(attention=values.ravel()))
+    return result(stimuli, loaded, frame.assign(attention=values.ravel()), long=())
 
 
 def _pairs(source: str | Sequence[str], target: str | Sequence[str]) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from wuglab.errors import warn
 from wuglab.materials.markup import Marked, word_spans
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.measures.tabulation import result
-from wuglab.measures.texts import LOOKS_TOKENISED, unseen_differences
+from wuglab.measures.texts import CHAT_MARKER, LOOKS_TOKENISED, unseen_differences
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.passages import in_context
 from wuglab.models.spec import ModelSource, model_spec
@@ -114,6 +114,8 @@ def _own_problems(
         yield "too long", f"{len(encoding.ids)} tokens, and the model takes {model.max_tokens}"
     if LOOKS_TOKENISED.search(text):
         yield "looks tokenised", "a space before punctuation"
+    if marker := CHAT_MARKER.search(text):
+        yield "chat marker", f"{marker[0]} is read as ordinary characters"
     yield from unseen_differences(text)
     for unknown in model._vocabulary.unknown_text(text, encoding):
         yield "unknown to the model", unknown

@@ -12,6 +12,7 @@ from wuglab.errors import WuglabError, listing, require_at_least, warn
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.measures.surprisal import opened
 from wuglab.measures.tabulation import nats_per_unit, result
+from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.gaps import Filling, score_fillings, top_fillings
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import in_context
@@ -63,12 +64,14 @@ def cloze(
     log_p = frame.pop("log_p").astype(float)
     frame.insert(1, "probability", np.exp(log_p))
     frame.insert(2, "surprisal", -log_p / unit)
-    return result(source, loaded, frame.set_index("index"))
+    listed = [source.column("candidates")] if source.has("candidates") else []
+    return result(source, loaded, frame.set_index("index"), long=listed)
 
 
 def read_gaps(table: Table) -> list[_Gap]:
-    gaps = []
-    for index, (sentence, start) in enumerate(in_context(table)):
+    gaps, placed = [], in_context(table)
+    warn_of_chat_markers(table, enumerate(sentence.text for sentence, _ in placed))
+    for index, (sentence, start) in enumerate(placed):
         found = list(_GAP.finditer(sentence.text, start))
         if len(found) != 1:
             raise table.error(

@@ -11,8 +11,10 @@ import pandas as pd
 from wuglab.errors import WuglabError, listing, require_choice, warn
 from wuglab.materials.frequencies import load_frequencies
 from wuglab.materials.tables import TableSource
+from wuglab.measures.alignment import cut_tokens, warn_of_cut_tokens
 from wuglab.measures.tabulation import Layout, outputs, result, summarise
 from wuglab.measures.texts import Text
+from wuglab.measures.word_rows import Spacing
 from wuglab.models.head_names import Heads
 from wuglab.models.scoring import Scoring, score
 from wuglab.models.spec import ModelSource, model_spec
@@ -38,6 +40,8 @@ def surprisal(
     words: str | None = None,
     group: str | Sequence[str] | None = None,
     order: str | None = None,
+    spacing: Spacing = "written",
+    space_after: str | None = None,
     lag: int = 0,
     ablate: Heads | None = None,
     ablate_reference: TableSource | None = None,
@@ -51,13 +55,15 @@ def surprisal(
     over the next words. A `context` column conditions the model without being scored.
 
     For a table with a word a row, name that column in `words`, the columns that tell texts apart in
-    `group`, and the word's position in `order`. `lag` adds the values of the words before.
+    `group`, and the word's position in `order`. The words are joined as people write, unless
+    `spacing` puts a space between all "words" or "none", or the column `space_after` says yes or
+    no. `lag` adds the values of the words before.
 
     `ablate` silences heads: with zero, or with their mean output over `ablate_reference`.
     """
     refuse_unknown(options, MeasureOptions)
     extras = [extras] if isinstance(extras, str) else extras
-    layout = Layout(by, base, extras, spillover, words, group, order, lag)
+    layout = Layout(by, base, extras, spillover, words, group, order, lag, spacing, space_after)
     scoring = scoring_for(layout, start_token, correction, masking)
     source, texts = layout.read(table, options)
     known = load_frequencies(frequencies, language) if "frequency" in extras else None
@@ -74,10 +80,13 @@ def scoring_for(layout: Layout, start_token: StartToken, correction: bool, maski
 def score_texts(
     model: "Model", texts: Sequence[Text], layout: Layout, scoring: Scoring
 ) -> list[np.ndarray]:
-    summaries, unknown = {}, []
+    summaries, unknown, cuts = {}, [], []
     for passage, scores in score(model, [text.scored for text in texts], scoring):
         summaries[passage] = summarise(passage.wanted, scores, layout)
         unknown += model._vocabulary.unknown_text(passage.text, scores.encoding)
+        cuts += cut_tokens(passage.text, passage.wanted, scores.encoding)
+    if layout.by != "token":
+        warn_of_cut_tokens(model.label, cuts, layout.by)
     if unknown:
         warn(
             f"{model.label} has no token for {listing(map(repr, dict.fromkeys(unknown)), 5)}. Such "

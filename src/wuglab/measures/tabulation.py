@@ -12,7 +12,10 @@ import pandas as pd
 from wuglab.errors import WuglabError, require_at_least, require_choice, warn
 from wuglab.materials.frequencies import Frequencies
 from wuglab.materials.tables import Table, TableSource, read_table
-from wuglab.measures.texts import Text, sentence_texts, word_row_texts
+from wuglab.measures.alignment import own_tokens
+from wuglab.measures.long_cells import shortened, with_short_cells
+from wuglab.measures.texts import Text, sentence_texts
+from wuglab.measures.word_rows import Spacing, WordRows
 from wuglab.models.scoring import TokenScores
 
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ class Layout:
     group: str | Sequence[str] | None = None
     order: str | None = None
     lag: int = 0
+    spacing: Spacing = "written"
+    space_after: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("by", self.by, ("word", "token", "role", "sentence"))
@@ -49,6 +54,9 @@ class Layout:
             "--lag goes with --by word": self.lag and self.by != "word",
             "--words goes with --by word": self.words and self.by != "word",
             "--group and --order go with --words": (self.group or self.order) and not self.words,
+            "--spacing and --space-after go with --words": (
+                (self.spacing != "written" or self.space_after) and not self.words
+            ),
             "Entropy and rank are a word's, a token's or a role's": (
                 self.details and self.by == "sentence"
             ),
@@ -72,7 +80,8 @@ class Layout:
     def read(self, source: TableSource, options: Mapping[str, Any]) -> tuple[Table, list[Text]]:
         table = read_table(source, options, required=[self.words or "sentence"])
         if self.words:
-            return table, word_row_texts(table, self.words, self.group, self.order)
+            rows = WordRows(self.words, self.group, self.order, self.spacing, self.space_after)
+            return table, rows.texts(table)
         return table, sentence_texts(table, self.by, self.spillover)
 
 
@@ -95,13 +104,8 @@ def summarise(parts: Sequence[tuple[int, int]], scores: TokenScores, layout: Lay
 def _rows(
     parts: Sequence[tuple[int, int]], scores: TokenScores, by: str
 ) -> Iterator[tuple[float, ...]]:
-    encoding, taken = scores.encoding, 0
-    values = scores.corrected.tolist()
-    for part, span in enumerate(parts):
-        tokens = encoding.tokens_in(span)
-        if by != "role":  # a token that covers two words counts once, for the first
-            tokens = range(max(taken, tokens.start), tokens.stop)
-            taken = max(taken, tokens.stop)
+    encoding, values = scores.encoding, scores.corrected.tolist()
+    for part, (span, tokens) in enumerate(zip(parts, own_tokens(parts, encoding), strict=True)):
         if by == "token":
             for t in tokens:
                 numbers = (values[t], 1, scores.entropy[t], scores.rank[t])
@@ -143,7 +147,8 @@ def outputs(
         frame["position"] = frame.groupby(owner).cumcount().to_numpy() + 1
         frame["token"] = [model._vocabulary.token(int(i)) for i in column(summaries, "token_id")]
         frame["word_position"] = part + 1
-        frame["word"] = [t.text[slice(*t.parts[i])] for t, i in zip(homes, part, strict=True)]
+        words = [[shortened(text.text[a:b]) for a, b in text.parts] for text in texts]
+        frame["word"] = [words[text][i] for text, i in zip(owner, part, strict=True)]
     elif layout.by == "role":
         frame["role"] = [text.roles[i] for text, i in zip(homes, part, strict=True)]
         frame["text"] = typed
@@ -177,9 +182,14 @@ def _extra(
     return pd.array(values, dtype="Int64") if name == "rank" else values
 
 
-def result(table: Table, model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
-    """Join outputs to their table rows, in the table's order."""
+def result(
+    table: Table, model: "Model", frame: pd.DataFrame, *, long: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Join outputs to their table rows, in the table's order.
+
+    `long` names the columns that can grow with the number of a row's outputs; by default, all.
+    """
     frame = frame.sort_index(kind="stable")
-    joined = table.extend(frame.index, frame)
+    joined = with_short_cells(table, frame.index.to_numpy(), long).extend(frame.index, frame)
     joined.attrs["model"] = model._describe()
     return joined

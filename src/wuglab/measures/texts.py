@@ -2,18 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
 
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.markup import Marked, Span, word_spans
+from wuglab.materials.scripts import is_unspaced
 from wuglab.materials.tables import Table
 from wuglab.models.passages import in_context
 from wuglab.models.scoring import Passage
 
 LOOKS_TOKENISED = re.compile(r"\w (?:[.,;:!?](?: |$)|n't\b|'s\b)")
+CHAT_MARKER = re.compile(
+    r"<[|｜](?:im_start|im_end|user|assistant|system|eot_id|start_header_id|start|message"
+    r"|start_of_role)[|｜]>|\[/?INST\]|<<SYS>>|<(?:start|end)_of_turn>",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Text:
     indices: Sequence[int]  # for each part, its row in the table
     parts: tuple[Span, ...]
     roles: Sequence[str] = ()
+    delimited: bool = False  # the user set the parts' edges, so they are words in any script
 
     @property
     def scored(self) -> Passage:
@@ -39,7 +44,8 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
     for index, (sentence, start) in enumerate(in_context(table)):
         parts = _parts(sentence, start, by, spillover)
         roles = list(sentence.roles) if by == "role" else []
-        texts.append(Text(sentence.text, start, [index] * len(parts), tuple(parts), roles))
+        indices = [index] * len(parts)
+        texts.append(Text(sentence.text, start, indices, tuple(parts), roles, by == "role"))
     unmarked = [index for index, text in enumerate(texts) if not text.parts]
     if len(unmarked) == len(texts):
         raise WuglabError(
@@ -50,8 +56,13 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
             f"{len(unmarked)} sentences have no role and so no result, starting with "
             f"{table.place(unmarked[0])}."
         )
+    if spillover and any(is_unspaced(text.text[text.start :]) for text in texts):
+        warn(
+            f"--spillover counts words between spaces, and {table.name} has text that is written "
+            "without them. Mark the words that follow as a role of their own."
+        )
     warn_if_tokenised(table, [text.text for text in texts])
-    _warn_if_unseen(table, [text.text for text in texts])
+    warn_of_characters(table, texts)
     return texts
 
 
@@ -68,54 +79,6 @@ def _parts(sentence: Marked, start: int, by: str, spillover: int) -> list[Span]:
     return parts
 
 
-def word_row_texts(
-    table: Table, words: str, group: str | Sequence[str] | None, order: str | None
-) -> list[Text]:
-    """A table with a word a row: a text a group, in the order in which groups first appear."""
-    cells = table.texts(words)
-    members: dict[str, list[int]] = {}
-    for index, name in enumerate(table.items(group) if group else [""] * len(table)):
-        members.setdefault(name, []).append(index)
-    groups = list(members.values())
-    if order is not None:
-        groups = _in_order(table, groups, order)
-    if "" in cells:
-        warn(f"{table.place(cells.index(''))}: {words} is empty. Such rows get no score.")
-    texts = []
-    for indices in groups:
-        parts, start = [], 0
-        for index in indices:
-            parts.append((start, start + len(cells[index])))
-            start += len(cells[index]) + 1
-        texts.append(Text(" ".join(cells[i] for i in indices), 0, indices, tuple(parts)))
-    return texts
-
-
-def _in_order(table: Table, groups: list[list[int]], order: str) -> list[list[int]]:
-    numbers = table.numbers(order)
-    if numbers.isna().any():
-        raise table.error(int(numbers.isna().argmax()), f"{order} is empty. Give every word one.")
-    places: list[Any] = numbers.tolist()
-    groups = [sorted(indices, key=places.__getitem__) for indices in groups]
-    neighbours = [pair for indices in groups for pair in pairwise(indices)]
-    for first, second in neighbours:
-        if places[first] == places[second]:
-            raise table.error(
-                second,
-                f"{order} = {places[second]:g} is also in row {table.rows[first]} of the same "
-                "text. Name the columns that tell texts and readers apart with --group, as in "
-                "--group story,reader.",
-            )
-    steps = [places[second] - places[first] for first, second in neighbours]
-    if steps and min(steps) == 1 and max(steps) > 1:
-        after_gap = neighbours[next(i for i, step in enumerate(steps) if step > 1)][1]
-        warn(
-            f"{table.place(after_gap)}: {order} skips a number here. If rows were removed, the "
-            "model reads a text with words missing: score first and remove rows afterwards."
-        )
-    return groups
-
-
 def unseen_differences(text: str) -> Iterator[tuple[str, str]]:
     """What a reader cannot see and a model can: each kind, with its detail."""
     for character in dict.fromkeys(text):
@@ -125,14 +88,28 @@ def unseen_differences(text: str) -> Iterator[tuple[str, str]]:
         yield "decomposed accents", "a model may read these differently from composed ones"
 
 
-def _warn_if_unseen(table: Table, texts: Sequence[str]) -> None:
-    found = [i for i, text in enumerate(texts) if any(unseen_differences(text))]
-    if found:
+def warn_of_characters(table: Table, texts: Sequence[Text]) -> None:
+    """Of what the model will not read as the user would think."""
+    scored = [text for text in texts if text.parts]
+    if found := [text for text in scored if any(unseen_differences(text.text))]:
         warn(
-            f"{len(found)} of {len(texts)} texts have no-break spaces, invisible characters or "
-            f"decomposed accents, starting with {table.place(found[0])}. They are scored as typed, "
-            "which can raise surprisal. `wuglab check` names them."
+            f"{len(found)} of {len(scored)} texts have no-break spaces, invisible characters or "
+            f"decomposed accents, starting with {table.place(found[0].indices[0])}. They are "
+            "scored as typed, which can raise surprisal. `wuglab check` names them."
         )
+    warn_of_chat_markers(table, [(text.indices[0], text.text) for text in scored])
+
+
+def warn_of_chat_markers(table: Table, texts: Iterable[tuple[int, str]]) -> None:
+    """`texts` has each text after the index of its row."""
+    for index, text in texts:
+        if marker := CHAT_MARKER.search(text):
+            warn(
+                f"{table.place(index)}: {marker[0]} is a chat template's marker, but the model "
+                "reads it as ordinary characters, and line breaks as spaces. The scores are not "
+                "those of a chat. Remove the markers and give the plain text."
+            )
+            return
 
 
 def warn_if_tokenised(table: Table, texts: Sequence[str]) -> None:

@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+
+import wuglab
+from wuglab import WuglabError, WuglabWarning, surprisal
+from wuglab.materials.tables import read_table
+from wuglab.measures.word_rows import WordRows
+
+pytestmark = pytest.mark.filterwarnings("error::wuglab.WuglabWarning")
+STORY = {"group": "story", "order": "zone"}
+
+
+def rows(words, **columns):
+    return pd.DataFrame({"word": words.split(), **columns})
+
+
+def read(frame, **options):
+    """The texts that a model would be given."""
+    return [text.text for text in WordRows("word", **options).texts(read_table(frame, required=()))]
+
+
+def stories():
+    return rows("we all go None saw it.", story=[*"bbbaaa"], zone=[9, 10, 11, 1, 2, 3]).astype(str)
+
+
+def test_word_rows_are_scored_in_order_and_stay_in_place(causal):
+    shuffled = stories().assign(expected=plain.words(causal, "we all go", "None saw it."))
+    shuffled["before"] = shuffled.groupby("story")["expected"].shift()
+    shuffled = shuffled.sort_values("word")
+    scores = surprisal(shuffled, causal, words="word", lag=1, **STORY)
+    assert scores["word"].tolist() == shuffled["word"].tolist()
+    np.testing.assert_allclose(scores["surprisal"], scores["expected"], atol=1e-3)
+    np.testing.assert_allclose(scores["surprisal_lag1"], scores["before"], atol=1e-3)
+
+
+@pytest.mark.parametrize("measure", [surprisal, wuglab.adapt])
+def test_the_rows_of_a_written_word_add_up_to_it(causal, measure):
+    scores = measure(rows("At night , it 's ( very ) cold ."), causal, words="word")
+    for column in scores.filter(like="surprisal"):
+        sums = scores[column].groupby([0, 1, 1, 2, 2, 3, 3, 3, 4, 4]).sum()
+        assert sums.tolist() == pytest.approx(
+            plain.words(causal, "At night, it's (very) cold."), abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ({}, "well - read, too"),
+        ({"spacing": "words"}, "well - read , too"),
+        ({"spacing": "none"}, "well-read,too"),
+        ({"space_after": "said"}, "well-read , too"),
+        ({"space_after": "some"}, "well-read, too"),
+        ({"space_after": "some", "spacing": "words"}, "well-read , too"),
+        ({"space_after": "misc"}, "well-read , too"),
+        ({"space_after": "gap"}, "well-read , too"),
+    ],
+)
+def test_the_user_can_state_the_spacing(options, text):
+    frame = rows(
+        "well - read , too",
+        said=[False, False, True, True, True],
+        some=["No", "no", "", "NA", None],
+        misc=["SpaceAfter=No", "Gloss=x|SpaceAfter=No", "_", "Gloss=y", "_"],
+        gap=["", "", " ", " ", ""],
+    )
+    assert read(frame, **options) == [text]
+
+
+def test_an_unclear_spacing_is_refused():
+    with pytest.raises(WuglabError, match="row 2: space is 'maybe'"):
+        read(rows("a b", space=["yes", "maybe"]), space_after="space")
+    with pytest.raises(WuglabError, match="go with --words"):
+        surprisal(plain.table("We go"), "a model that is never opened", spacing="none")
+
+
+def test_a_repeated_position_is_refused():
+    with pytest.raises(WuglabError, match="row 3: zone = 9 is also in row 1"):
+        read(stories().assign(zone=[9, 10, 9, 1, 2, 3]), **STORY)
+
+
+def readings(by):
+    one = rows("A tired nurse left early. Her dog barked.", item=[1] * 5 + [2] * 3, at=range(8))
+    both = pd.concat([one.assign(who=who) for who in "xyz"], ignore_index=True)
+    return both.assign(rt=range(300, 324)).sort_values(by, kind="stable")
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (readings("who"), {"group": "item"}, "row 9: .* repeats itself.*--group item,who"),
+        (readings("at"), {"group": "item"}, "row 2: .* repeats itself.*--group item,who"),
+        (readings("who").drop([3, 9]), {}, "repeats itself.*--group who"),
+        (rows("we go home we go home"), {}, "row 4: .* repeats itself.*--group COLUMN"),
+        (rows("go we home", IA_ID=[2, 1, 3]), {}, "row 2: IA_ID goes back.*--order IA_ID"),
+        (rows("we go they stay", position=[1, 2, 1, 2]), {}, "row 3: position starts again"),
+        (rows("a at dog he in me on saw the"), {}, "alphabetical order.*--order"),
+        (rows("we all home", word_number=[1, 2, 4]), {}, "row 3: word_number skips"),
+        (stories().assign(zone=[1, 2, 4, 1, 2, 3]), STORY, "row 3: zone skips a number"),
+        (stories().assign(zone=[1, 2, 3, 2, 3, 4]), STORY, "row 4: zone starts at 2"),
+        (rows("we go", context="Then"), {}, "does not read the context column"),
+    ],
+)
+def test_signs_of_misreading_are_named_with_their_remedy(frame, options, message):
+    with pytest.warns(WuglabWarning, match=message) as caught:
+        read(frame, **options)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("frame", "options"),
+    [
+        (readings("at"), {"group": "item,who"}),
+        (rows("the dog that the dog had had saw the dog"), {}),
+        (rows("we go they stay", story=1, position=[1, 2, 1, 2]), {"group": "story"}),
+        (rows("we all go", pos=["PRON", "DET", "VERB"], word_id=[712, 9, 344], order=3), {}),
+        (stories().assign(zone=[0, 1, 2, 3, 4, 5]), STORY),
+        (stories().assign(zone=[10, 20, 30, 0, 4, 8]), STORY),
+    ],
+)
+def test_sound_tables_get_no_warning(frame, options):
+    assert " ".join(read(frame, **options)).count(" ") == len(frame) - 1
