@@ -2,6 +2,9 @@
 
 import csv
 import io
+import sys
+import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -10,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wuglab import WuglabError, WuglabWarning
-from wuglab.materials import delimited, files
+from wuglab.materials import files, workbooks
 from wuglab.materials.tables import read_table
 
 HEADER = ["item", "condition", "sentence", "rating"]
@@ -53,6 +56,22 @@ def saved(book):
     return content.getvalue()
 
 
+def open_document(rows):
+    def cell(text):
+        number = text.replace(".", "").isdecimal()
+        kind = f'"float" office:value="{text}"' if number else '"string"'
+        inside = f"<text:p>{text}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{inside}</table:table-cell>"
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="A">{body}</table:table>')
+    return content.getvalue()
+
+
 VARIANTS = {
     "tabs": written(delimiter="\t"),
     "semicolons": written(delimiter=";"),
@@ -74,6 +93,8 @@ VARIANTS = {
         [HEADER, *ROWS], delimiter=" ", quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"
     ),
     "workbook": saved(workbook(Sheet=[["Stimuli"], [], HEADER, *ROWS])),
+    "Excel 97, with an item merged": (Path(__file__).parent / "items.xls").read_bytes(),
+    "OpenDocument": open_document([["Stimuli"], HEADER, *ROWS]),
     "second sheet": saved(workbook(Notes=[["Made in", "May"], [1, 2]], Items=[HEADER, *ROWS])),
 }
 
@@ -198,6 +219,26 @@ def test_a_formula_gives_its_result(read):
     assert read(content.getvalue(), "a.xlsx").texts("sentence") == ["A dog"]
 
 
+def test_an_uncalculated_formula_leaves_the_results_of_others(read):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["sentence", "n", "rest"])
+        sheet.write(2, 1, "A.")
+        sheet.write(2, 2, 7, book.add_format({"num_format": "00"}))
+        sheet.write_formula(2, 3, "=1+1", value="")
+        sheet.write_formula(3, 1, '="B."', value="B.")
+    assert read(content.getvalue()).frame.to_numpy().tolist() == [
+        ["A.", "07", "=1+1"],
+        ["B.", "", ""],
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_named_xls_is_text(read, encoding):
+    assert read(written(delimiter="\t").encode(encoding), "a.xls").frame.to_numpy().tolist() == ROWS
+
+
 def test_choosing_a_sheet(read):
     content = saved(workbook(First=[["sentence"], ["A."]], Second=[["sentence"], ["B."]]))
     with pytest.warns(WuglabWarning, match=r"Only the sheet First.*--sheet: Second"):
@@ -221,20 +262,82 @@ def test_choosing_a_sheet(read):
         ("a.csv", bytes(range(256)) * 4, "is not utf-8 text"),
         ("a.csv", b"\xd0\xcf\x11\xe0 old", "Save As"),
         ("a.xls", b"\xd0\xcf\x11\xe0 old", "Save As"),
+        ("a.xls", "<html><table></table></html>", "is HTML or XML"),
         ("a.numbers", b"PK\x03\x04", "Export To"),
         ("a.xlsx", VARIANTS["workbook"][:900], "cannot be opened as a workbook"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_refusal_names_its_cause(read, name, content, message):
     with pytest.raises(WuglabError, match=message):
         read(content, name)
 
 
-def test_limits_on_size(read, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_ROWS", 10)
+@pytest.mark.parametrize(
+    ("end", "encoding"), [("\n", "utf-8"), ("\r", "utf-8"), ("\r\n", "utf-16")]
+)
+def test_the_limit_on_rows_is_exact(read, monkeypatch, end, encoding):
+    monkeypatch.setattr(files, "MAX_ROWS", 10)
+    lines = ["sentence" + end, *[f"上 ਕਲ.{end}"] * 11]  # in UTF-16, these hold a line feed's byte
+    assert len(read("".join(lines[:-1]).encode(encoding))) == 10
     with pytest.raises(WuglabError, match="more than 10 lines"):
-        read("sentence\n" + "A.\n" * 100)
+        read("".join(lines).encode(encoding))
+
+
+@pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "lines"), ("MAX_BYTES", "MB")])
+def test_standard_input_is_read_no_further_than_the_limit(monkeypatch, limit, message):
+    monkeypatch.setattr(files, limit, 100)
+    monkeypatch.setattr(files, "_CHUNK", 64)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"A.\n" * 10_000)))
+    with pytest.raises(WuglabError, match=f"standard input .* {message}, the limit"):
+        read_table("-")
+    assert sys.stdin.buffer.tell() < 400
+
+
+def test_limits_on_files_and_workbooks(read, monkeypatch):
+    book = workbook(Sheet=[HEADER, *ROWS])
+    book["Sheet"]["XFD1000000"] = "far"
+    with pytest.raises(WuglabError, match="Delete the cells far below"):
+        read(saved(book))
+    monkeypatch.setattr(workbooks, "MAX_BYTES", 10)
+    with pytest.raises(WuglabError, match="unpacks to over"):
+        read(VARIANTS["workbook"])
     monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(WuglabError, match="MB, the limit"):
         read(written())
+
+
+NOTES = {
+    "after a blank row": [[], ["Two more items to come"]],
+    "in the sentence column": [[], ["", "", "ask about the piña"]],
+    "straight below": [["Rated by twelve people"], ["", "see the log"]],
+    "parted by a comma": [["Note: pilot", " not final"]],
+    "totals": [["Mean", "", "", "4.9"]],
+}
+
+
+@pytest.mark.parametrize("note", NOTES)
+@pytest.mark.parametrize("save", [written, lambda rows: saved(workbook(Sheet=rows))])
+def test_a_note_under_the_table_is_left_out(read, note, save):
+    with pytest.warns(WuglabWarning, match=r"line [56] .* left out as a note"):
+        assert read(save([HEADER, *ROWS, *NOTES[note]])).frame.to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize("below", [[["", "", "It snowed."]], [[], *[["", "", "It snowed."]] * 6]])
+def test_sentences_that_may_be_fillers_are_kept(read, below):
+    with pytest.warns(WuglabWarning, match="It snowed.*was read as a row"):
+        assert read(written([HEADER, *ROWS, *below])).texts("sentence")[-1] == "It snowed."
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_last_row_with_missing_values_is_no_note(read):
+    assert len(read("word,rt\nIt,300\nsnowed,\n", required=("word",))) == 2
+    assert len(read("measure,n,rt\ntotal,1,300\ntotal,2,\n", required=("rt",))) == 2
+
+
+def test_excels_code_for_a_line_break(read):
+    rows = [["item", "sentence"], [1, "It_x000D_\nsnowed."], [2, "It snowed._x000D_"]]
+    expected = ["It\nsnowed.", "It snowed."]
+    assert read(saved(workbook(Sheet=rows))).texts("sentence") == expected
+    with pytest.warns(WuglabWarning, match="row 1.*_x000D_"):
+        assert read(written(rows)).texts("sentence") == expected

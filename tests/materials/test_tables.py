@@ -83,6 +83,34 @@ def test_an_empty_item_names_its_row(frame):
         read(frame).subset([3, 0]).items("sentence")
 
 
+@pytest.mark.parametrize("mark", [".", "NA", "NaN", "#N/A"])
+def test_a_missing_label_makes_no_group(mark):
+    cells = ["null", mark, "nan", mark]
+    table = read_table(pd.DataFrame({"story": cells, "word": cells}), required=())
+    assert table.labels("story") == ["null", "", "nan", ""]
+    assert table.items("word") == cells
+    with pytest.raises(WuglabError, match=r"row 2: .*2 of 4 rows.*--where 'story!="):
+        table.items("word,story")
+
+
+@pytest.mark.parametrize(
+    "pair", [("Hard", "hard"), ("2", "2.0"), ("02", "2"), ("a  b", "a b"), ("a", "a ")]
+)
+def test_lookalike_labels_are_named(tmp_path, pair):
+    path = tmp_path / "t.csv"
+    pd.DataFrame({"sentence": "A.", "list": pair, "block": pair}).to_csv(path, index=False)
+    with pytest.warns(WuglabWarning, match=f"list in t.csv has {pair[0]!r} and {pair[1]!r}"):
+        table = read_table(path)
+    with pytest.warns(WuglabWarning, match=f"block in t.csv has {pair[0]!r} and {pair[1]!r}"):
+        assert table.items("block") == [label.strip() for label in pair]
+
+
+@pytest.mark.filterwarnings("error")
+def test_labels_that_really_differ_get_no_warning():
+    labels = ["1", "-1", "10", "1.1", "1e1", "+wh", "-wh", "9" * 20, "9" * 19 + "8"]
+    assert read_table(pd.DataFrame({"item": labels}), required=()).items("item") == labels
+
+
 def test_extend_repeats_inputs_and_moves_clashes_aside(frame):
     table = read(frame, where=["cond=a"]).with_columns(row=["x", "y"], input_row=0)
     with pytest.warns(WuglabWarning) as caught:
@@ -111,6 +139,7 @@ def numbers(tmp_path, cells, delimiter):
         (["1,234", "2,5"], ",", [1.234, 2.5]),
         (["1,234", "2.5"], ",", [1234, 2.5]),
         (["1,234"], ";", [1.234]),
+        (["212", "."], ";", [212, math.nan]),
         (["1.234,5", "1 000"], ";", [1234.5, 1000]),
         (["1.234", "0.125"], ";", [1.234, 0.125]),
     ],

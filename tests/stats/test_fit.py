@@ -27,7 +27,45 @@ def test_files_and_frames_of_text_are_typed_as_r_types_them(tmp_path):
 
 def test_groups_keep_their_text():
     spelt = FRAME.assign(item=["1." + "0" * i for i in FRAME["item"]])
-    np.testing.assert_allclose(wuglab.fit(spelt, FORMULA)["df"], wuglab.fit(FRAME, FORMULA)["df"])
+    with pytest.warns(WuglabWarning, match="number format. They are kept apart"):
+        found = wuglab.fit(spelt, FORMULA)
+    np.testing.assert_allclose(found["df"], wuglab.fit(FRAME, FORMULA)["df"])
+
+
+@pytest.mark.parametrize("mark", [".", "NA", "NaN", "#N/A"])
+def test_a_missing_mark_leaves_its_row_out(mark):
+    frame = FRAME.rename(columns={"a": "condition"})
+    frame["reader"] = "r" + frame["reader"].astype(str)
+    formula, holed = "y ~ condition + x + late + (1|reader)", frame.astype(str)
+    for row, column in enumerate(["y", "condition", "x", "late", "reader"]):
+        holed.loc[row, column] = mark
+    with pytest.warns(WuglabWarning, match="Left out 5 of 288 rows"):
+        found = wuglab.fit(holed, formula)
+    pd.testing.assert_frame_equal(found, wuglab.fit(frame[5:], formula))
+
+
+def test_words_stay_words():
+    frame = FRAME.assign(word=FRAME["b"].replace({"low": "NA", "mid": "null"}))
+    assert wuglab.fit(frame, "y ~ 0 + word")["term"].tolist() == ["wordNA", "wordhigh", "wordnull"]
+
+
+def test_split_by_goes_on_past_a_group_that_cannot_be_fitted():
+    frame = FRAME.assign(y=FRAME["y"].mask(FRAME["b"] == "low", 1.0))
+    frame.loc[frame.index[frame["b"] == "mid"][:3], "b"] = "NA"
+    with pytest.warns(WuglabWarning) as caught:
+        result = wuglab.fit(frame, "y ~ x", split_by="b")
+    assert "Left out 3 of 288 rows" in str(caught[0].message)
+    assert "1 of 3 groups" in str(caught[1].message)
+    assert "Where b = low: The response is constant" in str(caught[1].message)
+    assert set(result["b"]) == {"high", "mid"}
+    alone = wuglab.fit(frame, "y ~ x", where="b=mid")
+    np.testing.assert_allclose(result["t"][result["b"] == "mid"], alone["t"])
+
+
+@pytest.mark.parametrize("kind", [bool, int, str])
+def test_a_binary_response_gets_a_warning(kind):
+    with pytest.warns(WuglabWarning, match="y is always 0 or 1, and this fit is linear"):
+        wuglab.fit(FRAME.assign(y=(FRAME["y"] > FRAME["y"].median()).astype(kind)), "y ~ x")
 
 
 def test_na_is_missing_among_numbers_and_a_level_among_words():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null"}
+_MISSING = {"", ".", "na", "n/a", "nan", "#n/a", "<na>", "null"}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?", re.ASCII),
@@ -29,10 +29,20 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
+def is_missing(text: str) -> bool:
+    """Among numbers."""
+    return text.strip().casefold() in _MISSING
+
+
+def is_number(text: str) -> bool:
+    """With either decimal mark, or missing."""
+    return any(parse_number(text, mark) is not None for mark in ".,")
+
+
 def parse_number(text: str, decimal: str) -> float | None:
     """The number, NaN for a missing value, or None for text that is neither."""
     text = text.strip().translate(_LOOKALIKES)
-    if text.casefold() in _MISSING:
+    if is_missing(text):
         return float("nan")
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(r"[, ']" if decimal == "." else r"[. ']", "", text)
@@ -44,6 +54,7 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 def decimal_mark(texts: Sequence[str], *, semicolons: bool) -> str | None:
     """The column's decimal mark, or None where 1,234 or 1.234 could be read either way."""
+    texts = [text for text in texts if not is_missing(text)]
     commas = any("," in text for text in texts)
     if not commas and not (semicolons and any("." in text for text in texts)):
         return "."

@@ -20,6 +20,14 @@ OWN_COLUMNS = (
     "list",
     "acceptable",
 )
+# Of those, the ones that sort rows into groups.
+LABEL_COLUMNS = ("item", "condition", "relation", "structure", "phase", "list")
+_TEXT_COLUMNS = ("sentence", "context", "candidates", "text", "word", "token", "lemma")
+
+
+def holds_text(column: str) -> bool:
+    """Whether the column's name says that `NA` and `.` in it are words."""
+    return column_key(column) in _TEXT_COLUMNS
 
 
 def column_key(name: object) -> str:

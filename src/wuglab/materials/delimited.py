@@ -14,16 +14,20 @@ from wuglab.errors import WuglabError, warn
 from wuglab.materials.grid import (
     HEADER_WITHIN,
     MAX_CHARACTERS,
-    MAX_ROWS,
     Grid,
     Record,
     filled,
     header_index,
     names_found,
+    too_long,
 )
+from wuglab.materials.ibex import is_ibex, read_ibex
+from wuglab.materials.maze import read_maze
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _UNDIVIDED = "\x1f"  # no text holds it, so a table of one column keeps its commas
+_HEAD = 20 * MAX_CHARACTERS
+_LONG_LINE = re.compile(rf"(?<![^\r\n])[^\r\n]{{{MAX_CHARACTERS + 1},}}")
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,16 @@ def decode(content: bytes, name: str, encoding: str | None) -> str:
 
 def read_delimited(text: str, name: str, wanted: Set[str], *, prose: bool) -> Grid:
     """With `prose`, a file with no sign of a header is a sentence a line."""
-    if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
-        raise WuglabError(f"{name} has more than {MAX_ROWS:,} lines, the limit. Split it.")
-    lines = io.StringIO(text.removesuffix("\x1a"), newline=None).readlines()
-    if not any(line.strip(" \t\n,;") for line in lines):
+    head = _lines(text[:_HEAD])
+    if not any(line.strip(" \t\n,;") for line in head):
         raise WuglabError(f"{name} is empty. It needs a header and at least one row.")
-    layout = _layout(lines, wanted)
+    layout = _layout(head, wanted)
+    _refuse_long_cells(text, layout.delimiter, name)
+    lines = _lines(text)
+    if is_ibex(head):
+        return read_ibex(lines, name)
+    if not layout.matches and (maze := read_maze(lines, name)):
+        return maze
     if prose and not _is_table(lines, layout):
         numbered = enumerate(lines, 1)
         return Grid(["sentence"], [(n, [line.strip()]) for n, line in numbered if line.strip()])
@@ -71,6 +79,21 @@ def read_delimited(text: str, name: str, wanted: Set[str], *, prose: bool) -> Gr
     records = [record for record in records if filled(record[1])]
     header = [""] * _has_row_names(lines, layout, records) + layout.header
     return Grid(header, records, semicolons=layout.delimiter == ";")
+
+
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text.removesuffix("\x1a"), newline=None).readlines()
+
+
+def _refuse_long_cells(text: str, delimiter: str, name: str) -> None:
+    """Before the rows are taken apart, which is the slow part."""
+    for line in _LONG_LINE.finditer(text):
+        try:
+            longest = max(map(len, next(csv.reader([line[0]], delimiter=delimiter))))
+        except csv.Error:  # past the csv module's own, higher limit
+            longest = len(line[0])
+        if longest > MAX_CHARACTERS:
+            raise too_long(name, text.count("\n", 0, line.start()) + 1)
 
 
 def _is_table(lines: list[str], layout: _Layout) -> bool:

@@ -1,21 +1,25 @@
 """From a table's file to its header and rows, whatever the format."""
 
 import os
+import re
 import sys
 from collections.abc import Set
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO
 
 from wuglab.disk import note_input
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.delimited import decode, read_delimited
-from wuglab.materials.grid import MAX_BYTES, MAX_CHARACTERS, MAX_ROWS, Grid, filled
-from wuglab.materials.workbooks import read_workbook
+from wuglab.materials.grid import MAX_BYTES, MAX_CHARACTERS, MAX_ROWS, Grid, filled, too_long
+from wuglab.materials.notes import without_notes
+from wuglab.materials.workbooks import SIGNATURES, read_workbook
 
 STANDARD_INPUT = "-"
+_CHUNK = 1 << 22
+_WEB_PAGE = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta)\b", re.IGNORECASE)
 _REMEDIES = {
-    ".xls": "In Excel, choose File > Save As > Excel Workbook (.xlsx), with no password.",
     ".numbers": "In Numbers, choose File > Export To > Excel or CSV.",
-    ".ods": "In LibreOffice, choose File > Save As > Excel 2007-365 (.xlsx).",
     ".gsheet": "In Google Sheets, choose File > Download > Microsoft Excel (.xlsx).",
     ".rds": "In R, use write.csv(table, 'table.csv', row.names = FALSE).",
     ".rdata": "In R, use write.csv(table, 'table.csv', row.names = FALSE).",
@@ -30,21 +34,21 @@ def read_grid(
 ) -> Grid:
     """Rows as wide as a header in which every column has a name."""
     content = file_content(path)
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(SIGNATURES):
         grid = read_workbook(content, name, wanted, sheet)
     elif sheet is not None:
         raise WuglabError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     else:
         text = decode(content, name, encoding)
+        if path.suffix.lower() == ".xls" and _WEB_PAGE.match(text):
+            raise WuglabError(f"{name} is HTML or XML. In Excel, use Save As to make it .xlsx.")
         grid = read_delimited(text, name, wanted, prose=path.suffix.lower() == ".txt")
-    if len(grid.records) > MAX_ROWS:
-        raise WuglabError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
-    return _named(_squared(grid, name))
+    return _named(_squared(without_notes(grid, name, wanted), name))
 
 
 def file_content(path: Path) -> bytes:
     if str(path) == STANDARD_INPUT:
-        note_input(path, content := sys.stdin.buffer.read())
+        note_input(path, content := _within_limits(sys.stdin.buffer, "standard input"))
         return content
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
         raise WuglabError(f"There is no file {path}. Check its name and folder.")
@@ -53,15 +57,30 @@ def file_content(path: Path) -> bytes:
     if path.is_dir():
         raise WuglabError(f"{path} is a folder. Name a .csv, .tsv, .xlsx or .txt file.")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise WuglabError(f"{path} is over {MAX_BYTES // 10**6} MB, the limit. Split it.")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = _within_limits(file, str(path), path.stat().st_size)
     except OSError as error:
         raise WuglabError(f"{path} cannot be read: {error.strerror}.") from None
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise WuglabError(f"{path} is an old or a locked workbook. {_REMEDIES['.xls']}")
     note_input(path, content)
     return content
+
+
+def _within_limits(stream: BinaryIO, name: str, size: int = 0) -> bytes:
+    """Hold little until the whole is known to fit. A pipe has no size, and is read only once."""
+    lines = 0
+    with SpooledTemporaryFile(8 * _CHUNK) as held:
+        while size <= MAX_BYTES and (chunk := stream.read(_CHUNK)):
+            if not held.tell():
+                binary, pad = chunk.startswith(SIGNATURES), b"\0" * (b"\0" in chunk)  # UTF-16
+            held.write(chunk)
+            size = max(size, held.tell())
+            lines += 0 if binary else chunk.count(b"\n" + pad) or chunk.count(b"\r" + pad)
+            if lines > MAX_ROWS + 1:
+                raise WuglabError(f"{name} has more than {MAX_ROWS:,} lines, the limit. Split it.")
+        if size > MAX_BYTES:
+            raise WuglabError(f"{name} is over {MAX_BYTES // 10**6} MB, the limit. Split it.")
+        held.seek(0)
+        return held.read()
 
 
 def _squared(grid: Grid, name: str) -> Grid:
@@ -74,10 +93,7 @@ def _squared(grid: Grid, name: str) -> Grid:
                 "cell holds the separator, such as a comma, put that cell in quotation marks."
             )
         if max(map(len, cells)) > MAX_CHARACTERS:
-            raise WuglabError(
-                f"{name}, line {line}, has a cell of over {MAX_CHARACTERS:,} characters, the "
-                "limit. Split the text over several rows."
-            )
+            raise too_long(name, line)
         if width > 1 and cells == grid.header:
             warn(f"{name}, line {line}, repeats the header and was left out.")
         else:

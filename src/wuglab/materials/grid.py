@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
+from wuglab.errors import WuglabError
 from wuglab.materials.columns import OWN_COLUMNS, column_key
 
 MAX_BYTES = 500_000_000
@@ -20,6 +21,13 @@ class Grid:
     records: list[Record]
     semicolons: bool = False
     sheet: str | None = None
+
+
+def too_long(name: str, line: int) -> WuglabError:
+    return WuglabError(
+        f"{name}, line {line}, has a cell of over {MAX_CHARACTERS:,} characters, the limit. "
+        "Split the text over several rows."
+    )
 
 
 def filled(cells: Sequence[str]) -> int:

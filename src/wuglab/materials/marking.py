@@ -96,7 +96,7 @@ def _list_failures(table: Table, failures: Mapping[int, list[str]]) -> None:
 def _outcomes(
     table: Table, failures: Mapping[int, list[str]], item: str | Sequence[str]
 ) -> list[str]:
-    ungrouped = item == "item" and (not table.has("item") or "" in table.texts("item"))
+    ungrouped = item == "item" and (not table.has("item") or "" in table.labels("item"))
     items = [str(row) for row in table.rows] if ungrouped else table.items(item)
     spoilt = {items[index] for index in failures}
     return [

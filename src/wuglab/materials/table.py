@@ -14,11 +14,9 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.materials.cells import cell_text, decimal_mark, parse_number
-from wuglab.materials.columns import (
-    column_list,
-    matching_columns,
-)
+from wuglab.materials.cells import cell_text, decimal_mark, is_missing, parse_number
+from wuglab.materials.columns import column_list, matching_columns
+from wuglab.materials.labels import missing_labels, warn_of_lookalikes
 
 
 class Checksum(str):
@@ -84,6 +82,15 @@ class Table:
         """The cells without their outer spaces; missing is empty."""
         return [cell_text(cell).strip() for cell in self.frame[self.column(column)].tolist()]
 
+    def labels(self, column: str) -> list[str]:
+        """The cells of a column that groups rows; missing is empty. Warns of `Easy` and `easy`."""
+        name = self.column(column)
+        cells = list(map(cell_text, self.frame[name].tolist()))
+        labels = {cell: cell.strip() for cell in dict.fromkeys(cells)}
+        warn_of_lookalikes(name, self.name, labels)
+        missing = missing_labels(name, set(labels.values()))
+        return ["" if labels[cell] in missing else labels[cell] for cell in cells]
+
     def numbers(self, column: str) -> pd.Series:
         cells = self.frame[self.column(column)]
         if pd.api.types.is_numeric_dtype(cells):
@@ -92,7 +99,8 @@ class Table:
         distinct = list(dict.fromkeys(texts))
         mark = decimal_mark(distinct, semicolons=self.semicolons)
         if mark is None:
-            index = next(i for i, text in enumerate(texts) if "," in text or "." in text)
+            marked = (t for t in distinct if not is_missing(t) and ("," in t or "." in t))
+            index = texts.index(next(marked))
             raise self.error(
                 index,
                 f"{column} is {texts[index]!r}, which could mean decimals or thousands. Save the "
@@ -117,13 +125,25 @@ class Table:
         names = [str(columns)] if whole else column_list(columns)
         if not names:
             raise WuglabError("No item column was named. Name one with --item.")
-        parts = [self.texts(name) for name in names]
+        parts = [self.labels(name) for name in names]
         for name, texts in zip(names, parts, strict=True):
             if "" in texts:
-                raise self.error(texts.index(""), f"{name} is empty. Fill it in on every row.")
+                raise self._unlabelled(name, texts)
         if len(parts) == 1:
             return parts[0]
         return ["/".join(v.replace("/", "\\/") for v in key) for key in zip(*parts, strict=True)]
+
+    def _unlabelled(self, column: str, labels: list[str]) -> WuglabError:
+        """Leaving such rows out unasked would change a text, a pair or a block for the others."""
+        index = labels.index("")
+        if not (mark := self.texts(column)[index]):
+            return self.error(index, f"{column} is empty. Fill it in on every row.")
+        return self.error(
+            index,
+            f"{column} is {mark}, which means missing ({labels.count('')} of {len(self)} rows have "
+            f"no {column}). Give these rows a label, or leave them out with "
+            f"--where '{column}!={mark}'.",
+        )
 
     def subset(self, indices: Any) -> Table:
         """The rows at these positions, or where a mask is true."""

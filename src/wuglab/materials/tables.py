@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,16 +16,21 @@ import pandas as pd
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.materials.cells import cell_text
 from wuglab.materials.columns import (
+    LABEL_COLUMNS,
     OWN_COLUMNS,
     assignments,
     column_key,
+    holds_text,
     matching_columns,
 )
 from wuglab.materials.files import STANDARD_INPUT, read_grid
+from wuglab.materials.labels import warn_of_lookalikes
 from wuglab.materials.suites.files import suite_table
 from wuglab.materials.table import Table as Table
 
 TableSource: TypeAlias = pd.DataFrame | str | Path | Table
+
+_LINE_BREAK = re.compile(r"_x000[dD]_(?:\n|_x000[aA]_)?")
 
 
 def read_table(
@@ -54,7 +60,8 @@ def read_table(
     if not len(table):
         raise WuglabError(f"{table.name} has a header but no rows.")
     new_names = {column_key(old): new for old, new in renames}
-    return _selected(table, conditions, new_names)
+    read = [name for name in dict.fromkeys([*required, *OWN_COLUMNS]) if name in table.frame]
+    return _tidied(_selected(table, conditions, new_names), read)
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
@@ -115,9 +122,29 @@ def _respelt(table: Table, required: Sequence[str]) -> Table:
         if len(found := matching_columns(name, table.frame.columns)) == 1:
             names[found[0]] = name
     names |= {table.column(name): name for name in required}
-    frame = table.frame.rename(columns=names)
-    if table.lines is not None:  # a space after a condition would make another condition
-        frame = frame.assign(**{name: frame[name].str.strip() for name in names.values()})
+    return replace(table, frame=table.frame.rename(columns=names))
+
+
+def _tidied(table: Table, names: list[str]) -> Table:
+    """Clear the columns that wuglab reads of what nobody meant to type."""
+    frame = table.frame.copy(deep=False)
+    for name in (name for name in names if pd.api.types.is_string_dtype(frame[name].dtype)):
+        cells = list(dict.fromkeys(cell for cell in frame[name].tolist() if isinstance(cell, str)))
+        clean = {cell: _LINE_BREAK.sub("\n", cell) for cell in cells if "_x000" in cell}
+        if escaped := [cell for cell in clean if clean[cell] != cell]:
+            warn(
+                f"{table.place(frame[name].tolist().index(escaped[0]))}: {name} has _x000D_, "
+                "Excel's code for a line break, and is read as one wherever it occurs. To be rid "
+                "of it, give wuglab the workbook itself."
+            )
+        stripped = {cell.strip() for cell in cells}
+        merged = len(stripped) < len(cells) and not holds_text(name) and not table.is_numeric(name)
+        if merged or name in LABEL_COLUMNS:
+            warn_of_lookalikes(name, table.name, cells)
+        if clean:
+            frame[name] = frame[name].replace(clean)
+        if table.lines is not None:  # a space after a condition would make another condition
+            frame[name] = frame[name].str.strip()
     return replace(table, frame=frame)
 
 

@@ -1,28 +1,45 @@
-"""Excel workbooks, as Excel, Numbers, Google Sheets and LibreOffice export them."""
+"""Workbooks: .xlsx, .xls and .ods."""
 
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.materials.cells import cell_text
 from wuglab.materials.columns import matching_columns
 from wuglab.materials.grid import MAX_BYTES, Grid, filled, header_index, names_found
 
-_MAX_CELLS = 20_000_000
+ZIP = b"PK\x03\x04"
+SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
+_STYLES = "xl/styles.xml"
+_PADDED = re.compile(rb'formatCode="0[0.]+"|numFmtId="2"')
+_UNCALCULATED = re.compile(rb'<f>(?<!"str"><f>)[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
 
 
 def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None) -> Grid:
     """The named sheet, or else the first that has the wanted columns."""
-    values, formulas = _open(content, name)
-    if sheet is None:
-        titles = [page.title for page in values.worksheets if page.sheet_state == "visible"]
-    else:
-        titles = [_title([page.title for page in values.worksheets], str(sheet), name)]
-    grids = [grid for t in titles if (grid := _grid(values[t], formulas[t], name, wanted))]
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(ZIP) else None
+        if parts and sum(part.file_size for part in parts.infolist()) > MAX_BYTES:
+            raise WuglabError(f"{name} unpacks to over {MAX_BYTES // 10**6} MB. Split it.")
+        book = load_workbook(io.BytesIO(content))
+        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        titles = titles if sheet is None else [_title(book.sheet_names, str(sheet), name)]
+        pages = [page for page in map(book.get_sheet_by_name, titles) if page.start]
+        shown = list(_as_shown(content, parts, pages)) if parts else []
+    except (CalamineError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        remedy = (
+            "Delete the cells far below or beside its table."
+            if "limit" in str(error)
+            else "Use Save As to make an .xlsx or .csv file, with no password."
+        )
+        raise WuglabError(f"{name} cannot be opened as a workbook ({error}). {remedy}") from None
+    grids = [grid for page in pages if (grid := _grid(page, shown, wanted))]
     if not grids:
         raise WuglabError(f"{name} is empty. It needs a header and at least one row.")
     merits = [(names_found(grid.header, wanted), bool(grid.records)) for grid in grids]
@@ -35,27 +52,6 @@ def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None
     return best[0]
 
 
-def _open(content: bytes, name: str) -> tuple[Any, Any]:
-    """The workbook twice: with each formula's last result, and with the formulas themselves."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                raise WuglabError(f"{name} unpacks to over {MAX_BYTES // 10**6} MB. Split it.")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
-            formulas = openpyxl.load_workbook(io.BytesIO(content))
-            cells = (cell for page in formulas.worksheets for cell in page._cells.values())
-            if not any(cell.data_type == "f" for cell in cells):
-                return formulas, formulas
-            return openpyxl.load_workbook(io.BytesIO(content), data_only=True), formulas
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, OSError, SyntaxError) as error:
-        raise WuglabError(
-            f"{name} cannot be opened as a workbook ({error}). Save it again as .xlsx or .csv."
-        ) from None
-
-
 def _title(titles: list[str], sheet: str, name: str) -> str:
     if found := matching_columns(sheet, titles):
         return found[0]
@@ -64,37 +60,54 @@ def _title(titles: list[str], sheet: str, name: str) -> str:
     raise WuglabError(f"{name} has no sheet {sheet!r}. Its sheets are: {listing(titles, 30)}.")
 
 
-def _grid(page: Any, formulas: Any, name: str, wanted: Set[str]) -> Grid | None:
-    # Only stored cells are visited: a formatted column can make a sheet a million rows long.
-    texts = {
-        (row, column): text
-        for (row, column), cell in formulas._cells.items()
-        if cell.value is not None and (text := _shown(page.cell(row, column), cell))
-    }
-    for merged in page.merged_cells.ranges:  # an item's number, merged down over its rows
-        if top := texts.get((merged.min_row, merged.min_col)):
-            texts |= {(r, merged.min_col): top for r in range(merged.min_row, merged.max_row + 1)}
-    columns = sorted({column for _, column in texts})
-    rows = sorted({row for row, _ in texts})
-    if len(rows) * len(columns) > _MAX_CELLS:
-        raise WuglabError(f"{name} has a sheet of over {_MAX_CELLS:,} cells. Save it as .csv.")
-    records = [(row, [texts.get((row, column), "") for column in columns]) for row in rows]
-    records = [record for record in records if filled(record[1])]
+def _grid(page: Any, shown: list[tuple[str, int, int, str]], wanted: Set[str]) -> Grid | None:
+    left = page.start[1]
+    numbered = enumerate(page.iter_rows())
+    rows = {r: list(map(_text, row)) for r, row in numbered if row.count("") < len(row)}
+    for title, r, column, text in shown:
+        if title == page.name:
+            cells = rows.setdefault(r, [""] * page.width)
+            if not (text.startswith("=") and cells[column - left]):  # a formula's result stays
+                cells[column - left] = text
+    for (top, column), (bottom, _) in page.merged_cell_ranges or ():  # an item over its rows
+        if top in rows and 0 <= (place := column - left) < page.width:
+            for r in filter(rows.__contains__, range(top, bottom + 1)):
+                rows[r][place] = rows[top][place]
+    records = [(r + 1, cells) for r, cells in sorted(rows.items()) if filled(cells)]
     if not records:
         return None
     header = header_index([cells for _, cells in records], wanted)
-    return Grid(records[header][1], records[header + 1 :], sheet=page.title)
+    return Grid(records[header][1], records[header + 1 :], sheet=page.name)
 
 
-def _shown(cell: Any, source: Any) -> str:
-    value = cell.value
-    if value is None:  # a formula whose result is empty, or that was never calculated
-        return "" if cell.data_type in ("s", "str") else cell_text(source.value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float) and re.fullmatch(r"0+(\.0+)?", cell.number_format):
-        decimals = len(cell.number_format.partition(".")[2])
-        padded = f"{value:0{len(cell.number_format)}.{decimals}f}"  # 007 and 1.10
-        if float(padded) == value:
-            return padded
-    return cell_text(value)
+def _text(value: object) -> str:
+    return str(value).upper() if isinstance(value, bool) else cell_text(value).replace("\r\n", "\n")
+
+
+def _as_shown(
+    content: bytes, parts: zipfile.ZipFile, pages: list[CalamineSheet]
+) -> Iterator[tuple[str, int, int, str]]:
+    """What calamine drops from .xlsx: the zeros of item 007, and `=1+1` as a script stores it."""
+    sheets = [part for part in parts.namelist() if part.startswith("xl/worksheets/")]
+    typed = any(_UNCALCULATED.search(parts.read(part)) for part in sheets)
+    if not typed and not (_STYLES in parts.namelist() and _PADDED.search(parts.read(_STYLES))):
+        return
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # about styles that it drops
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not typed)
+        for page in pages:
+            (top, left), (bottom, right) = page.start or (0, 0), page.end or (0, 0)
+            for row in book[page.name].iter_rows(top + 1, bottom + 1, left + 1, right + 1):
+                for cell in (cell for cell in row if cell.value is not None):
+                    formula = cell.data_type == "f" and isinstance(cell.value, str)
+                    if text := cell.value if formula else _padded(cell):
+                        yield page.name, cell.row - 1, cell.column - 1, text
+
+
+def _padded(cell: Any) -> str:
+    if type(cell.value) not in (int, float) or not re.fullmatch(r"0+(\.0+)?", cell.number_format):
+        return ""
+    decimals = len(cell.number_format.partition(".")[2])
+    padded = f"{cell.value:0{len(cell.number_format)}.{decimals}f}"
+    return padded if float(padded) == cell.value else ""

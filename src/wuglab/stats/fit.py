@@ -10,8 +10,15 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, WuglabWarning, listing, require_choice, warn
-from wuglab.materials.cells import parse_number
-from wuglab.materials.columns import assignments, column_key, column_list
+from wuglab.materials.cells import is_missing, is_number
+from wuglab.materials.columns import (
+    LABEL_COLUMNS,
+    assignments,
+    column_key,
+    column_list,
+    holds_text,
+)
+from wuglab.materials.labels import warn_of_lookalikes
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.options import TableOptions, refuse_unknown
 from wuglab.progress import progress
@@ -21,6 +28,7 @@ from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.variables import RowError
 
 _MANY_NUMBERS = 10  # distinct ones: with more, a stray word is a slip and not a level
+_FLAGS = ({"TRUE"}, {"FALSE"}, {"TRUE", "FALSE"})
 
 
 def fit(
@@ -37,7 +45,8 @@ def fit(
     """Fit a linear mixed model, or least squares if the lme4 formula has no random effect.
 
     Gives `term`, `estimate`, `se`, `df` (Satterthwaite), `t`, `p`, `singular` and `converged`.
-    `reference` maps a factor to its baseline level. `split_by` fits each group of rows apart.
+    `reference` maps a factor to its baseline level. `split_by` fits each group of rows apart;
+    a group that cannot be fitted is named in a warning and has no rows in the result.
     `compare` is a second, nested formula: the result is then a row a model, with the
     likelihood-ratio test between them, both fitted by ML on the same rows.
     """
@@ -53,6 +62,7 @@ def fit(
     }
     analysis = _Analysis(formulas, reml, contrasts, levels)
     frame = pd.DataFrame({name: _typed(source, name, formulas) for name in columns})
+    _warn_if_binary(frame, formulas[0])
     return _by_group(analysis, frame, source, split_by)
 
 
@@ -109,25 +119,44 @@ def _comparison(smaller: mixed.Fit, larger: mixed.Fit) -> pd.DataFrame:
 
 
 def _typed(table: Table, name: str, formulas: list[Formula]) -> pd.Series:
-    """Numbers, flags or text, as R would read the column. Groups and factor() keep their text."""
+    """Numbers, flags or labels, as R would read the column. Groups and factor() keep their text."""
     cells = table.frame[table.column(name)]
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        warn_of_lookalikes(name, table.name, set(table.texts(name)))
     if pd.api.types.is_numeric_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
     texts = pd.Series(table.texts(name), dtype="str")
     distinct = set(texts.unique()) - {""}
-    words = {text for text in distinct if all(parse_number(text, mark) is None for mark in ".,")}
-    if distinct - {"NA"} and {text.upper() for text in distinct} <= {"TRUE", "FALSE", "NA"}:
+    if {text.upper() for text in distinct if not is_missing(text)} in _FLAGS:
         return texts.str.upper().map({"TRUE": True, "FALSE": False}).astype("boolean")
-    if not any(name in formula.numeric_columns for formula in formulas):
-        return texts if words else texts.mask(texts == "NA")
+    predicts = any(name in formula.numeric_columns for formula in formulas)
+    words = {text for text in distinct if not is_number(text)}
     computed = any(name in formula.computed_columns for formula in formulas)
     spoilt = len(distinct - words) > max(_MANY_NUMBERS, len(words))
     named = not any(character.isdigit() for text in distinct for character in text)
-    if computed or spoilt or not (words or named):
+    if predicts and (computed or spoilt or not (words or named)):
         return table.numbers(name)
-    if "NA" in distinct:
-        warn(f"NA in {name} is taken as a level. If it means missing, add --where {name}!=NA.")
-    return texts
+    labels = pd.Series(table.labels(name), dtype="str")
+    groups = any(name in group.columns() for formula in formulas for group in formula.groups)
+    if "NA" in distinct and predicts and not groups and _may_be_words(name):
+        warn(f"NA in {name} is taken as a level. If it means missing, add --where '{name}!=NA'.")
+        return labels.mask(texts == "NA", "NA")
+    return labels
+
+
+def _may_be_words(name: str) -> bool:
+    """Whether the name leaves it open if the column holds text or groups rows."""
+    return not holds_text(name) and column_key(name) not in LABEL_COLUMNS
+
+
+def _warn_if_binary(frame: pd.DataFrame, formula: Formula) -> None:
+    response = formula.response
+    if response.kind == "name" and set(frame[response.text].dropna().unique()) == {0, 1}:
+        warn(
+            f"{response} is always 0 or 1, and this fit is linear: its estimates are differences "
+            "in proportions, and its p values can mislead. The usual model is logistic, as "
+            "glmer(family = binomial) fits in R."
+        )
 
 
 def _by_group(
@@ -135,16 +164,29 @@ def _by_group(
 ) -> pd.DataFrame:
     whole = isinstance(split_by, str) and table.has(split_by)
     names = [table.column(n) for n in ([str(split_by)] if whole else column_list(split_by or []))]
-    keys = pd.DataFrame({name: table.texts(name) for name in names}, index=frame.index)
-    groups = list(keys.groupby(list(keys), sort=False)) if names else [((), keys)]
-    results, firsts = [], []
+    keys = pd.DataFrame({name: table.labels(name) for name in names}, index=frame.index)
+    if not names:
+        with _naming(table, ""):
+            return analysis.run(frame)
+    groups = list(keys[complete_rows(keys, list(keys))].groupby(list(keys), sort=False))
+    results, firsts, failures = [], [], []
     with progress("Fitting", len(groups)) as advance:
         for key, rows in groups:
             place = ", ".join(f"{name} = {value}" for name, value in zip(keys, key, strict=True))
-            with _naming(table, f"Where {place}: " if place else ""):
-                results.append(analysis.run(frame.loc[rows.index]))
-            firsts += [rows.index[0]] * len(results[-1])
+            try:
+                with _naming(table, f"Where {place}: "):
+                    results.append(analysis.run(frame.loc[rows.index]))
+                firsts += [rows.index[0]] * len(results[-1])
+            except WuglabError as error:
+                failures.append(error)
             advance(1)
+    if not results:
+        raise WuglabError(f"{failures[0]}" + " No other group can be fitted." * (len(groups) > 1))
+    if failures:
+        warn(
+            f"{len(failures)} of {len(groups)} groups could not be fitted, and are not in the "
+            "result." + "".join(f"\n  {failure}" for failure in failures)
+        )
     result = pd.concat(results, ignore_index=True)
     labels = table.frame.loc[firsts, list(keys)].reset_index(drop=True)
     clashes = table.renamed_inputs([name for name in names if name in result])
@@ -159,7 +201,7 @@ def _naming(table: Table, prefix: str) -> Iterator[None]:
             warnings.simplefilter("always", WuglabWarning)
             yield
     except RowError as error:
-        raise table.error(error.label, error.problem) from None
+        raise WuglabError(f"{prefix}{table.error(error.label, error.problem)}") from None
     except WuglabError as error:
         raise WuglabError(f"{prefix}{error}") from None
     for warning in caught:

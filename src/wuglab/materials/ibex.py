@@ -1,0 +1,91 @@
+"""Results from PCIbex and Ibex, whose columns are named in comments and change from row to row."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from wuglab.errors import WuglabError, warn
+from wuglab.materials.grid import Grid
+
+_NAME = re.compile(r"#\s*(?:Col\. )?(\d{1,4})[.:] (.+?)\.?")
+_OPENING = re.compile(r"#.* below this comment .*")
+_NEXT_IN_GROUP = re.compile(r"#\s*Line \d+:")
+_RECEPTION_TIME = re.compile(r'^"?\d+"?([,;\t])')
+_ESCAPED = re.compile(r"%(?:2C|0A|25)")
+_PADDING = ' \t\n,;"'
+_UNSET = ("NULL", "undefined")
+
+_Column = tuple[str, int]  # its name, and how often the row has had that name before
+
+
+def is_ibex(lines: Sequence[str]) -> bool:
+    comments = [line.strip(_PADDING) for line in lines[:200] if len(line) < 1000]
+    return any(map(_OPENING.fullmatch, comments)) and any(map(_NAME.fullmatch, comments))
+
+
+def read_ibex(lines: Sequence[str], name: str) -> Grid:
+    """Each value goes under its name, so a row is empty in the columns that it does not have."""
+    columns: dict[_Column, int] = {}
+    records, misfits = [], []
+    for number, names, cells in _rows(lines):
+        if not names:
+            raise WuglabError(
+                f"{name}, line {number}, comes before the comments that name the columns of "
+                "these PCIbex results. Remove it, or download the file again."
+            )
+        if len(cells) < len(names) or any(cells[len(names) :]):
+            misfits.append(number)
+        places = [columns.setdefault(column, len(columns)) for column in names]
+        row = [""] * len(columns)
+        for place, cell in zip(places, cells, strict=False):
+            row[place] = "" if cell in _UNSET else _ESCAPED.sub(lambda m: unquote(m[0]), cell)
+        records.append((number, row))
+    if not records:
+        raise WuglabError(f"{name} has the comments of PCIbex results, but no results.")
+    if misfits:
+        warn(
+            f"{len(misfits)} rows of {name} have more or fewer values than its comments name, "
+            f"starting with line {misfits[0]}. Their values may be in the wrong columns: correct "
+            "the row, or the numbered comments above it."
+        )
+    return Grid([title for title, _ in columns], records)
+
+
+def _rows(lines: Sequence[str]) -> Iterator[tuple[int, list[_Column], list[str]]]:
+    """Ibex may name several kinds of row that take turns. PCIbex renames only the last columns."""
+    first = next(filter(None, map(_RECEPTION_TIME.match, lines)), None)
+    delimiter = first[1] if first else ","  # a spreadsheet may have saved the file again
+    kinds: list[dict[int, str]] = [{}]
+    named: list[list[_Column]] = []
+    turn = 0
+    for number, line in enumerate(lines, 1):
+        bare = line.strip(_PADDING)
+        if not bare.startswith("#"):
+            if bare:
+                named = named or [_columns(kind) for kind in kinds]
+                quoting = csv.QUOTE_MINIMAL if line.startswith('"') else csv.QUOTE_NONE
+                cells = next(csv.reader([line], delimiter=delimiter, quoting=quoting))
+                yield number, named[turn % len(named)], [cell.strip() for cell in cells]
+                turn += 1
+        elif _OPENING.fullmatch(bare):
+            kinds, named, turn = [{}], [], 0
+        elif _NEXT_IN_GROUP.fullmatch(bare) and kinds[-1]:
+            kinds.append({})
+        elif column := _NAME.fullmatch(bare):
+            kinds[-1][int(column[1])] = column[2]
+            named = []
+
+
+def _columns(titles: dict[int, str]) -> list[_Column]:
+    """PCIbex ends each row with Comments: names past it are left over from a longer row."""
+    seen: Counter[str] = Counter()
+    columns = []
+    for place in range(1, max(titles, default=0) + 1):
+        title = titles.get(place, "")
+        columns.append((title, seen[title]))
+        seen[title] += 1
+        if title == "Comments":
+            break
+    return columns

@@ -1,0 +1,45 @@
+"""A-Maze materials (Boyce et al. 2020): `condition;item;sentence` on each line, and no header."""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from wuglab.errors import WuglabError
+from wuglab.materials.grid import Grid
+
+# A header's third cell may have two words, but its second is no item's number.
+_ROW = re.compile(r'[^;\t]{1,60};(?:"? ?[\w.-]*\d[\w.-]* ?"?;.*\S|"? ?[\w.-]+ ?"?;.* .*[.?!])')
+_EXTRAS = {0: [], 1: ["labels"], 2: ["distractors", "labels"]}  # its input, and its output
+
+
+def read_maze(lines: Sequence[str], name: str) -> Grid | None:
+    """None for any other file."""
+    rows = ((n, line.strip()) for n, line in enumerate(lines, 1) if line.strip(" \t\n;"))
+    records = []
+    for number, line in rows:
+        if not records and not _ROW.match(line[:2000]):
+            return None
+        cells = _cells(line)
+        if len(cells) < 3:
+            return None
+        records.append((number, cells))
+    sentences = [cells[2] for _, cells in records]
+    if 2 * sum(" " in sentence for sentence in sentences) <= len(sentences):
+        return None
+    for number, cells in records:
+        if len(cells) > 5 or any(len(c.split()) != len(cells[2].split()) for c in cells[3:] if c):
+            raise WuglabError(
+                f"{name} looks like A-Maze materials, but what follows the sentence on line "
+                f"{number} is not a label for each word. Put a sentence that has a semicolon in "
+                "quotation marks, or add a header such as condition;item;sentence."
+            )
+    extras = _EXTRAS[max(len(cells) for _, cells in records) - 3]
+    return Grid(["condition", "item", "sentence", *extras], records)
+
+
+def _cells(line: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.rstrip(";")], delimiter=";", strict=True))
+    except csv.Error:  # a sentence that opens with a speech
+        cells = line.rstrip(";").split(";")
+    return [cell.strip() for cell in cells]
