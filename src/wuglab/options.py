@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 StartToken = Literal["auto", "add", "none"]
+Alternating = Literal["good-first", "bad-first"]
 
 
 class TableOptions(TypedDict, total=False):

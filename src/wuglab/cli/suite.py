@@ -4,6 +4,7 @@ from cyclopts import Parameter
 
 import wuglab
 from wuglab.cli import common, scoring
+from wuglab.options import Alternating
 
 
 def suite(
@@ -12,6 +13,7 @@ def suite(
     *,
     model: common.Models,
     item: scoring.Item = "item",
+    alternating: Alternating | None = None,
     first_prediction: Annotated[bool, Parameter(negative="")] = False,
     correction: scoring.Correction = True,
     ablation: scoring.AblationFlags = scoring.ABLATION_FLAGS,
@@ -26,7 +28,10 @@ def suite(
     ----------
     suites
         BLiMP .jsonl files, SyntaxGym .json files, folders of them, the names blimp and
-        syntaxgym, or tables with item, sentence and acceptable.
+        syntaxgym, or tables with item, sentence and acceptable, or with sentence_good and
+        sentence_bad.
+    alternating
+        The sentences have no labels, but take turns: say which of a pair comes first.
     first_prediction
         Count only the first prediction of each SyntaxGym suite, as Hu et al. (2020) did.
     """
@@ -35,6 +40,7 @@ def suite(
         suites,
         model,
         item=item,
+        alternating=alternating,
         first_prediction=first_prediction,
         correction=correction,
         start_token=start_token,

@@ -51,7 +51,6 @@ def header_index(rows: Sequence[Sequence[str]], wanted: Set[str]) -> int:
         found = [names_found(row, names) for row in rows[: widest + 1]]
         if any(found):
             return max(range(len(found)), key=lambda i: (found[i], filled(rows[i])))
-    complete = (
-        i for i, row in enumerate(rows) if wanted and names_found(row, wanted) == len(wanted)
-    )
+    enough = max(min(len(wanted), 2), *(names_found(row, wanted) for row in rows))
+    complete = (i for i, row in enumerate(rows) if wanted and names_found(row, wanted) == enough)
     return next((i for i in complete if filled(rows[i]) >= usual), widest)

@@ -34,21 +34,27 @@ _LINE_BREAK = re.compile(r"_x000[dD]_(?:\n|_x000[aA]_)?")
 
 
 def read_table(
-    source: TableSource, options: Mapping[str, Any] = {}, *, required: Sequence[str] = ("sentence",)
+    source: TableSource,
+    options: Mapping[str, Any] = {},
+    *,
+    required: Sequence[str] = ("sentence",),
+    layouts: Sequence[Sequence[str]] = (),
 ) -> Table:
     """Read a table and apply `rename`, then `where`.
 
     Columns in `required`, and wuglab's own, take that spelling; the others stay as typed.
+    `layouts` are sets of columns to look for: the first that is there counts as required.
     """
     if isinstance(source, Table):
         source.require(*required)
         return source
     renames = assignments(options.get("rename"), "--rename", "OLD=NEW")
     conditions = assignments(options.get("where"), "--where", "COLUMN=VALUE")
+    sought = [*required, *(name for layout in layouts for name in layout)]
     if isinstance(source, pd.DataFrame):
         table = _from_frame(source)
     elif isinstance(source, str | os.PathLike):
-        wanted = {column_key(name) for name in required} - {column_key(n) for _, n in renames}
+        wanted = {column_key(name) for name in sought} - {column_key(n) for _, n in renames}
         wanted |= {column_key(old) for old, _ in renames}
         table = _from_file(Path(source).expanduser(), wanted, options)
     else:
@@ -56,7 +62,9 @@ def read_table(
             f"A {type(source).__name__} is not a table. Give a file's path or a DataFrame, such "
             "as pandas.DataFrame({'sentence': sentences})."
         )
-    table = _respelt(_renamed(_distinct(table, required), renames), required)
+    table = _renamed(_distinct(table, sought), renames)
+    required = next((layout for layout in layouts if all(map(table.has, layout))), required)
+    table = _respelt(table, required)
     if not len(table):
         raise WuglabError(f"{table.name} has a header but no rows.")
     new_names = {column_key(old): new for old, new in renames}

@@ -57,6 +57,25 @@ def test_predictions_use_the_words_of_each_region(tmp_path, causal, correction):
     assert run.tables["accuracy"][["accuracy", "ties"]].iloc[0].tolist() == [0, right]
 
 
+def test_only_the_first_prediction(tmp_path, causal):
+    path = write(tmp_path / "s.json", syntaxgym("(3;%match%) > 0", "(3;%match%) = 0"))
+    whole, first = (wuglab.suite(path, causal, first_prediction=flag) for flag in (False, True))
+    assert [run.tables["accuracy"]["accuracy"][0] for run in (whole, first)] == [0, 1]
+    assert "--first-prediction" in " ".join(whole.record["notes"])
+    assert "its first prediction held" in first.record["methods"]
+
+
+def test_categories_weigh_each_suite_alike_and_the_answer_comes_first(causal):
+    short, long = "We go.", "We go go go go go go"
+    rows = [("a", "x", short, f"{long} {word}.") for word in ("on", "in", "up")]
+    rows += [("b", "x", long, short), ("c", "y", short, long)]
+    run = wuglab.suite(pd.DataFrame(rows, columns=["suite", "category", "good", "bad"]), causal)
+    categories = run.tables["category_accuracy"][["category", "accuracy", "suites"]]
+    assert categories.to_numpy().tolist() == [["x", 0.5, 2], ["y", 1, 1]]
+    assert "66.7%. By category, it is highest on y (100.0%) and lowest on x" in run.findings[0]
+    assert list(run.figures)[:2] == ["categories", "accuracy"]
+
+
 def test_a_missing_score_is_never_zero(tmp_path, causal):
     verb = write(tmp_path / "verb.json", syntaxgym(VERB))
     assert wuglab.suite(verb, causal, start_token="none").tables["accuracy"]["n"][0] == 3
@@ -84,7 +103,7 @@ def test_command_with_two_models_and_both_formats(tmp_path, causal_folder, maske
     assert main(list(map(str, arguments))) == 0
     accuracy = pd.read_csv(tmp_path / "run" / "accuracy.csv")
     assert accuracy["suite"].tolist() == ["agreement", "number"] * 2
-    assert capsys.readouterr().out.count("mean accuracy") == 2
+    assert capsys.readouterr().out.count("has a mean accuracy") == 2
     assert len(list((tmp_path / "run" / "figures").glob("*.pdf"))) == 3
     write(files[1], syntaxgym(VERB.replace("<", ">")))
     assert main(list(map(str, arguments))) == 1  # another prediction is another experiment

@@ -40,6 +40,20 @@ def test_a_folder_of_both_formats_with_windows_text(tmp_path):
         read([tmp_path, tmp_path / "b.json"])
 
 
+@pytest.mark.parametrize(
+    ("relation", "sign"), [("greaterthan", ">"), ("lessthan", "<"), ("equals", "=")]
+)
+def test_older_predictions_are_formulas(tmp_path, relation, sign):
+    older = {
+        "region_number": 3,
+        "l_operand": "match",
+        "relation": relation,
+        "r_operand": "mismatch",
+    }
+    (suite,) = read(write(tmp_path / "s.json", syntaxgym() | {"predictions": [older]}))
+    assert [p.text for p in suite.predictions] == [FORMULA.replace("<", sign)]
+
+
 def first_region(suite):
     return suite["items"][0]["conditions"][0]["regions"][0]
 
@@ -57,6 +71,8 @@ def first_region(suite):
             "prediction 2: there is no region 9",
         ),
         (lambda s: s["predictions"].append("(1;%match%) >"), "prediction 2: the formula"),
+        (lambda s: s["predictions"].append({"relation": "near"}), "2, has the relation 'near'"),
+        (lambda s: s["predictions"].append({"relation": "equals"}), "2, has no region_number"),
         (lambda s: first_region(s).update(content=None), "region 1, has content = null"),
         (lambda s: first_region(s).update(content="a } b"), "braces"),
         (lambda s: first_region(s).update(region_number=2), "Number each once"),

@@ -9,34 +9,71 @@ from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_mod
 from wuglab.rendering.theme import MUTED, PALETTE
 
 _BINS = 20  # on each side of zero, at most
+_MOST_ROOMY = 12  # suites; more are set closer
+_ACCURACY = "Accuracy (share of items)"
+_SHARES = alt.Scale(domain=[0, 1])
 
 
 def accuracy_chart(accuracy: pd.DataFrame, pairs: list[str]) -> alt.TopLevelMixin:
+    """A row a suite, in a panel for each category if there are any."""
     frame = with_short_models(accuracy)
+    if "category" not in frame:
+        return _accuracy_panel(frame, pairs, titled=True)
+    order = _ranked_categories(frame)
+    panels = [
+        _accuracy_panel(
+            frame[frame["category"] == name], pairs, titled=name == order[-1]
+        ).properties(title=alt.Title(name.replace("_", " "), fontSize=12, frame="group"))
+        for name in order
+    ]
+    return alt.vconcat(*panels, spacing=8)
+
+
+def _accuracy_panel(frame: pd.DataFrame, pairs: list[str], *, titled: bool) -> alt.LayerChart:
     models, suites = list(frame["model"].unique()), list(frame["suite"].unique())
-    step = 12 * len(models) + 12
-    rows = alt.Y(
-        "suite:N",
-        scale=alt.Scale(domain=suites),
-        title=None,
-        axis=alt.Axis(ticks=False, labelPadding=6),
-    )
-    scale = alt.Scale(domain=[0, 1])
-    base = alt.Chart(frame).encode(
-        y=rows,
-        yOffset=alt.YOffset("model:N", scale=alt.Scale(domain=models)),
-        color=alt.Color("model:N", scale=alt.Scale(domain=models), title=None),
-        tooltip=tooltips(frame, frame),
-    )
-    title = "Accuracy (share of items)"
-    chance = pd.DataFrame({"suite": pairs, "chance": 0.5})
+    step = 12 * len(models) + (4 if "category" in frame or len(suites) > _MOST_ROOMY else 12)
+    title = _ACCURACY if titled else None
+    rows = _rows("suite", suites)
+    base = _by_model(frame, rows)
+    chance = pd.DataFrame({"suite": [name for name in suites if name in pairs], "chance": 0.5})
     return alt.layer(
         alt.Chart(chance)
         .mark_tick(color=MUTED, thickness=1.5, size=step - 4)
-        .encode(x=alt.X("chance:Q", scale=scale, title=title), y=rows),
+        .encode(x=alt.X("chance:Q", scale=_SHARES, title=title), y=rows),
         base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q", title=title), x2="high:Q"),
         base.mark_point(filled=True, size=55, opacity=1).encode(x=alt.X("accuracy:Q", title=title)),
     ).properties(width=360, height=step * len(suites))
+
+
+def category_chart(accuracy: pd.DataFrame) -> alt.TopLevelMixin:
+    frame = with_short_models(accuracy)[["model", "category", "suite", "accuracy"]]
+    frame = frame.assign(category=frame["category"].str.replace("_", " "))
+    means = frame.groupby(["model", "category"], sort=False)["accuracy"].mean().reset_index()
+    order = _ranked_categories(frame)
+    rows, x = _rows("category", order), alt.X("accuracy:Q", scale=_SHARES, title=_ACCURACY)
+    return alt.layer(
+        _by_model(frame, rows).mark_point(filled=True, size=20, opacity=0.4).encode(x=x),
+        _by_model(means, rows).mark_point(filled=True, size=90, opacity=1).encode(x=x),
+    ).properties(width=360, height=(12 * frame["model"].nunique() + 12) * len(order))
+
+
+def _ranked_categories(frame: pd.DataFrame) -> list[str]:
+    return list(frame.groupby("category")["accuracy"].mean().sort_values(ascending=False).index)
+
+
+def _rows(column: str, order: list[str]) -> alt.Y:
+    axis = alt.Axis(ticks=False, labelPadding=6)
+    return alt.Y(f"{column}:N", scale=alt.Scale(domain=order), title=None, axis=axis)
+
+
+def _by_model(frame: pd.DataFrame, rows: alt.Y) -> alt.Chart:
+    models = alt.Scale(domain=list(frame["model"].unique()))
+    return alt.Chart(frame).encode(
+        y=rows,
+        yOffset=alt.YOffset("model:N", scale=models),
+        color=alt.Color("model:N", scale=models, title=None),
+        tooltip=tooltips(frame, frame),
+    )
 
 
 def margin_chart(items: pd.DataFrame) -> alt.TopLevelMixin:

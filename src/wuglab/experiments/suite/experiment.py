@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from wuglab.materials.suites.reading import Suite, read_suites
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.head_names import Heads, parse_heads
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
-from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
+from wuglab.options import Alternating, ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, Unit
 from wuglab.runs.run import Run
@@ -29,6 +30,7 @@ def suite(
     model: ModelSource | Sequence[ModelSource],
     *,
     item: str | Sequence[str] = "item",
+    alternating: Alternating | None = None,
     first_prediction: bool = False,
     correction: bool = True,
     start_token: StartToken = "auto",
@@ -39,20 +41,23 @@ def suite(
     """Accuracy, with 95% intervals, on BLiMP files, SyntaxGym suites and tables of minimal pairs.
 
     A suite is a .jsonl or .json file, a folder of them, "blimp", "syntaxgym", or a table with
-    `item`, `sentence` and `acceptable`. `correction` applies to SyntaxGym's regions, and
+    `item`, `sentence` and `acceptable`, or with `sentence_good` and `sentence_bad`. `alternating`
+    says that unlabelled sentences take turns. `correction` applies to SyntaxGym's regions, and
     `first_prediction` counts only the first prediction of each of its suites.
     """
     refuse_unknown(options, ExperimentOptions)
     require_choice("start_token", start_token, get_args(StartToken))
+    if alternating is not None:
+        require_choice("alternating", alternating, get_args(Alternating))
     heads = [] if ablate is None else parse_heads(ablate)
     if ablate_reference is not None and not heads:
         raise WuglabError("--ablate-reference needs --ablate, to say which heads it is for.")
     reference = None
     if ablate_reference is not None:
         reference = read_table(ablate_reference, {"encoding": options.get("encoding")})
-    scoring = Scoring(correction, start_token, heads, reference, first_prediction)
+    scoring = Scoring(correction, start_token, heads, reference, first_prediction, alternating)
     specs = model_specs(model, options, "ablation", *(["intervene"] if heads else []))
-    read = read_suites(suites, item, options)
+    read = read_suites(suites, item, options, alternating)
     if first_prediction:
         read = [replace(suite, predictions=suite.predictions[:1]) for suite in read]
     return execute(plan(read, specs, item, scoring), options)
@@ -87,11 +92,11 @@ def plan(
 
 def _checksums(suites: list[Suite], reference: Table | None) -> dict[str, str]:
     """By file, and by suite too where a file holds several."""
-    names = [suite.table.name for suite in suites]
-    checksums: dict[str, str] = {
-        name if names.count(name) == 1 else f"{name} ({suite.name})": suite.table.checksum
-        for name, suite in zip(names, suites, strict=True)
-    }
+    names = Counter(suite.table.name for suite in suites)
+    checksums: dict[str, str] = {}
+    for suite in suites:
+        name = suite.table.name
+        checksums[name if names[name] == 1 else f"{name} ({suite.name})"] = suite.table.checksum
     if reference is not None:
         checksums[f"{reference.name} (ablation reference)"] = reference.checksum
     return checksums

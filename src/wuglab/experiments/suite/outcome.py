@@ -3,7 +3,13 @@
 import pandas as pd
 
 from wuglab.errors import listing
-from wuglab.experiments.suite.charts import accuracy_chart, margin_chart, region_chart
+from wuglab.experiments.suite.charts import (
+    accuracy_chart,
+    category_chart,
+    margin_chart,
+    region_chart,
+)
+from wuglab.experiments.suite.findings import findings, overall_answer
 from wuglab.experiments.suite.scoring import Scoring
 from wuglab.materials.suites.predictions import TOLERANCE
 from wuglab.materials.suites.reading import Suite
@@ -15,6 +21,7 @@ _MOST_IN_DETAIL = 8  # suites: beyond that, one summary says more than a line or
 _ERRORS_SHOWN = 3
 _CAPTIONS = {
     "accuracy": "The share of items that are correct, with its 95% interval. Ties count as wrong.",
+    "category_accuracy": "The mean accuracy of each category's suites, and their range.",
     "prediction_accuracy": "Each prediction of the suites that have several.",
     "errors": "The pairs that each model gets most wrong. The margin is in bits.",
 }
@@ -30,15 +37,23 @@ _REFERENCES = {
 def outcome(suites: list[Suite], scoring: Scoring, tables: Tables) -> Outcome:
     items = tables["items"]
     accuracy = _accuracy(items, ["model", "suite"])
-    summaries = {"accuracy": accuracy}
+    summaries = {}
+    if 1 < len({suite.category for suite in suites}) < len(suites):
+        categories = {suite.name: suite.category or "other" for suite in suites}
+        accuracy["category"] = accuracy["suite"].map(categories)
+        summaries["category_accuracy"] = _by_category(accuracy)
+    summaries["accuracy"] = accuracy
     if several := [suite.name for suite in suites if len(suite.predictions) > 1]:
         predictions = tables["predictions"][tables["predictions"]["suite"].isin(several)]
         keys = ["model", "suite", "prediction", "formula"]
         summaries["prediction_accuracy"] = _accuracy(predictions, keys)
     if "margin" in items and len(errors := _errors(items)):
         summaries["errors"] = errors
+    ablated = f" with {scoring.describe()['ablate']} ablated" if scoring.heads else ""
     return Outcome(
-        findings=_findings(accuracy, scoring),
+        question="How often does the model favour the acceptable sentence?",
+        answer=overall_answer(accuracy, ablated),
+        findings=findings(accuracy, ablated),
         tables=summaries | tables,
         figures=_figures(suites, accuracy, tables),
         methods=_methods(suites, scoring),
@@ -63,35 +78,16 @@ def _accuracy(results: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=keys + columns)
 
 
+def _by_category(accuracy: pd.DataFrame) -> pd.DataFrame:
+    """No interval: the suites differ, so their items are not one sample."""
+    groups = accuracy.groupby(["model", "category"], sort=False)["accuracy"]
+    return groups.agg(accuracy="mean", suites="count", lowest="min", highest="max").reset_index()
+
+
 def _errors(items: pd.DataFrame) -> pd.DataFrame:
     wrong = items[items["margin"] < -TOLERANCE]
     rank = wrong.groupby(["model", "suite"])["margin"].rank(method="first")
     return wrong[rank <= _ERRORS_SHOWN].drop(columns="result").reset_index(drop=True)
-
-
-def _findings(accuracy: pd.DataFrame, scoring: Scoring) -> list[str]:
-    labels = short_labels(accuracy["model"].unique())
-    ablated = f" with {scoring.describe()['ablate']} ablated" if scoring.heads else ""
-    findings = []
-    for model, rows in accuracy.groupby("model", sort=False):
-        subject = labels[model] + ablated
-        if len(rows) == 1:
-            findings.append(f"{subject} gets {_describe(rows.iloc[0])}.")
-            continue
-        ranked = rows.sort_values("accuracy", kind="stable")
-        findings.append(
-            f"Over the {len(rows)} suites, {subject} has a mean accuracy of "
-            f"{rows['accuracy'].mean():.1%}. At best it gets {_describe(ranked.iloc[-1])}, and at "
-            f"worst {_describe(ranked.iloc[0])}."
-        )
-    return findings
-
-
-def _describe(row: pd.Series) -> str:
-    return (
-        f"{row['correct']:,} of {row['n']:,} items right on {row['suite']} "
-        f"({row['accuracy']:.1%}; 95% interval {row['low']:.1%} to {row['high']:.1%})"
-    )
 
 
 def _notes(suites: list[Suite], accuracy: pd.DataFrame) -> list[str]:
@@ -104,6 +100,11 @@ def _notes(suites: list[Suite], accuracy: pd.DataFrame) -> list[str]:
         rows = accuracy[accuracy[column] > 0]
         counts = [f"{r[column]} in {r['suite']} ({labels[r['model']]})" for _, r in rows.iterrows()]
         notes += [f"{sentence}: {listing(counts)}."] if counts else []
+    if exact := [s.name for s in suites if any("=" in p.text for p in s.predictions[1:])]:
+        notes.append(
+            f"A later prediction of {listing(exact)} asks for equal surprisals, which models "
+            "almost never give. To count only each suite's first, give --first-prediction."
+        )
     if any(suite.predictions for suite in suites):
         notes.append(
             "Chance on a SyntaxGym suite depends on its formula, and is below one half where "
@@ -116,7 +117,12 @@ def _figures(suites: list[Suite], accuracy: pd.DataFrame, tables: Tables) -> dic
     pairs = [s.name for s in suites if s.acceptable and len(s.items) == 2 * len(set(s.items))]
     caption = "Accuracy on each suite, with 95% Wilson intervals."
     caption += " A grey tick marks chance on minimal pairs." if pairs else ""
-    figures = {"accuracy": Figure(accuracy_chart(accuracy, pairs), caption)}
+    figures = {}
+    if "category" in accuracy:
+        figures["categories"] = Figure(
+            category_chart(accuracy), "Mean accuracy in each category. A small dot is one suite."
+        )
+    figures["accuracy"] = Figure(accuracy_chart(accuracy, pairs), caption)
     if 0 < sum(bool(suite.acceptable) for suite in suites) <= _MOST_IN_DETAIL:
         figures["margins"] = Figure(
             margin_chart(tables["items"].dropna(subset="margin")),
@@ -147,10 +153,11 @@ def _methods(suites: list[Suite], scoring: Scoring) -> str:
         )
     if any(suite.predictions for suite in suites):
         correction = "with" if scoring.correction else "without"
+        held = "its first prediction" if scoring.first_prediction else "all its predictions"
         parts.append(
             "SyntaxGym regions were joined by single spaces, and their surprisal was summed over "
             f"their words, {correction} the word-boundary correction for causal models (Pimentel "
-            "& Meister 2024; Oh & Schuler 2024). An item was correct if all its predictions held."
+            f"& Meister 2024; Oh & Schuler 2024). An item was correct if {held} held."
         )
     if scoring.heads:
         output = "zero" if scoring.reference is None else f"its mean over {scoring.reference.name}"

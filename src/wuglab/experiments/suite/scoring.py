@@ -13,7 +13,7 @@ from wuglab.materials.suites.reading import Suite
 from wuglab.materials.tables import Table
 from wuglab.measures.surprisal import surprisal
 from wuglab.models.head_names import head_name
-from wuglab.options import StartToken
+from wuglab.options import Alternating, StartToken
 from wuglab.runs.plan import Job, Tables
 
 RESULTS = ("wrong", "tie", "unscored", "correct")  # an item has the first that any prediction has
@@ -26,6 +26,7 @@ class Scoring:
     heads: list[tuple[int, int]]  # to ablate
     reference: Table | None
     first_prediction: bool
+    alternating: Alternating | None
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -33,8 +34,9 @@ class Scoring:
             "start_token": self.start_token,
             "ablate": ",".join(head_name(*head) for head in self.heads) or None,
             "ablate_reference": None if self.reference is None else self.reference.name,
-            # Only when set, so that a run made without this setting still resumes.
+            # Only when set, so that a run made without these settings still resumes.
             **({"first_prediction": True} if self.first_prediction else {}),
+            **({"alternating": self.alternating} if self.alternating else {}),
         }
 
 

@@ -1,19 +1,21 @@
-"""The files of test suites as tables, so that every command can read them."""
+"""The JSON files of test suites as tables, so that every command can read them."""
 
 from pathlib import Path
 
-from wuglab.materials.delimited import decode
 from wuglab.materials.files import file_content
-from wuglab.materials.suites.blimp import blimp_table
-from wuglab.materials.suites.syntaxgym import SyntaxGym, read_syntaxgym
+from wuglab.materials.suites.json_text import read_documents
+from wuglab.materials.suites.records import records_table
+from wuglab.materials.suites.syntaxgym import SyntaxGym, is_syntaxgym, read_syntaxgym
 from wuglab.materials.table import Table
 
 
 def suite_table(path: Path, name: str, encoding: str | None) -> Table:
-    if path.suffix.lower() == ".jsonl":
-        return blimp_table(decode(file_content(path), name, encoding), name)
-    return syntaxgym_file(path, name, encoding).table
+    content = suite_file(path, name, encoding)
+    return content.table if isinstance(content, SyntaxGym) else content
 
 
-def syntaxgym_file(path: Path, name: str, encoding: str | None) -> SyntaxGym:
-    return read_syntaxgym(decode(file_content(path), name, encoding), name)
+def suite_file(path: Path, name: str, encoding: str | None) -> SyntaxGym | Table:
+    documents = read_documents(file_content(path), name, encoding)
+    if len(documents) == 1 and is_syntaxgym(documents[0].value):
+        return read_syntaxgym(documents[0].value, name)
+    return records_table(documents, name)

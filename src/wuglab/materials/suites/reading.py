@@ -12,17 +12,17 @@ from wuglab.errors import WuglabError, listing, warn
 from wuglab.materials.columns import column_list
 from wuglab.materials.datasets import DATASETS, dataset_file
 from wuglab.materials.markup import read_marked
-from wuglab.materials.suites.files import syntaxgym_file
-from wuglab.materials.suites.json_text import field as json_field
+from wuglab.materials.suites import pairs
+from wuglab.materials.suites.files import suite_file
 from wuglab.materials.suites.predictions import Prediction, parse_prediction
-from wuglab.materials.suites.syntaxgym import SyntaxGym
-from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.materials.suites.records import is_blimp
+from wuglab.materials.suites.syntaxgym import SyntaxGym, formula_text
+from wuglab.materials.table import Table
+from wuglab.materials.tables import TableSource, read_table
+from wuglab.options import Alternating
 
 NAMED = ("blimp", "syntaxgym")
-_ACCEPTABLE = dict.fromkeys(("1", "true", "yes", "y", "good", "acceptable", "grammatical"), True)
-_ACCEPTABLE |= dict.fromkeys(
-    ("0", "false", "no", "n", "bad", "unacceptable", "ungrammatical"), False
-)
+_JSON = (".json", ".jsonl")
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,19 @@ class Suite:
     acceptable: list[bool] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     roles: dict[int, str] = field(default_factory=dict)
+    category: str | None = None
 
 
 def read_suites(
     sources: TableSource | Sequence[TableSource],
     item: str | Sequence[str],
     options: Mapping[str, Any],
+    alternating: Alternating | None = None,
 ) -> list[Suite]:
+    suffixes = (".txt",) if alternating else _JSON
     suites: dict[str, Suite] = {}
-    for source in _files(sources if isinstance(sources, list | tuple) else [sources]):
-        for suite in _read(source, item, options):
+    for source in _files(sources if isinstance(sources, list | tuple) else [sources], suffixes):
+        for suite in _read(source, item, options, alternating):
             if (other := suites.setdefault(suite.name, suite)) is not suite:
                 raise WuglabError(
                     f"{other.table.name} and {suite.table.name} both hold a suite named "
@@ -56,14 +59,15 @@ def read_suites(
     return list(suites.values())
 
 
-def _files(sources: Sequence[Any]) -> Iterator[TableSource]:
+def _files(sources: Sequence[Any], suffixes: Sequence[str]) -> Iterator[TableSource]:
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             yield source
         elif (path := Path(source).expanduser()).is_dir():
-            found = sorted(p for p in path.glob("[!.]*") if p.suffix.lower() in (".json", ".jsonl"))
+            found = sorted(p for p in path.glob("[!.]*") if p.suffix.lower() in suffixes)
             if not found:
-                raise WuglabError(f"The folder {path} has no .json or .jsonl file. Name the files.")
+                kinds = " or ".join(suffixes)
+                raise WuglabError(f"The folder {path} has no {kinds} file. Name the files.")
             yield from found
         elif source in NAMED:
             yield from (dataset_file(str(source), file) for file in DATASETS[str(source)].files)
@@ -72,26 +76,46 @@ def _files(sources: Sequence[Any]) -> Iterator[TableSource]:
 
 
 def _read(
-    source: TableSource, item: str | Sequence[str], options: Mapping[str, Any]
+    source: TableSource,
+    item: str | Sequence[str],
+    options: Mapping[str, Any],
+    alternating: Alternating | None,
 ) -> list[Suite]:
     path = source if isinstance(source, Path) else Path("table")
+    table = read_table(source, options, required=(), layouts=pairs.LAYOUTS)
     if path.suffix.lower() == ".json":
-        table = read_table(path, options)
-        return [_with_predictions(syntaxgym_file(path, table.name, options.get("encoding")), table)]
-    form = "BLiMP" if path.suffix.lower() == ".jsonl" else "table"
-    table = read_table(source, options, required=("sentence", "acceptable"))
-    names = table.texts("suite") if table.has("suite") else [path.stem] * len(table)
-    if "" in names:
-        raise table.error(names.index(""), "suite is empty. Fill it in on every row.")
-    parts = pd.Series(names).groupby(names, sort=False).indices
+        content = suite_file(path, table.name, options.get("encoding"))
+        if isinstance(content, SyntaxGym):
+            return [_with_predictions(content, table)]
+    form = "BLiMP" if path.suffix.lower() in _JSON and is_blimp(table) else "table"
     item = "item" if form == "BLiMP" else item
-    return [_pairs(name, form, table.subset(parts[name]), item) for name in dict.fromkeys(names)]
+    names = _suite_names(table, path.stem)
+    parts = pd.Series(names).groupby(names, sort=False).indices
+    return [
+        _pairs(name, form, table.subset(parts[name]), item, alternating)
+        for name in dict.fromkeys(names)
+    ]
 
 
-def _pairs(name: str, form: str, table: Table, item: str | Sequence[str]) -> Suite:
-    items, acceptable = table.items(item), _acceptable(table)
+def _suite_names(table: Table, default: str) -> list[str]:
+    column = "suite"
+    if not table.has(column) and table.has("UID") and table.has("linguistics_term"):
+        column = "UID"  # BLiMP, saved as a table
+    names = table.texts(column) if table.has(column) else [default] * len(table)
+    if "" in names:
+        raise table.error(names.index(""), f"{column} is empty. Fill it in on every row.")
+    return names
+
+
+def _pairs(
+    name: str, form: str, source: Table, item: str | Sequence[str], alternating: Alternating | None
+) -> Suite:
+    table, items = pairs.sentence_rows(source, item, alternating)
+    acceptable = pairs.acceptability(table)
     sentences = [marked.text for marked in read_marked(table)]
     contexts = table.texts("context") if table.has("context") else [""] * len(table)
+    if starred := [index for index, text in enumerate(sentences) if text.startswith("*")]:
+        warn(f"{table.place(starred[0])}: a * before a sentence is scored as text. Remove each.")
     rows: dict[str, list[int]] = {}
     for index, key in enumerate(items):
         rows.setdefault(key, []).append(index)
@@ -110,18 +134,16 @@ def _pairs(name: str, form: str, table: Table, item: str | Sequence[str]) -> Sui
     distinct = {frozenset((contexts[i], sentences[i]) for i in found) for found in rows.values()}
     if repeats := len(rows) - len(distinct):
         warn(f"In {name}, {repeats} of {len(rows)} items repeat another, so are not independent.")
-    return Suite(name, form, table, items, acceptable=acceptable)
+    return Suite(name, form, table, items, acceptable=acceptable, category=_category(table))
 
 
-def _acceptable(table: Table) -> list[bool]:
-    texts = table.texts("acceptable")
-    keys = [text.casefold().removesuffix(".0") for text in texts]
-    for index, key in enumerate(keys):
-        if key not in _ACCEPTABLE:
-            raise table.error(
-                index, f"acceptable is {texts[index]!r}. Write 1 or 0, yes or no, or true or false."
-            )
-    return [_ACCEPTABLE[key] for key in keys]
+def _category(table: Table) -> str | None:
+    column = next(filter(table.has, ("category", "linguistics_term")), None)
+    values = set(table.texts(column)) if column else set()
+    if len(values) != 1:
+        return None
+    # BLiMP's authors report the two paradigms that its files label s-selection in this category.
+    return "argument_structure" if values == {"s-selection"} else values.pop() or None
 
 
 def _with_predictions(gym: SyntaxGym, table: Table) -> Suite:
@@ -146,7 +168,7 @@ def _with_predictions(gym: SyntaxGym, table: Table) -> Suite:
 
 
 def _prediction(entry: Any, suite: Suite, place: str) -> Prediction:
-    text = entry if isinstance(entry, str) else json_field(entry, "formula", f"{place},", str)
+    text = formula_text(entry, f"{place},")
     try:
         prediction = parse_prediction(text)
     except WuglabError as error:

@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError
+from wuglab.materials.columns import column_key
 from wuglab.materials.markup import ROLE_NAME, Marked, parse_markup, render_markup
-from wuglab.materials.suites.json_text import field, parse_json
+from wuglab.materials.suites.json_text import field
 from wuglab.materials.table import Table
+
+_RELATIONS = {"greaterthan": ">", "lessthan": "<", "equals": "="}
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,15 @@ class SyntaxGym:
     metric: Any
 
 
-def read_syntaxgym(text: str, name: str) -> SyntaxGym:
-    suite = parse_json(text, name)
-    if not isinstance(suite, dict) or "items" not in suite:
+def is_syntaxgym(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value.keys() & {"items", "region_meta", "predictions"})
+
+
+def read_syntaxgym(suite: dict[str, Any], name: str) -> SyntaxGym:
+    if "items" not in suite:
         raise WuglabError(
             f"{name} is not a SyntaxGym suite, which is one object with items, region_meta and "
-            "predictions. Other tables must be .csv, .tsv or .xlsx."
+            "predictions."
         )
     sentences = _sentences(field(suite, "items", name, list), name)
     numbers = {number for regions in sentences.values() for number in regions}
@@ -47,6 +53,20 @@ def read_syntaxgym(text: str, name: str) -> SyntaxGym:
         formulas=field(suite, "predictions", name, list) if "predictions" in suite else [],
         metric=meta.get("metric") or "sum",
     )
+
+
+def formula_text(entry: Any, place: str) -> str:
+    """An entry of `predictions`. Older suites have no formulas, but compare two conditions."""
+    if isinstance(entry, str):
+        return entry
+    if not isinstance(entry, dict) or "formula" in entry or "relation" not in entry:
+        return field(entry, "formula", place, str)
+    relation = field(entry, "relation", place, str)
+    if (sign := _RELATIONS.get(column_key(relation))) is None:
+        raise WuglabError(f"{place} has the relation {relation!r}. Write {', '.join(_RELATIONS)}.")
+    region = field(entry, "region_number", place, int, str)
+    left, right = (field(entry, side, place, str) for side in ("l_operand", "r_operand"))
+    return f"({region};%{left}%) {sign} ({region};%{right}%)"
 
 
 def _sentences(items: list[Any], name: str) -> dict[tuple[str, str], dict[int, str]]:
@@ -83,14 +103,14 @@ def _is_number(text: str) -> bool:
 
 def _role_names(numbers: set[int], labels: dict[str, Any]) -> dict[int, str]:
     """The regions' own names, as far as markup allows: NP/Z becomes NP_Z."""
-    roles: dict[int, str] = {}
+    numbered: dict[str, int] = {}
     for number in sorted(numbers):
         role = re.sub(r"[^\w-]+", "_", str(labels.get(str(number)) or number)).strip("_")
         role = role if ROLE_NAME.fullmatch(role) else f"region_{role or number}"
-        while role in roles.values():
+        while role in numbered:
             role += f"_{number}"
-        roles[number] = role
-    return roles
+        numbered[role] = number
+    return {number: role for role, number in numbered.items()}
 
 
 def _marked(regions: dict[int, str], roles: dict[int, str], place: str) -> str:
