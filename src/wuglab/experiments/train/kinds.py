@@ -25,10 +25,10 @@ class Unbuilt(ModelSpec):
 def train_lstm(
     corpus: Corpus, recipe: LstmRecipe, device: str | None, job: Job, *, path: str
 ) -> Tables:
-    from wuglab.models.loading import _device
+    from wuglab.models.devices import choose_device
     from wuglab.models.lstm.training import Training
 
-    training = Training(corpus, recipe, job.seed, str(_device(device)))
+    training = Training(corpus, recipe, job.seed, str(choose_device(device)))
     losses = training.run(job.scratch, job.folder / path, lambda s: log_estimate(s, "the LSTM"))
     return {"losses": losses.assign(path=path)}
 

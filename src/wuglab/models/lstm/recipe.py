@@ -14,7 +14,7 @@ FORGETTING = 0.1  # the chance that a row starts a step from the zero state, as 
 class LstmRecipe:
     hidden: int = 200
     layers: int = 2
-    epochs: int = 8
+    epochs: int = 5
     patience: int = 2
     lr: float = 20.0
     dropout: float = 0.2
