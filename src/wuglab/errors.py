@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable
 
 
 class WuglabError(Exception):
-    """A mistake in the input or the settings. The message names the place and the remedy."""
+    """A mistake in the input or the settings. The message names the place and the remedy.
+
+    In a study, `row` is a label of `items.index`, and the message gains that row's file and line.
+    """
+
+    def __init__(self, *message: object, row: int | None = None) -> None:
+        super().__init__(*message)
+        self.row = row
 
 
 class Diverged(WuglabError):

@@ -93,6 +93,12 @@ def dataset_file(dataset: str, file: str) -> Path:
     return cached
 
 
+def data_file(name: str, file: str) -> Path:
+    """One file of a named data set, fetched if need be, and checked."""
+    note_input(path := dataset_file(name, file))
+    return path
+
+
 def _places(dataset: str, file: str) -> list[Path]:
     own = os.environ.get("WUGLAB_DATA")
     folders = [Path(own).expanduser()] if own else []

@@ -25,6 +25,7 @@ from wuglab.materials.columns import (
 )
 from wuglab.materials.files import STANDARD_INPUT, read_grid
 from wuglab.materials.labels import warn_of_lookalikes
+from wuglab.materials.origins import traced
 from wuglab.materials.suites.files import suite_table
 from wuglab.materials.table import Table as Table
 
@@ -73,9 +74,9 @@ def read_table(
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
-    frame = frame.reset_index(drop=True)
+    index, frame = frame.index, frame.reset_index(drop=True)
     frame.columns = [str(column) for column in frame.columns]
-    return Table(frame, "the table", np.arange(1, len(frame) + 1))
+    return traced(Table(frame, "the table", np.arange(1, len(frame) + 1)), index)
 
 
 def _from_file(path: Path, wanted: set[str], options: Mapping[str, Any]) -> Table:

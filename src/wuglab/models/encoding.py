@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol, get_args
 
 from wuglab.errors import WuglabError, require_choice
+from wuglab.models.start import chosen_start
 from wuglab.options import StartToken
 
 Span = tuple[int, int]
@@ -101,7 +102,7 @@ def encode(
     model: Reader, texts: Sequence[str], *, start_token: StartToken = "auto", scoring: bool = False
 ) -> list[Encoding]:
     """Tokenise. Line breaks and runs of spaces reach the model as one space."""
-    prefix = _start_tokens(model, start_token, scoring)
+    prefix = _start_tokens(model, chosen_start(start_token), scoring)
     suffix = model._vocabulary.suffix if model.can("fill") else ()
     tidied = [_tidy(text) for text in texts]
     raw = model._vocabulary.tokenise([t for t, _ in tidied])

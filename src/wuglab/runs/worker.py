@@ -122,8 +122,12 @@ def unit_id(unit: Unit) -> str:
 
 
 def unit_seed(run_seed: int, unit: Unit) -> int:
+    return key_seed(run_seed, unit.key)
+
+
+def key_seed(run_seed: int, key: tuple[Any, ...]) -> int:
     """The same for every model, and small enough for any random number generator."""
-    return int(_digest([run_seed, unit.key]), 16) % 2**31
+    return int(_digest([run_seed, key]), 16) % 2**31
 
 
 def _digest(value: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import nctdtr, ndtri, stdtr, stdtrit
+from scipy.special import nctdtr, nctdtrinc, ndtri, stdtr, stdtrit
 
 from wuglab.errors import WuglabError
 
@@ -21,6 +21,11 @@ def equivalence_test(estimate: ArrayLike, se: ArrayLike, df: ArrayLike, bound: f
         raise WuglabError(f"The equivalence bound must be above 0, not {bound}.")
     with np.errstate(divide="ignore", invalid="ignore"):
         return stdtr(df, (np.abs(estimate) - bound) / np.asarray(se))
+
+
+def detectable_effect(se: ArrayLike, df: ArrayLike, alpha: float = 0.05) -> Any:
+    """The smallest effect that a two-sided t test with this error finds 80% of the time."""
+    return se * nctdtrinc(df, 0.2, stdtrit(df, 1 - alpha / 2))
 
 
 def items_for_power(effect: float, sd: float, power: float = 0.8, alpha: float = 0.05) -> float:

@@ -1,5 +1,7 @@
 """Test results as a paper prints them."""
 
+from collections.abc import Mapping
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
@@ -24,3 +26,27 @@ def describe_test(row: Any) -> str:
     if pd.isna(t):
         return "not tested"
     return f"t({f'{df:.1f}'.removesuffix('.0')}) = {t:.2f}, {describe_p(p)}"
+
+
+def describe_estimate(row: Mapping[str, Any]) -> str:
+    """`estimate`, with its `unit` and its interval from `low` to `high` where it has them."""
+    estimate, low, high = row["estimate"], row["low"], row["high"]
+    size = abs(estimate) if pd.isna(low) else max(abs(low), abs(high))
+    text = f"{rounded(estimate, size)} {row.get('unit') or ''}".strip()
+    return text if pd.isna(low) else f"{text} [{rounded(low, size)}, {rounded(high, size)}]"
+
+
+def describe_result(row: Mapping[str, Any]) -> str:
+    """A row of a study's tests, with its corrected p-value."""
+    text = f"{describe_estimate(row)}, {describe_test({**row, 'p': row['p_adjusted']})}"
+    if pd.isna(row.get("p_equivalence")) or row["p_adjusted"] < 0.05:
+        return text
+    shown = "shown" if row["p_equivalence"] < 0.05 else "not shown"
+    return f"{text}; {shown} to lie within ±{row['bound']:g}"
+
+
+def rounded(value: float, size: float | None = None) -> str:
+    """With two decimals, or as many as give two digits of a number of this `size`."""
+    size = abs(value) if size is None else size
+    digits = 1 - floor(log10(size)) if 0 < size < 0.1 else 2 if size < 100 else 0
+    return f"{value:z.{min(digits, 8)}f}".replace("-", "−")
