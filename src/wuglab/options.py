@@ -19,6 +19,7 @@ class ModelOptions(TypedDict, total=False):
     device: str | None
     dtype: str | None
     trust_remote_code: bool
+    vocabulary: str | Path | None
 
 
 class RunOptions(TypedDict, total=False):

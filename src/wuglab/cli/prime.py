@@ -16,7 +16,9 @@ def prime(
     *,
     model: common.Models,
     via: Literal["weights", "context"] = "weights",
-    lr: Annotated[float | Literal["auto"], Parameter(metavar="X|auto", show_choices=False)] = 0.02,
+    lr: Annotated[
+        float | Literal["auto"] | None, Parameter(metavar="X|auto", show_choices=False)
+    ] = None,
     held_out: Annotated[str | None, Parameter(metavar="TABLE")] = None,
     repeats: int | None = None,
     role: str | None = None,
@@ -38,7 +40,8 @@ def prime(
     via
         Take a gradient step on each prime, or put the primes before each test sentence.
     lr
-        The learning rate. auto picks one by perplexity on --held-out.
+        The learning rate: by default 0.02, or 20 for an LSTM. auto picks one by perplexity on
+        --held-out.
     held_out
         Sentences that choose the rate, in a sentence column.
     repeats

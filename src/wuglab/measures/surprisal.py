@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Unpack
 import numpy as np
 import pandas as pd
 
-from wuglab.errors import WuglabError, listing, require_choice, warn
+from wuglab.errors import WuglabError, require_choice
 from wuglab.materials.frequencies import load_frequencies
 from wuglab.materials.tables import TableSource
 from wuglab.measures.alignment import cut_tokens, warn_of_cut_tokens
@@ -18,6 +18,7 @@ from wuglab.measures.word_rows import Spacing
 from wuglab.models.head_names import Heads
 from wuglab.models.scoring import Scoring, score
 from wuglab.models.spec import ModelSource, model_spec
+from wuglab.models.unknown_words import UnknownWords
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 
 if TYPE_CHECKING:
@@ -80,18 +81,14 @@ def scoring_for(layout: Layout, start_token: StartToken, correction: bool, maski
 def score_texts(
     model: "Model", texts: Sequence[Text], layout: Layout, scoring: Scoring
 ) -> list[np.ndarray]:
-    summaries, unknown, cuts = {}, [], []
+    summaries, unknown, cuts = {}, UnknownWords(model), []
     for passage, scores in score(model, [text.scored for text in texts], scoring):
         summaries[passage] = summarise(passage.wanted, scores, layout)
-        unknown += model._vocabulary.unknown_text(passage.text, scores.encoding)
+        unknown.add(passage.text, scores.encoding)
         cuts += cut_tokens(passage.text, passage.wanted, scores.encoding)
     if layout.by != "token":
         warn_of_cut_tokens(model.label, cuts, layout.by)
-    if unknown:
-        warn(
-            f"{model.label} has no token for {listing(map(repr, dict.fromkeys(unknown)), 5)}. Such "
-            "text is scored as its unknown token, which says little about the word."
-        )
+    unknown.report()
     return [summaries[text.scored] for text in texts]
 
 

@@ -24,7 +24,17 @@ if TYPE_CHECKING:
 EXTRAS = ("entropy", "rank", "frequency", "length")
 _LAGGED = ("surprisal", "adapted_surprisal", *EXTRAS)
 # A text's scored rows: the part that each belongs to, its characters, and its numbers.
-_FIELDS = ("part", "start", "stop", "token_id", "surprisal", "n_tokens", "entropy", "rank")
+_FIELDS = (
+    "part",
+    "start",
+    "stop",
+    "token_id",
+    "surprisal",
+    "n_tokens",
+    "entropy",
+    "rank",
+    "unknown",
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +118,8 @@ def _rows(
     for part, (span, tokens) in enumerate(zip(parts, own_tokens(parts, encoding), strict=True)):
         if by == "token":
             for t in tokens:
-                numbers = (values[t], 1, scores.entropy[t], scores.rank[t])
+                unknown = encoding.ids[t] == scores.unknown
+                numbers = (values[t], 1, scores.entropy[t], scores.rank[t], unknown)
                 yield part, *encoding.span_of(t), encoding.ids[t], *numbers
         elif tokens:
             t, total = tokens.start, sum(values[tokens.start : tokens.stop])
@@ -120,9 +131,10 @@ def _rows(
                 len(tokens),
                 scores.entropy[t],
                 scores.rank[t],
+                scores.unknown in encoding.ids[t : tokens.stop],
             )
         else:
-            yield part, *span, -1, math.nan, 0, math.nan, math.nan
+            yield part, *span, -1, math.nan, 0, math.nan, math.nan, False
 
 
 def column(summaries: Iterable[np.ndarray], name: str) -> np.ndarray:
@@ -156,6 +168,8 @@ def outputs(
         frame["position"], frame["word"] = part + 1, typed
     frame = frame.assign(surprisal=column(summaries, "surprisal"), **more)
     frame["n_tokens"] = column(summaries, "n_tokens").astype(int)
+    if model._vocabulary.closed:
+        frame["unknown"] = column(summaries, "unknown").astype(bool)
     for extra in (name for name in EXTRAS if name in layout.extras):
         frame[extra] = _extra(extra, summaries, typed, frequencies)
     for name in [name for name in _LAGGED if name in frame]:

@@ -68,7 +68,11 @@ class Learner:
         ids, tokens = encoding.ids, wanted_tokens(passage, encoding)
         if self.model.can("predict"):
             tokens = [token for token in tokens if token > 0]
-            return Lesson([ids], [t - 1 for t in tokens], [ids[t] for t in tokens])
+            end = self.model._vocabulary.end
+            if self.model._vocabulary.closed and end not in (None, *ids[-1:]) and tokens:
+                tokens.append(len(ids))  # as in its training, it learns that the sentence ends
+            following = (*ids, end or 0)
+            return Lesson([ids], [t - 1 for t in tokens], [following[t] for t in tokens])
         self.random.shuffle(tokens)
         copies = max(1, min(_MASKED_COPIES, len(tokens)))
         places = [i % copies * len(ids) + token for i, token in enumerate(tokens)]

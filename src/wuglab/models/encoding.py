@@ -55,6 +55,7 @@ class Tokens(Protocol):
 class Vocabulary(ABC):
     """A family's tokens."""
 
+    closed = False  # a list of whole words, in which many that people type are unknown
     size: int
     special: frozenset[int]
     prefix: tuple[int, ...] = ()  # what the model always has before a text, and after it

@@ -1,7 +1,8 @@
 """Finding the family that a name belongs to.
 
 A family is a folder here. Its `__init__` has `claims(origin)`, which imports nothing heavy, and its
-`loading` has `abilities(origin)`, which reads no weights, and `load(origin)`.
+`loading` has `abilities(origin)`, which reads no weights, and `load(origin)`. A family that adapts
+at another rate than `DEFAULT_RATE` gives it as `RATE` in its `__init__`.
 """
 
 from importlib import import_module
@@ -11,13 +12,22 @@ from types import ModuleType
 
 from wuglab.models.origin import Origin
 
+DEFAULT_RATE = 0.02  # of adaptation
 _OTHERWISE = "transformer"  # a name that no family claims may be on the hub
 
 
-def family_of(origin: Origin) -> ModuleType:
+def loader(origin: Origin) -> ModuleType:
+    return import_module(f"{_family(origin).__name__}.loading")
+
+
+def default_rate(origin: Origin) -> float:
+    return getattr(_family(origin), "RATE", DEFAULT_RATE)
+
+
+def _family(origin: Origin) -> ModuleType:
     folders = (found.name for found in iter_modules([str(Path(__file__).parent)]) if found.ispkg)
     name = next((folder for folder in folders if _claims(folder, origin)), _OTHERWISE)
-    return import_module(f"{__package__}.{name}.loading")
+    return import_module(f"{__package__}.{name}")
 
 
 def _claims(folder: str, origin: Origin) -> bool:

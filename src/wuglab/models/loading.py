@@ -1,6 +1,7 @@
 """`wuglab.load`: a model by its name, or one that the caller already holds."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +14,34 @@ def load(
     model: str | Path | Any,
     *,
     tokenizer: Any = None,
+    vocabulary: Sequence[str] | Mapping[str, int] | str | Path | None = None,
+    max_tokens: int | None = None,
     device: str | None = None,
     dtype: str | None = None,
     trust_remote_code: bool = False,
 ) -> Model:
-    """Open a causal or masked model, given as NAME, NAME@REVISION or a folder.
+    """Open a model, given as NAME, NAME@REVISION, a folder, an ARPA file or an LSTM checkpoint.
 
-    The default device is the best one present, and the default dtype is float32. A transformers
-    model that you already hold can be given with its `tokenizer`: it is used where and as it is,
-    and neither is changed.
+    The default device is the best one present, and the default dtype is float32. A checkpoint's
+    `vocabulary` is a file with a word on each line.
+
+    A network that you already hold is used where and as it is, and is not changed. A transformers
+    model comes with its `tokenizer`. Any other torch module, from ids (text, token) to next-token
+    logits (text, token, word), comes with its `vocabulary`, and `max_tokens` if it has a limit.
     """
-    if not isinstance(model, str | os.PathLike | Model):
-        from wuglab.models.transformer.loading import is_transformer, wrap
+    held = not isinstance(model, str | os.PathLike | Model)
+    if held and vocabulary is not None and tokenizer is None:
+        from wuglab.models.custom import loading as custom
 
-        if is_transformer(model):
-            return wrap(model, tokenizer, device, dtype)
-    if tokenizer is not None:
+        return custom.wrap(model, vocabulary, max_tokens, device, dtype)
+    if max_tokens is not None:
+        raise WuglabError("`max_tokens` goes with a torch module and its `vocabulary`.")
+    if held:
+        from wuglab.models.transformer import loading as transformer
+
+        if transformer.is_transformer(model):
+            return transformer.wrap(model, tokenizer, device, dtype)
+    elif tokenizer is not None:
         raise WuglabError("`tokenizer` goes with a transformers model, not with a model's name.")
-    spec = model_spec(
-        model, {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
-    )
-    return spec.load()
+    options: Any = {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
+    return model_spec(model, options | {"vocabulary": vocabulary}).load()

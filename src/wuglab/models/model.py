@@ -13,6 +13,7 @@ from wuglab.materials.tables import TableSource
 from wuglab.models.adaptation import learner
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Vocabulary
+from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.head_names import Heads
 from wuglab.models.origin import Origin
 from wuglab.models.passages import whole_passages
@@ -28,6 +29,7 @@ class Model(BaseModel):
     `max_tokens` is the longest input that it takes.
     """
 
+    _default_rate = DEFAULT_RATE
     _commit: str | None = None
     _handed_over = False  # the caller may change such a network at any time
 
@@ -48,11 +50,16 @@ class Model(BaseModel):
         self,
         sentences: TableSource | Sequence[str],
         *,
-        lr: float = 0.02,
+        lr: float | None = None,
         seed: int = 0,
         start_token: StartToken = "auto",
     ) -> Iterator[Model]:
-        """Within this block the model has taken one step on each sentence, in order."""
+        """Within this block the model has taken one step on each sentence, in order.
+
+        The default rate is the family's: 0.02, or 20 for an LSTM.
+        """
+        self._require("adapt", purpose="adaptation")
+        lr = self._default_rate if lr is None else lr
         lessons = whole_passages(self, sentences, start_token)
         with learner(self, lr, seed) as reader:
             with progress("Adapting", len(lessons)) as advance:

@@ -12,6 +12,7 @@ from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.scoring import Passage
+from wuglab.models.unknown_words import UnknownWords
 from wuglab.options import StartToken
 
 
@@ -47,8 +48,11 @@ def whole_passages(
     table = read_table(sentences)
     passages = [Passage(s.text, ((start, len(s.text)),)) for s, start in in_context(table)]
     encodings = encode(model, [p.text for p in passages], start_token=start_token, scoring=True)
+    unknown = UnknownWords(model)
     for index, encoding in enumerate(encodings):
         require_fit(model, table, index, encoding)
+        unknown.add(passages[index].text, encoding)
+    unknown.report()
     return list(zip(passages, encodings, strict=True))
 
 

@@ -41,6 +41,7 @@ class TokenScores:
     corrected: np.ndarray  # summed over a word, this is the word's surprisal
     entropy: np.ndarray
     rank: np.ndarray
+    unknown: int | None  # the id of the unknown token
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,12 @@ def assemble(
     if model.can("predict") and scoring.correction and model._vocabulary.word_openers:
         corrected = surprisal + _boundary_shift(model, inquiry, values)
     return TokenScores(
-        inquiry.encoding, surprisal, corrected, values[:-1, ENTROPY], values[:-1, RANK]
+        inquiry.encoding,
+        surprisal,
+        corrected,
+        values[:-1, ENTROPY],
+        values[:-1, RANK],
+        model._vocabulary.unknown,
     )
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from wuglab.errors import WuglabError, require_choice
 from wuglab.models.abilities import ABILITIES, require
-from wuglab.models.families import family_of
+from wuglab.models.families import default_rate, loader
 from wuglab.models.origin import Origin
 from wuglab.options import ModelOptions
 
@@ -29,7 +29,11 @@ class ModelSpec(Origin):
         """What the model can do. No weights are read."""
         if self.loaded is not None:
             return self.loaded.abilities
-        return family_of(self).abilities(self)
+        return loader(self).abilities(self)
+
+    def default_rate(self) -> float:
+        """The learning rate at which the model's family adapts."""
+        return default_rate(self) if self.loaded is None else self.loaded._default_rate
 
     def require(self, *needs: str, purpose: str) -> None:
         """Refuse a model that lacks an ability. One that cannot be opened is left to `load`."""
@@ -51,7 +55,7 @@ class ModelSpec(Origin):
         """A new copy of the model, or the caller's own."""
         if self.loaded is not None:
             return self.loaded
-        return family_of(self).load(self)
+        return loader(self).load(self)
 
     def load_for(self, purpose: str, *needs: str) -> Model:
         self.require(*needs, purpose=purpose)
@@ -73,7 +77,11 @@ def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:
     dtype = options.get("dtype") or "float32"
     require_choice("dtype", dtype, DTYPES)
     remote_code = options.get("trust_remote_code", False)
-    return ModelSpec(name, revision or None, options.get("device"), dtype, remote_code)
+    vocabulary = options.get("vocabulary")
+    if not isinstance(vocabulary, str | os.PathLike | None):
+        raise WuglabError("With a model's name, `vocabulary` is a file with a word on each line.")
+    words = os.fspath(vocabulary) if vocabulary else None
+    return ModelSpec(name, revision or None, options.get("device"), dtype, remote_code, None, words)
 
 
 def model_specs(
@@ -101,7 +109,8 @@ def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
     if not isinstance(spec, Origin):
         raise WuglabError(
             f"A {type(model).__name__} is not a model that wuglab can use. Give a Hugging Face "
-            "name, a folder, or what wuglab.load returns."
+            "name, a file, a folder, or what wuglab.load returns. A torch module of your own "
+            "goes through wuglab.load(network, vocabulary=[...])."
         )
     for setting in ("device", "dtype"):
         if options.get(setting) not in (None, getattr(spec, setting)):

@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wuglab.models.distributions import read
+from wuglab.models.kernels import precise
 from wuglab.models.queries import Lesson, Query
 
 CLIP = 0.25
@@ -64,3 +67,36 @@ class Stepper(ABC):
 def clipped(lr: float, norm: float) -> float:
     """What a gradient of this norm is multiplied by before it is added to the weights."""
     return -lr * min(1.0, CLIP / (norm + 1e-6))
+
+
+@dataclass
+class FactoredGradient:
+    """A parameter's gradient as a sum of parts. A tied embedding has parts of both kinds."""
+
+    products: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # left.T @ right
+    lookups: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # rows added at these ids
+
+    def squared_norm(self) -> Tensor:
+        total: Any = 0
+        if self.products:
+            left, right = map(precise, _joined(self.products))
+            total += ((left @ left.T) * (right @ right.T)).sum()
+        if self.lookups:
+            ids, rows = _joined(self.lookups)
+            rows = precise(rows)
+            total += ((ids[:, None] == ids) * (rows @ rows.T)).sum()
+        if self.products and self.lookups:
+            total += 2 * (left[:, ids] * (right @ rows.T)).sum()
+        return total
+
+    def add_to(self, matrix: Tensor, scale: float) -> None:
+        for left, right in self.products:
+            matrix.addmm_(left.T, right, alpha=scale)
+        for ids, rows in self.lookups:
+            matrix.index_add_(0, ids, rows, alpha=scale)
+
+
+def _joined(parts: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    if len(parts) == 1:
+        return parts[0]
+    return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])

@@ -5,11 +5,13 @@ was never interrupted.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 
 import pandas as pd
 
 from wuglab.materials.writing import formula_cells
+from wuglab.models import unknown_words
 from wuglab.runs.folder import RunFolder
 from wuglab.runs.plan import Plan, Tables, Unit
 from wuglab.runs.record import Record
@@ -22,8 +24,14 @@ def combine(
     plan: Plan, units: list[Unit], folder: RunFolder, record: Record, warn: Callable[[str], None]
 ) -> Run:
     tables, warned = _gather(units, folder)
+    unknown = tables.pop(unknown_words.TABLE, None)
     with collected_warnings() as messages:
         outcome = plan.combine(tables)
+    if unknown is not None:
+        counts, counted = unknown_words.summary(unknown)
+        messages += counted
+        if counted:
+            outcome = replace(outcome, tables={**outcome.tables, unknown_words.TABLE: counts})
     messages += _formula_warnings(outcome.tables)
     failures = [f"{model} failed and is left out: {why}" for model, why in record["failed"].items()]
     for message in [*warned, *messages, *failures]:

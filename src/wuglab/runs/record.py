@@ -81,7 +81,8 @@ def note_model(spec: ModelSpec) -> None:
 def _model_files(spec: ModelSpec) -> list[Path]:
     path = Path(spec.name).expanduser()
     if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on an overlong name)
-        return [path] if os.path.isfile(path) else []  # noqa: PTH113
+        files = [path, *([Path(spec.vocabulary).expanduser()] if spec.vocabulary else [])]
+        return files if all(map(os.path.isfile, files)) else []
     return sorted(
         file
         for file in path.iterdir()

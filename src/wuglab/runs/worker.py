@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wuglab.errors import WuglabWarning
+from wuglab.models import unknown_words
 from wuglab.models.spec import ModelSpec
 from wuglab.runs.plan import Job, Unit
 from wuglab.runs.record import Record, plain
@@ -58,8 +59,10 @@ class Worker:
     def perform(self, task: Task) -> Done:
         model = self._loaded(task.unit.model)
         task.scratch.mkdir(parents=True, exist_ok=True)
-        with collected_warnings() as messages:
+        with collected_warnings() as messages, unknown_words.gathering() as unknown:
             tables = task.unit.work(Job(model, task.seed, task.scratch, task.folder))
+        if unknown:
+            tables = {**tables, unknown_words.TABLE: unknown_words.as_table(unknown)}
         messages = [*self._load_warnings, *messages]
         return Done(pack_unit(UnitResult(tables, messages)), plain(model._describe()), messages)
 

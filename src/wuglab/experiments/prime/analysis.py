@@ -145,11 +145,11 @@ class Analysis:
         )
 
     def _rate(self) -> str:
-        if self.procedure.lr != "auto":
+        if self.procedure.lr not in ("auto", None):
             return f"{self.procedure.lr:g}"
         rates = self.trials.groupby("model", sort=False)["lr"].first()
         chosen = ", ".join(f"{rate:g} for {model}" for model, rate in rates.items())
-        return f"{chosen}, chosen by perplexity on held-out text"
+        return f"{chosen}, chosen by perplexity on held-out text" if self.procedure.lr else chosen
 
     def _statistics(self) -> str:
         if self.trials["run"].nunique() == 1:

@@ -18,7 +18,8 @@ _OBSERVATION = ["list", "run", "matched_set"]
 def trial_table(design: Design, tables: Tables, via: str) -> pd.DataFrame:
     """A row for each test sentence after each set of primes."""
     frozen, primed = (_per_token(tables[name]) for name in ("frozen", "primed"))
-    trials = primed.rename(columns={"surprisal": "primed_surprisal"}).drop(columns="n_tokens")
+    trials = primed.rename(columns={"surprisal": "primed_surprisal"})
+    trials = trials.drop(columns=["n_tokens", "unknown"], errors="ignore")
     trials = trials.merge(frozen, on=["model", "list", "row"])
     tests = design.phase("test").rename(columns={"structure": "tested"})
     tests = tests.assign(row=design.table.rows[tests["index"]]).astype({"list": str})
@@ -159,7 +160,7 @@ def _matched_sets(design: Design, trials: pd.DataFrame) -> pd.Series:
 
 def _with_input_columns(design: Design, trials: pd.DataFrame) -> pd.DataFrame:
     labels = ["model", "run", "list", "repeat", "primes", "primed", "tested", "matched_set"]
-    numbers = ["lr", "n_tokens", "surprisal", "primed_surprisal", "gain", "effect"]
+    numbers = ["lr", "n_tokens", "unknown", "surprisal", "primed_surprisal", "gain", "effect"]
     frame = design.table.frame.drop(columns=["structure", "phase", "list"], errors="ignore")
     outputs = trials.filter(labels + numbers)
     joined = replace(design.table, frame=frame).extend(trials["index"], outputs)

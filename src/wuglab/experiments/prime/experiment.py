@@ -14,13 +14,12 @@ from wuglab.experiments.prime.outcome import combine
 from wuglab.experiments.prime.units import Procedure, priming_units, settle_repeats, workload
 from wuglab.experiments.prime.words import cautions
 from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, checksums
 from wuglab.runs.run import Run
-
-_DEFAULT_RATE = 0.02
 
 
 @guarding_inputs()
@@ -29,7 +28,7 @@ def prime(
     model: ModelSource | Sequence[ModelSource],
     *,
     via: Literal["weights", "context"] = "weights",
-    lr: float | Literal["auto"] = _DEFAULT_RATE,
+    lr: float | Literal["auto"] | None = None,
     held_out: TableSource | None = None,
     repeats: int | None = None,
     role: str | None = None,
@@ -44,17 +43,20 @@ def prime(
     The table has `sentence`, `structure`, `phase` (prime or test) and optionally `list`. Further
     columns that group the structures name classes. `repeats` is the number of prime orders for each
     list, by default enough for five runs. `role` measures at a marked region. `shuffled` and
-    `untrained` add the two controls. `lr="auto"` picks a rate by perplexity on `held_out`.
+    `untrained` add the two controls. `lr="auto"` picks a rate by perplexity on `held_out`; the
+    default is that of each model's family: 0.02, or 20 for an LSTM.
     """
     refuse_unknown(options, ExperimentOptions)
     require_choice("via", via, ("weights", "context"))
     require_choice("start_token", start_token, get_args(StartToken))
-    if via == "context" and (lr != _DEFAULT_RATE or held_out is not None):
+    if via == "context" and (lr not in (None, DEFAULT_RATE) or held_out is not None):
         raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
     text = rate_text(lr, held_out)
     needs = ["adapt"] if via == "weights" else []
     models = model_specs(model, options, "priming through weights", *needs)
     models += [spec.untrained(seed) for spec in models if untrained]
+    if lr is None and len(rates := {spec.default_rate() for spec in models}) == 1:
+        lr = rates.pop()
 
     design = read_design(read_table(table, options, required=COLUMNS), role)
     if via == "context" and len(design.primed) < 2:
@@ -90,7 +92,7 @@ def prime(
 
 def rate_text(lr: Any, held_out: TableSource | None) -> Table | None:
     """Check the rate, and read the text that chooses it, if any."""
-    if lr != "auto" and not (isinstance(lr, int | float) and 0 <= lr < inf):
+    if lr not in ("auto", None) and not (isinstance(lr, int | float) and 0 <= lr < inf):
         raise WuglabError(f"lr must be auto or a number from 0 up, such as 0.02, not {lr!r}.")
     if (lr == "auto") != (held_out is not None):
         raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or neither.")

@@ -34,7 +34,7 @@ _chosen_rates: WeakKeyDictionary[Model, dict[tuple[str, str, int], float]] = Wea
 @dataclass(frozen=True)
 class Procedure:
     via: Literal["weights", "context"] = "weights"
-    lr: float | Literal["auto"] = 0.02
+    lr: float | Literal["auto"] | None = None  # None is the rate of the model's family
     held_out: Table | None = None
     repeats: int = 1
     role: str | None = None
@@ -89,7 +89,8 @@ def score(
     else:
         scores = surprisal(tests, model, by="role", start_token=start_token)
         scores = scores[scores["role"] == role]
-    return scores[["row", "surprisal", "n_tokens"]].reset_index(drop=True)
+    marked = ["unknown"] if model._vocabulary.closed else []
+    return scores[["row", "surprisal", "n_tokens", *marked]].reset_index(drop=True)
 
 
 def _prime_sets(
@@ -163,7 +164,7 @@ def _after(primes: list[str], tests: Table, model: Model) -> Table:
 
 def _rate(procedure: Procedure, model: Model) -> float:
     if procedure.lr != "auto":
-        return procedure.lr
+        return model._default_rate if procedure.lr is None else procedure.lr
     assert procedure.held_out is not None
     known = _chosen_rates.setdefault(model, {})
     key = (procedure.held_out.checksum, procedure.start_token, procedure.seed)

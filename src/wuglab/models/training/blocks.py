@@ -9,6 +9,7 @@ import torch
 
 from wuglab.models.encoding import Reader, Vocabulary, encode
 from wuglab.models.training.recipe import MASKED_SHARE
+from wuglab.models.unknown_words import UnknownWords
 
 NO_LABEL = -100
 _ENCODED_AT_ONCE = 2000
@@ -38,9 +39,13 @@ def cut(model: Reader, sentences: Sequence[str], size: int) -> list[Block]:
 
 def _own_tokens(model: Reader, sentences: Sequence[str]) -> Iterator[list[int]]:
     """Without the tokens that the model puts round a text."""
+    unknown = UnknownWords(model)
     for i in range(0, len(sentences), _ENCODED_AT_ONCE):
-        for encoding in encode(model, sentences[i : i + _ENCODED_AT_ONCE]):
+        some = sentences[i : i + _ENCODED_AT_ONCE]
+        for sentence, encoding in zip(some, encode(model, some), strict=True):
+            unknown.add(sentence, encoding)
             yield list(encoding.ids[encoding.first : encoding.end])
+    unknown.report()
 
 
 def _causal_blocks(encoded: list[list[int]], start: list[int], size: int) -> list[Block]:

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -20,46 +19,12 @@ from torch.nn import functional
 
 from wuglab.models.kernels import matmul_t, precise, replaced, without_dropout
 from wuglab.models.queries import Lesson
-from wuglab.models.stepping import Stepper, clipped
+from wuglab.models.stepping import FactoredGradient, Stepper, clipped
 from wuglab.models.transformer import forward
 from wuglab.models.transformer.layers import fused_activations, is_linear, weight_of
 from wuglab.models.transformer.projection import Projection
 
-
-@dataclass
-class _Gradient:
-    """A parameter's gradient as a sum of parts. A tied embedding has parts of both kinds."""
-
-    products: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # left.T @ right
-    lookups: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # rows added at these ids
-
-    def squared_norm(self) -> Tensor:
-        total: Any = 0
-        if self.products:
-            left, right = map(precise, _joined(self.products))
-            total += ((left @ left.T) * (right @ right.T)).sum()
-        if self.lookups:
-            ids, rows = _joined(self.lookups)
-            rows = precise(rows)
-            total += ((ids[:, None] == ids) * (rows @ rows.T)).sum()
-        if self.products and self.lookups:
-            total += 2 * (left[:, ids] * (right @ rows.T)).sum()
-        return total
-
-    def add_to(self, matrix: Tensor, scale: float) -> None:
-        for left, right in self.products:
-            matrix.addmm_(left.T, right, alpha=scale)
-        for ids, rows in self.lookups:
-            matrix.index_add_(0, ids, rows, alpha=scale)
-
-
-def _joined(parts: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
-    if len(parts) == 1:
-        return parts[0]
-    return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
-
-
-_Gradients = dict[nn.Parameter, _Gradient]
+_Gradients = dict[nn.Parameter, FactoredGradient]
 
 
 class _Linear(torch.autograd.Function):
@@ -102,7 +67,7 @@ class FusedStepper(Stepper):
         super().__init__(network)
         self.projection, self.runner = projection, projection.runner
         self.classes = projection.classes
-        self.kept: _Gradients = defaultdict(_Gradient)
+        self.kept: _Gradients = defaultdict(FactoredGradient)
         self.forwards: dict[nn.Module, Callable[..., Tensor]] = {**fused_activations(network)}
         for layer in network.modules():
             if is_linear(layer):

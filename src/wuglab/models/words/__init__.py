@@ -1,0 +1,1 @@
+"""What word-level families share: a closed vocabulary, and plain ways to run a network."""

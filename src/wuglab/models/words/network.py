@@ -1,0 +1,138 @@
+"""Any torch network over a closed vocabulary, run plainly. A family overrides what it can speed."""
+
+from __future__ import annotations
+
+import copy
+import timeit
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wuglab.errors import WuglabError
+from wuglab.models.distributions import BLOCK, read, top
+from wuglab.models.kernels import precise, without_dropout
+from wuglab.models.model import Model
+from wuglab.models.origin import Origin
+from wuglab.models.queries import Advance, Query, unheeded
+from wuglab.models.stepping import Stepper
+from wuglab.models.training.recipe import Recipe
+from wuglab.models.training.trainer import Trainer
+from wuglab.models.words.learning import PlainStepper, PlainTrainer, logits_of
+from wuglab.models.words.vocabulary import WordVocabulary
+
+
+class WordNetwork(Model):
+    """`network` takes ids as (text, token), and gives next-token logits as (text, token, word)."""
+
+    _vocabulary: WordVocabulary
+    max_tokens = 1 << 20
+
+    def __init__(
+        self,
+        origin: Origin,
+        network: nn.Module,
+        vocabulary: WordVocabulary,
+        abilities: frozenset[str],
+    ) -> None:
+        weight = next((p for p in network.parameters() if p.is_floating_point()), torch.zeros(0))
+        dtype = str(weight.dtype).removeprefix("torch.")
+        super().__init__(
+            replace(origin, device=str(weight.device), dtype=dtype), abilities, vocabulary
+        )
+        self.network, self.tokenizer, self._device = network, vocabulary, weight.device
+
+    def _answer(
+        self, queries: Sequence[Query], *, details: bool = False, advance: Advance = unheeded
+    ) -> list[np.ndarray]:
+        answers = [np.empty(0)] * len(queries)
+        for i, log_ps in self._distributions(queries, advance):
+            targets = torch.tensor(queries[i].targets, device=log_ps.device)
+            rows = torch.arange(len(targets), device=log_ps.device)
+            answers[i] = read(log_ps, rows, targets, None, details).cpu().double().numpy()
+        return answers
+
+    def _likeliest(
+        self, queries: Sequence[Query], k: int, advance: Advance
+    ) -> list[list[tuple[int, float]]]:
+        allowed = torch.tensor(self._vocabulary.ordinary(), device=self._device)
+        found = {
+            i: top(log_ps, allowed, k)[0] for i, log_ps in self._distributions(queries, advance)
+        }
+        return [found[i] for i in range(len(queries))]
+
+    def _distributions(
+        self, queries: Sequence[Query], advance: Advance
+    ) -> Iterator[tuple[int, Tensor]]:
+        """Each query's index and (place, word). Texts of one length share a pass, unpadded."""
+        order = sorted(range(len(queries)), key=lambda i: len(queries[i].ids))
+        for length, group in groupby(order, key=lambda i: len(queries[i].ids)):
+            alike, step = list(group), max(1, BLOCK // self._vocabulary.size // length)
+            for start in range(0, len(alike), step):
+                batch = alike[start : start + step]
+                logits = self._logits(torch.tensor([queries[i].ids for i in batch]))
+                for i, own in zip(batch, logits, strict=True):
+                    yield i, precise(own[list(queries[i].places)]).log_softmax(-1)
+                advance(len(batch) / len(queries))
+
+    def _logits(self, ids: Tensor) -> Tensor:
+        with torch.no_grad(), without_dropout(self.network):
+            return logits_of(self.network, ids.to(self._device))
+
+    def _stepper(self) -> Stepper:
+        return PlainStepper(self.network)
+
+    def _trainer(self, recipe: Recipe) -> Trainer:
+        return PlainTrainer(self.network, recipe, self._save)
+
+    def _save(self, network: nn.Module, folder: Path) -> None:
+        """For a family that can be tuned: write this tuned copy as a model that `-m` takes."""
+        raise NotImplementedError
+
+    def _embeddings(self, ids: Sequence[int]) -> np.ndarray:
+        table = embedding_of(self.network, self._vocabulary.size)
+        assert table is not None
+        return table.weight[list(ids)].detach().cpu().double().numpy()
+
+    def _untrained(self, seed: int) -> Self:
+        twin = copy.copy(self)
+        twin._spec, twin._changes = replace(self._spec, untrained_seed=seed), []
+        twin.label, twin.network = twin._spec.label, self._random_network(seed)
+        return twin
+
+    def _random_network(self, seed: int) -> nn.Module:
+        """Each layer starts again as torch starts it."""
+        network = copy.deepcopy(self.network).cpu()
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            for module in network.modules():
+                if reset := getattr(module, "reset_parameters", None) or getattr(
+                    module, "_reset_parameters", None
+                ):
+                    reset()
+                elif list(module.parameters(recurse=False)):
+                    raise WuglabError(
+                        f"{self.label} can have no untrained control until its "
+                        f"{type(module).__name__} has a reset_parameters method."
+                    )
+        return network.to(self._device)
+
+    def _size(self) -> str:
+        weights = sum(parameter.numel() for parameter in self.network.parameters())
+        return f"{self._vocabulary.size:,} words, {weights:,} weights"
+
+    def _tokens_per_second(self) -> float:
+        length, size = min(8, self.max_tokens), self._vocabulary.size
+        texts = [tuple((row + i) % size for i in range(length)) for row in range(32)]
+        queries = [Query(ids, range(length), ids) for ids in texts]
+        return 32 * length / min(timeit.repeat(lambda: self._answer(queries), number=1, repeat=2))
+
+
+def embedding_of(network: nn.Module, words: int) -> nn.Embedding | None:
+    tables = (module for module in network.modules() if isinstance(module, nn.Embedding))
+    return next((table for table in tables if table.num_embeddings == words), None)

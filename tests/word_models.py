@@ -1,0 +1,27 @@
+"""A tiny word-level network such as a user might write."""
+
+import torch
+from torch import nn
+
+import wuglab
+
+WORDS = [
+    *("<eos>", "<unk>", ".", ",", "n't", "'s", "the", "a", "man", "woman", "dog", "dogs", "saw"),
+    *("with", "telescope", "we", "go", "did", "say", "things", "old", "now", "is", "are"),
+]
+
+
+class Network(nn.Module):
+    def __init__(self, size=None, **settings):
+        super().__init__()
+        torch.manual_seed(0)
+        self.embed, self.drop = nn.Embedding(size or len(WORDS), 8), nn.Dropout(0.5)
+        self.gru = nn.GRU(8, 8, **{"batch_first": True} | settings)
+        self.out = nn.Linear(16 if settings.get("bidirectional") else 8, size or len(WORDS))
+
+    def forward(self, ids):
+        return 4 * self.out(self.drop(self.gru(self.embed(ids))[0]))
+
+
+def custom():
+    return wuglab.load(Network(), vocabulary=WORDS)
