@@ -23,6 +23,12 @@ def test_maze_materials(tmp_path, name):
     assert table.lines.tolist() == [1, 3, 4]
 
 
+def test_maze_materials_between_a_title_and_a_note(tmp_path):
+    with pytest.warns(WuglabWarning, match="left out as a note"):
+        table = read(tmp_path, "List one\n" + "a;1;It sank.\n" * 3 + "\nmore to come\n")
+    assert table.texts("sentence") == ["It sank."] * 3
+
+
 def test_maze_labels_and_distractors(tmp_path):
     assert read(tmp_path, "a;1;It sank.;s v\nb;1;It swam.\n").texts("labels") == ["s v", ""]
     made = read(tmp_path, '"a";"1";"It sank.";"x-x-x elbow.";"0 1"\n')

@@ -27,7 +27,6 @@ from wuglab.materials.maze import read_maze
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _UNDIVIDED = "\x1f"  # no text holds it, so a table of one column keeps its commas
 _HEAD = 20 * MAX_CHARACTERS
-_LONG_LINE = re.compile(rf"(?<![^\r\n])[^\r\n]{{{MAX_CHARACTERS + 1},}}")
 
 
 @dataclass(frozen=True)
@@ -87,13 +86,19 @@ def _lines(text: str) -> list[str]:
 
 def _refuse_long_cells(text: str, delimiter: str, name: str) -> None:
     """Before the rows are taken apart, which is the slow part."""
-    for line in _LONG_LINE.finditer(text):
-        try:
-            longest = max(map(len, next(csv.reader([line[0]], delimiter=delimiter))))
-        except csv.Error:  # past the csv module's own, higher limit
-            longest = len(line[0])
-        if longest > MAX_CHARACTERS:
-            raise too_long(name, text.count("\n", 0, line.start()) + 1)
+    start, end_of_line = 0, "\n" if "\n" in text else "\r"
+    while len(text) - start > MAX_CHARACTERS:
+        end = text.rfind(end_of_line, start, start + MAX_CHARACTERS)
+        if end < 0:
+            line = _lines(text[start : start + _HEAD])[0]
+            try:
+                longest = max(map(len, next(csv.reader([line], delimiter=delimiter))), default=0)
+            except csv.Error:  # past the csv module's own, higher limit
+                longest = len(line)
+            if longest > MAX_CHARACTERS:
+                raise too_long(name, text.count(end_of_line, 0, start) + 1)
+            end = start + len(line) - 1
+        start = end + 1
 
 
 def _is_table(lines: list[str], layout: _Layout) -> bool:

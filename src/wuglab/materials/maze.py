@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from wuglab.errors import WuglabError
-from wuglab.materials.grid import Grid
+from wuglab.materials.grid import HEADER_WITHIN, Grid, Record, filled
 
 # A header's third cell may have two words, but its second is no item's number.
 _ROW = re.compile(r'[^;\t]{1,60};(?:"? ?[\w.-]*\d[\w.-]* ?"?;.*\S|"? ?[\w.-]+ ?"?;.* .*[.?!])')
@@ -15,16 +15,15 @@ _EXTRAS = {0: [], 1: ["labels"], 2: ["distractors", "labels"]}  # its input, and
 def read_maze(lines: Sequence[str], name: str) -> Grid | None:
     """None for any other file."""
     rows = ((n, line.strip()) for n, line in enumerate(lines, 1) if line.strip(" \t\n;"))
-    records = []
+    records: list[Record] = []
     for number, line in rows:
-        if not records and not _ROW.match(line[:2000]):
-            return None
         cells = _cells(line)
-        if len(cells) < 3:
+        if records or _ROW.match(line[:2000]):
+            records.append((number, [*cells, "", ""][: max(3, len(cells))]))
+        elif filled(cells) > 2 or number > HEADER_WITHIN:  # a header, where a title could be
             return None
-        records.append((number, cells))
-    sentences = [cells[2] for _, cells in records]
-    if 2 * sum(" " in sentence for sentence in sentences) <= len(sentences):
+    sentences = sum(" " in cells[2] for _, cells in records)
+    if not records or 2 * sentences <= len(records) + filled(lines[: records[0][0] - 1]):
         return None
     for number, cells in records:
         if len(cells) > 5 or any(len(c.split()) != len(cells[2].split()) for c in cells[3:] if c):

@@ -8,7 +8,7 @@ from wuglab.errors import warn
 from wuglab.materials.columns import column_key, holds_text
 from wuglab.materials.grid import Grid, Record, filled
 
-_OPENS_A_NOTE = re.compile(r"(?i)(?:notes?|n\.?b|to ?do|source)\s*[:.]|[#*]+ ")
+_OPENS_A_NOTE = re.compile(r"(?i)(?:notes?|n\.?b|to ?do|source)\s*[:.]|[#*]+ |```")
 _TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum|mean|average|sd):?")
 _MOST_LINES = 5  # more are a block of sentences that have no item, such as fillers
 

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.materials.cells import cell_text
 from wuglab.materials.columns import matching_columns
-from wuglab.materials.grid import MAX_BYTES, Grid, filled, header_index, names_found
+from wuglab.materials.grid import MAX_BYTES, MAX_ROWS, Grid, filled, header_index, names_found
 
 ZIP = b"PK\x03\x04"
 SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
@@ -31,6 +31,8 @@ def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         titles = titles if sheet is None else [_title(book.sheet_names, str(sheet), name)]
         pages = [page for page in map(book.get_sheet_by_name, titles) if page.start]
+        if any(page.height > MAX_ROWS for page in pages):
+            raise WuglabError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
         shown = list(_as_shown(content, parts, pages)) if parts else []
     except (CalamineError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
         remedy = (
