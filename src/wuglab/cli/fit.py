@@ -32,7 +32,7 @@ def fit(
     reference
         The level that comes first in a factor. Repeat it for several factors.
     split_by
-        Fit the rows that share these columns' values apart.
+        Fit the rows that share these columns' values apart, going on past any that cannot be.
     compare
         A second, nested formula. Gives the likelihood-ratio test between the two, fitted by ML.
     """
