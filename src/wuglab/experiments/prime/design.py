@@ -100,7 +100,7 @@ def read_design(table: Table, role: str | None = None) -> Design:
 
 def _lists(table: Table) -> list[list[str]]:
     """The lists that each row belongs to: all of them if its cell is empty."""
-    cells = table.texts("list") if table.has("list") else [""] * len(table)
+    cells = table.labels("list") if table.has("list") else [""] * len(table)
     every = list(dict.fromkeys(cell for cell in cells if cell)) or ["1"]
     return [[cell] if cell else every for cell in cells]
 
