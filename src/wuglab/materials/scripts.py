@@ -9,7 +9,8 @@ _ALL = _CHINESE_AND_JAPANESE + _WIDE + _SOUTH_EAST_ASIAN
 
 UNSPACED = regex.compile(f"[{_ALL}]")
 # Thai and its neighbours do put a space between sentences.
-NEVER_SPACED = regex.compile(f"[{_CHINESE_AND_JAPANESE}{_WIDE}]")
+_NEVER_SPACED = regex.compile(f"[{_CHINESE_AND_JAPANESE}{_WIDE}]")
+_SEGMENTED = regex.compile(f"[{_CHINESE_AND_JAPANESE}] [{_CHINESE_AND_JAPANESE}]")
 _OTHER_LETTER = regex.compile(rf"(?V1)[\p{{L}}--[{_ALL}]]")
 
 
@@ -24,3 +25,9 @@ def is_unspaced(text: str) -> bool:
     return unspaced >= sum(
         bool(_OTHER_LETTER.search(stretch)) for stretch in stretches if not UNSPACED.search(stretch)
     )
+
+
+def gap_between(first: str, second: str) -> str:
+    """What stands between two stretches of text: a space, or in Chinese and Japanese nothing."""
+    touching = _NEVER_SPACED.search(first[-1:] + second[:1]) and is_unspaced(first)
+    return "" if touching and not _SEGMENTED.search(first) else " "

@@ -10,6 +10,7 @@ import pandas as pd
 
 from wuglab.errors import Diverged, WuglabError, warn
 from wuglab.materials.tables import Table, TableSource
+from wuglab.measures.several import Models, with_each
 from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
 from wuglab.measures.texts import Text
@@ -18,7 +19,6 @@ from wuglab.models.adaptation import learner
 from wuglab.models.encoding import encode
 from wuglab.models.passages import require_fit
 from wuglab.models.scoring import Scoring
-from wuglab.models.spec import ModelSource, model_spec
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 from wuglab.progress import progress
 
@@ -30,7 +30,7 @@ RATES = (0.0006, 0.002, 0.006, 0.02, 0.06, 0.2)
 
 def adapt(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     lr: float | Literal["auto"] = 0.02,
     held_out: TableSource | None = None,
@@ -65,14 +65,21 @@ def adapt(
     scoring = scoring_for(layout, start_token, correction, masking)
     source, texts = layout.read(table, options)
     blocks = source.items(reset_by) if reset_by else None
-    loaded = model_spec(model, options).load_for("adaptation", "adapt")
-    rate = choose_rate(held_out, loaded, start_token, seed) if held_out is not None else float(lr)
-    adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
-    frozen = score_texts(loaded, texts, layout, scoring)
-    frame = outputs(loaded, texts, frozen, layout, adapted_surprisal=column(adapted, "surprisal"))
-    joined = result(source, loaded, frame)
-    joined.attrs["lr"] = rate
-    return joined
+
+    def measure(loaded: "Model") -> pd.DataFrame:
+        rate = (
+            choose_rate(held_out, loaded, start_token, seed) if held_out is not None else float(lr)
+        )
+        adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
+        frozen = score_texts(loaded, texts, layout, scoring)
+        frame = outputs(
+            loaded, texts, frozen, layout, adapted_surprisal=column(adapted, "surprisal")
+        )
+        joined = result(source, loaded, frame)
+        joined.attrs["lr"] = rate
+        return joined
+
+    return with_each(model, options, source, measure, "adaptation", "adapt")
 
 
 def choose_rate(

@@ -35,6 +35,6 @@ def warn_of_cut_tokens(label: str, cuts: Sequence[str], part: str) -> None:
         warn(
             f"Tokens of {label} straddle the edge of a {part}: "
             f"{listing(map(repr, dict.fromkeys(cuts)), 5)}. Such a token is counted once, for the "
-            f"first {part} that it touches, and a {part} that is left with no token has no score. "
-            "Where that matters, take both sides as one; `wuglab check` shows the tokens."
+            f"first {part} that it touches. Where that matters, take both sides as one; "
+            "`wuglab check` shows the tokens."
         )

@@ -9,12 +9,13 @@ import pandas as pd
 from wuglab.errors import WuglabError, require_choice
 from wuglab.materials.markup import Marked
 from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.alignment import cut_tokens, warn_of_cut_tokens
 from wuglab.measures.roles import role_range, with_roles
+from wuglab.measures.several import Models, with_each
 from wuglab.measures.tabulation import result
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import require_fit
-from wuglab.models.spec import ModelSource, model_spec
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 from wuglab.progress import progress
 
@@ -26,7 +27,7 @@ _Link = tuple[range, range]  # the source's tokens and the target's
 
 def attention(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     head: Heads,
     source: str | Sequence[str],
@@ -47,21 +48,33 @@ def attention(
     require_choice("weighting", weighting, ("none", "value-norm"))
     pairs = _pairs(source, target)
     stimuli = read_table(table, options)
-    sentences = with_roles(stimuli, [role for pair in pairs for role in pair])
-    loaded = model_spec(model, options).load_for("reading attention", "attend")
-    if not (heads := loaded._heads(head)):
-        raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
-    encodings = encode(loaded, [sentence.text for sentence in sentences], start_token=start_token)
-    links = [
-        _links(loaded, stimuli, index, sentences[index], encoding, pairs)
-        for index, encoding in enumerate(encodings)
-    ]
-    values = _measure(loaded, encodings, links, heads, pooling, weighting == "value-norm")
-    row, pair, which = np.indices(values.shape).reshape(3, -1)
-    frame = pd.DataFrame(np.array(heads)[which], columns=["layer", "head"], index=row)
-    if not (isinstance(source, str) and isinstance(target, str)):
-        frame[["source", "target"]] = np.array(pairs, dtype=str)[pair]
-    return result(stimuli, loaded, frame.assign(attention=values.ravel()), long=())
+    roles = list(dict.fromkeys(role for pair in pairs for role in pair))
+    sentences = with_roles(stimuli, roles)
+
+    def measure(loaded: "Model") -> pd.DataFrame:
+        if not (heads := loaded._heads(head)):
+            raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
+        encodings = encode(
+            loaded, [sentence.text for sentence in sentences], start_token=start_token
+        )
+        links = [
+            _links(loaded, stimuli, index, sentences[index], encoding, pairs)
+            for index, encoding in enumerate(encodings)
+        ]
+        cuts = [
+            cut
+            for sentence, encoding in zip(sentences, encodings, strict=True)
+            for cut in cut_tokens(sentence.text, [sentence.roles[r] for r in roles], encoding)
+        ]
+        warn_of_cut_tokens(loaded.label, cuts, "role")
+        values = _measure(loaded, encodings, links, heads, pooling, weighting == "value-norm")
+        row, pair, which = np.indices(values.shape).reshape(3, -1)
+        frame = pd.DataFrame(np.array(heads)[which], columns=["layer", "head"], index=row)
+        if not (isinstance(source, str) and isinstance(target, str)):
+            frame[["source", "target"]] = np.array(pairs, dtype=str)[pair]
+        return result(stimuli, loaded, frame.assign(attention=values.ravel()), long=())
+
+    return with_each(model, options, stimuli, measure, "reading attention", "attend")
 
 
 def _pairs(source: str | Sequence[str], target: str | Sequence[str]) -> list[tuple[str, str]]:

@@ -10,8 +10,10 @@ import pandas as pd
 from wuglab.errors import warn
 from wuglab.materials.markup import Marked, word_spans
 from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.alignment import own_tokens
+from wuglab.measures.several import Models, with_each
 from wuglab.measures.tabulation import result
-from wuglab.measures.texts import CHAT_MARKER, LOOKS_TOKENISED, unseen_differences
+from wuglab.measures.texts import CHAT_MARKER, LOOKS_TOKENISED, unseen_differences, words_from
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.passages import in_context
 from wuglab.models.spec import ModelSource, model_spec
@@ -25,7 +27,7 @@ _Problem = tuple[int, str, str]  # the row's index, the kind, and the detail
 
 def check(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     item: str | Sequence[str] | None = None,
     start_token: StartToken = "auto",
@@ -39,25 +41,31 @@ def check(
     stimuli = read_table(table, options)
     placed = in_context(stimuli)
     items = stimuli.items(item or "item") if item or stimuli.has("item") else None
-    loaded = model_spec(model, options).load()
-    sentences = [sentence for sentence, _ in placed]
-    encodings = encode(loaded, [s.text for s in sentences], start_token=start_token, scoring=True)
-    frame = pd.DataFrame(
-        [_overview(loaded, *where, e) for where, e in zip(placed, encodings, strict=True)]
-    )
-    problems = list(_duplicates(stimuli, sentences))
-    for index, (sentence, encoding) in enumerate(zip(sentences, encodings, strict=True)):
-        problems += [(index, *found) for found in _own_problems(loaded, sentence, encoding)]
-    if items:
-        problems += _item_problems(items, sentences, frame)
-    by_row: list[list[str]] = [[] for _ in sentences]
-    for index, kind, detail in problems:
-        by_row[index].append(f"{kind}: {detail}")
-    if problems:
-        counts = Counter(kind for _, kind in {(index, kind) for index, kind, _ in problems})
-        listed = ", ".join(f"{kind} ({n})" for kind, n in sorted(counts.items()))
-        warn(f"Rows of {stimuli.name} with problems: {listed}. See the problems column.")
-    return result(stimuli, loaded, frame.assign(problems=["; ".join(row) for row in by_row]))
+
+    def measure(loaded: "Model") -> pd.DataFrame:
+        sentences = [sentence for sentence, _ in placed]
+        encodings = encode(
+            loaded, [s.text for s in sentences], start_token=start_token, scoring=True
+        )
+        frame = pd.DataFrame(
+            [_overview(loaded, *where, e) for where, e in zip(placed, encodings, strict=True)]
+        )
+        problems = list(_duplicates(stimuli, sentences))
+        for index, (sentence, encoding) in enumerate(zip(sentences, encodings, strict=True)):
+            problems += [(index, *found) for found in _own_problems(loaded, sentence, encoding)]
+        if items:
+            problems += _item_problems(items, sentences, frame)
+        by_row: list[list[str]] = [[] for _ in sentences]
+        for index, kind, detail in problems:
+            by_row[index].append(f"{kind}: {detail}")
+        if problems:
+            counts = Counter(kind for _, kind in {(index, kind) for index, kind, _ in problems})
+            listed = ", ".join(f"{kind} ({n})" for kind, n in sorted(counts.items()))
+            whose = f" for {loaded.label}" if isinstance(model, list | tuple) else ""
+            warn(f"Rows of {stimuli.name} with problems{whose}: {listed}. See the problems column.")
+        return result(stimuli, loaded, frame.assign(problems=["; ".join(row) for row in by_row]))
+
+    return with_each(model, options, stimuli, measure)
 
 
 def role_tokens(table: TableSource, model: ModelSource) -> pd.DataFrame:
@@ -68,10 +76,9 @@ def role_tokens(table: TableSource, model: ModelSource) -> pd.DataFrame:
     for index, encoding in enumerate(encode(loaded, [sentence.text for sentence, _ in placed])):
         sentence, start = placed[index]
         whole = len(encoding.tokens_in((start, len(sentence.text))))
-        for name, span in sentence.roles.items():
-            rows.append(
-                (index, name, sentence.text[slice(*span)], len(encoding.tokens_in(span)), whole)
-            )
+        owned = own_tokens(list(sentence.roles.values()), encoding)
+        for (name, span), tokens in zip(sentence.roles.items(), owned, strict=True):
+            rows.append((index, name, sentence.text[slice(*span)], len(tokens), whole))
     frame = pd.DataFrame(rows, columns=["index", "role", "text", "n_tokens", "sentence_tokens"])
     return result(stimuli, loaded, frame.set_index("index"))
 
@@ -80,7 +87,7 @@ def _overview(
     model: "Model", sentence: Marked, start: int, encoding: Encoding
 ) -> dict[str, object]:
     text = sentence.text
-    words = [span for span in word_spans(text) if span[0] >= start]
+    words = words_from(text, start)
     tokens = encoding.tokens_in((start, len(text)))
     split = [span for span in words if _is_split(text, span, encoding)]
     return {

@@ -10,13 +10,13 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, listing, require_at_least, warn
 from wuglab.materials.tables import Table, TableSource, read_table
-from wuglab.measures.surprisal import opened
+from wuglab.measures.several import Models, with_each
+from wuglab.measures.surprisal import Ablation
 from wuglab.measures.tabulation import nats_per_unit, result
 from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.gaps import Filling, score_fillings, top_fillings
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import in_context
-from wuglab.models.spec import ModelSource
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _Gap = tuple[str, str]  # the text before it, and after
 
 def cloze(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     candidates: str | Sequence[str] | None = None,
     top: int | None = None,
@@ -52,20 +52,25 @@ def cloze(
     source = read_table(table, options)
     gaps = read_gaps(source)
     offered = _candidates(source, candidates) if top is None else []
-    with opened(model, options, ablate, ablate_reference, start_token) as loaded:
+    listed = [source.column("candidates")] if source.has("candidates") else []
+    ablation = Ablation(ablate, ablate_reference, start_token)
+
+    def measure(loaded: "Model") -> pd.DataFrame:
         if loaded.can("predict") and any(re.search(r"\w", after) for _, after in gaps):
             warn(
                 f"{loaded.label} is causal: the words after a gap do not affect its probabilities."
             )
-        if top is None:
-            frame = _offered(loaded, gaps, offered, start_token)
-        else:
-            frame = _likeliest(loaded, gaps, top, start_token)
-    log_p = frame.pop("log_p").astype(float)
-    frame.insert(1, "probability", np.exp(log_p))
-    frame.insert(2, "surprisal", -log_p / unit)
-    listed = [source.column("candidates")] if source.has("candidates") else []
-    return result(source, loaded, frame.set_index("index"), long=listed)
+        with ablation.applied(loaded):
+            if top is None:
+                frame = _offered(loaded, gaps, offered, start_token)
+            else:
+                frame = _likeliest(loaded, gaps, top, start_token)
+        log_p = frame.pop("log_p").astype(float)
+        frame.insert(1, "probability", np.exp(log_p))
+        frame.insert(2, "surprisal", -log_p / unit)
+        return result(source, loaded, frame.set_index("index"), long=listed)
+
+    return with_each(model, options, source, measure, "ablation", *ablation.needs)
 
 
 def read_gaps(table: Table) -> list[_Gap]:

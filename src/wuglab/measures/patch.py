@@ -1,7 +1,7 @@
 """What changes when a head attends as it does in the other sentence of a pair."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -9,21 +9,25 @@ import pandas as pd
 from wuglab.errors import WuglabError, require_choice, warn
 from wuglab.materials.markup import word_spans
 from wuglab.materials.tables import Table, TableSource
+from wuglab.measures.several import Models, with_each
 from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
-from wuglab.models.encoding import Encoding, encode
+from wuglab.measures.texts import Text
+from wuglab.models.encoding import Encoding
 from wuglab.models.head_names import Heads
 from wuglab.models.interventions import patched_scores
 from wuglab.models.passages import require_fit
-from wuglab.models.scoring import inquire
-from wuglab.models.spec import ModelSource, model_spec
+from wuglab.models.scoring import Scoring, encode_passages, inquire
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 from wuglab.progress import progress
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
 
 
 def patch(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     head: Heads,
     item: str | Sequence[str] = "item",
@@ -44,13 +48,30 @@ def patch(
     scoring = scoring_for(layout, start_token, correction, "word")
     source, texts = layout.read(table, options)
     partner = _partners(source, item)
-    loaded = model_spec(model, options).load_for("patching", "intervene")
+
+    def measure(loaded: "Model") -> pd.DataFrame:
+        return result(
+            source, loaded, _patched(loaded, source, texts, partner, head, layout, scoring)
+        )
+
+    return with_each(model, options, source, measure, "patching", "intervene")
+
+
+def _patched(
+    loaded: "Model",
+    source: Table,
+    texts: Sequence[Text],
+    partner: dict[int, int],
+    head: Heads,
+    layout: Layout,
+    scoring: Scoring,
+) -> pd.DataFrame:
     if not (heads := loaded._heads(head)):
         raise WuglabError("No head was given. Name one as in --head 7-9.")
-    encodings = encode(loaded, [text.text for text in texts], start_token=start_token, scoring=True)
+    encodings = encode_passages(loaded, [text.scored for text in texts], scoring)
     for index, encoding in enumerate(encodings):
         require_fit(loaded, source, index, encoding)
-    shapes = [_shape(text.text, e) for text, e in zip(texts, encodings, strict=True)]
+    shapes = [_shape(text, e) for text, e in zip(texts, encodings, strict=True)]
     aligned = [i for i in range(len(texts)) if shapes[i] == shapes[partner[i]]]
     _report_unaligned(source, aligned)
 
@@ -59,7 +80,7 @@ def patch(
     donors = [encodings[partner[i]].ids for i in aligned]
     frames = []
     with progress("Patching", len(heads)) as advance:
-        results = patched_scores(loaded, recipients, donors, heads, scoring, advance)
+        results = patched_scores(loaded, recipients, donors, heads, advance)
         for (layer, number), scores in zip(heads, results, strict=True):
             patched = [np.full_like(summary, np.nan) for summary in plain]
             for i, its_scores in zip(aligned, scores, strict=True):
@@ -69,7 +90,7 @@ def patch(
             frame.insert(0, "head", number)
             frame.insert(0, "layer", layer)
             frames.append(frame)
-    return result(source, loaded, pd.concat(frames))
+    return pd.concat(frames)
 
 
 def _partners(table: Table, item: str | Sequence[str]) -> dict[int, int]:
@@ -86,8 +107,10 @@ def _partners(table: Table, item: str | Sequence[str]) -> dict[int, int]:
     return {a: b for pair in rows.values() for a, b in (pair, pair[::-1])}
 
 
-def _shape(text: str, encoding: Encoding) -> list[range]:
-    return [encoding.tokens_in(word) for word in word_spans(text)]
+def _shape(text: Text, encoding: Encoding) -> list[range]:
+    """Each word's tokens. Where no spaces show the words, the roles do."""
+    spans = [*word_spans(text.text), *(text.parts if text.delimited else ())]
+    return [encoding.tokens_in(span) for span in spans]
 
 
 def _report_unaligned(table: Table, aligned: list[int]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from wuglab.errors import listing
 from wuglab.materials.markup import Marked
 from wuglab.materials.tables import Table
+from wuglab.measures.alignment import own_tokens
 from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.encoding import Encoding
 from wuglab.models.passages import in_context
@@ -33,7 +34,9 @@ def with_roles(table: Table, names: Sequence[str]) -> list[Marked]:
 def role_range(
     model: "Model", table: Table, index: int, sentence: Marked, encoding: Encoding, name: str
 ) -> range:
-    tokens = encoding.tokens_in(sentence.roles[name])
+    """The role's own tokens, or the one that it shares if it has no other."""
+    owned = own_tokens(list(sentence.roles.values()), encoding)
+    tokens = owned[list(sentence.roles).index(name)] or encoding.tokens_in(sentence.roles[name])
     if not tokens:
         raise table.error(index, f"{model.label} has no token for the role {name}. Mark a word.")
     return tokens

@@ -1,13 +1,16 @@
 """One measure with one model, or with each of a list."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
 from wuglab.materials.tables import Table
-from wuglab.models.spec import ModelSource, ModelSpec, model_specs
+from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ModelOptions
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
 
 Models: TypeAlias = "ModelSource | Sequence[ModelSource]"
 
@@ -16,14 +19,16 @@ def with_each(
     models: Models,
     options: ModelOptions,
     table: Table,
-    measure: Callable[[ModelSpec], pd.DataFrame],
+    measure: Callable[["Model"], pd.DataFrame],
+    purpose: str = "",
+    *needs: str,
 ) -> pd.DataFrame:
     """A list, even of one, gives a `model` column, and each model's `attrs` under "models".
 
-    `measure` loads the model, so that only one is in memory at a time.
+    A model that lacks what `purpose` needs is refused before any loads. They load one at a time.
     """
-    specs = model_specs(models, options)
-    results = [measure(spec) for spec in specs]
+    specs = model_specs(models, options, purpose, *needs)
+    results = [measure(spec.load()) for spec in specs]
     if not isinstance(models, list | tuple):
         return results[0]
     frame = pd.concat(results, ignore_index=True).rename(columns=table.renamed_inputs(["model"]))

@@ -1,7 +1,8 @@
 """How surprising each word, token, role or sentence is to a model."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
@@ -12,12 +13,12 @@ from wuglab.errors import WuglabError, require_choice
 from wuglab.materials.frequencies import load_frequencies
 from wuglab.materials.tables import TableSource
 from wuglab.measures.alignment import cut_tokens, warn_of_cut_tokens
+from wuglab.measures.several import Models, with_each
 from wuglab.measures.tabulation import Layout, outputs, result, summarise
 from wuglab.measures.texts import Text
 from wuglab.measures.word_rows import Spacing
 from wuglab.models.head_names import Heads
 from wuglab.models.scoring import Scoring, score
-from wuglab.models.spec import ModelSource, model_spec
 from wuglab.models.unknown_words import UnknownWords
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 def surprisal(
     table: TableSource,
-    model: ModelSource,
+    model: Models,
     *,
     by: Literal["word", "token", "role", "sentence"] = "word",
     base: float | str = 2,
@@ -50,6 +51,8 @@ def surprisal(
 ) -> pd.DataFrame:
     """Surprisal in bits, a row for each word, token, role or sentence.
 
+    A list of models gives a `model` column, here and in the other measures.
+
     `correction` charges the end of a word to that word (causal models). `masking="word"` hides the
     rest of a word along with the scored token (masked models). `extras` names further columns:
     entropy, rank, frequency (Zipf, from `frequencies`) and length. `spillover` extends each role
@@ -68,9 +71,14 @@ def surprisal(
     scoring = scoring_for(layout, start_token, correction, masking)
     source, texts = layout.read(table, options)
     known = load_frequencies(frequencies, language) if "frequency" in extras else None
-    with opened(model, options, ablate, ablate_reference, start_token) as loaded:
-        summaries = score_texts(loaded, texts, layout, scoring)
-    return result(source, loaded, outputs(loaded, texts, summaries, layout, known))
+    ablation = Ablation(ablate, ablate_reference, start_token)
+
+    def measure(loaded: "Model") -> pd.DataFrame:
+        with ablation.applied(loaded):
+            summaries = score_texts(loaded, texts, layout, scoring)
+        return result(source, loaded, outputs(loaded, texts, summaries, layout, known))
+
+    return with_each(model, options, source, measure, "ablation", *ablation.needs)
 
 
 def scoring_for(layout: Layout, start_token: StartToken, correction: bool, masking: str) -> Scoring:
@@ -92,22 +100,23 @@ def score_texts(
     return [summaries[text.scored] for text in texts]
 
 
-@contextmanager
-def opened(
-    model: ModelSource,
-    options: MeasureOptions,
-    ablate: Heads | None,
-    reference: TableSource | None,
-    start_token: StartToken,
-) -> Iterator["Model"]:
-    """Load the model, and ablate the heads if there are any."""
-    if ablate is None and reference is not None:
-        raise WuglabError("--ablate-reference goes with --ablate. Name the heads to ablate.")
-    needs = [] if ablate is None else ["intervene"]
-    loaded = model_spec(model, options).load_for("ablation", *needs)
-    with (
-        nullcontext()
-        if ablate is None
-        else loaded.ablated(ablate, reference=reference, start_token=start_token)
-    ):
-        yield loaded
+@dataclass(frozen=True)
+class Ablation:
+    """The heads to silence, if there are any."""
+
+    heads: Heads | None
+    reference: TableSource | None
+    start_token: StartToken
+
+    def __post_init__(self) -> None:
+        if self.heads is None and self.reference is not None:
+            raise WuglabError("--ablate-reference goes with --ablate. Name the heads to ablate.")
+
+    @property
+    def needs(self) -> list[str]:
+        return [] if self.heads is None else ["intervene"]
+
+    def applied(self, model: "Model") -> AbstractContextManager[object]:
+        if self.heads is None:
+            return nullcontext()
+        return model.ablated(self.heads, reference=self.reference, start_token=self.start_token)

@@ -27,15 +27,15 @@ class Text:
     indices: Sequence[int]  # for each part, its row in the table
     parts: tuple[Span, ...]
     roles: Sequence[str] = ()
-    delimited: bool = False  # the user set the parts' edges, so they are words in any script
+    delimited: bool = False  # the parts stand for words, since no spaces need show them
 
     @property
     def scored(self) -> Passage:
-        return Passage(self.text, self.parts)
+        return Passage(self.text, self.parts, self.start, self.delimited)
 
     @property
     def whole(self) -> Passage:
-        return Passage(self.text, ((self.start, len(self.text)),))
+        return Passage(self.text, ((self.start, len(self.text)),), self.start)
 
 
 def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
@@ -44,8 +44,9 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
     for index, (sentence, start) in enumerate(in_context(table)):
         parts = _parts(sentence, start, by, spillover)
         roles = list(sentence.roles) if by == "role" else []
+        delimited = by == "role" and is_unspaced(sentence.text[start:])
         indices = [index] * len(parts)
-        texts.append(Text(sentence.text, start, indices, tuple(parts), roles, by == "role"))
+        texts.append(Text(sentence.text, start, indices, tuple(parts), roles, delimited))
     unmarked = [index for index, text in enumerate(texts) if not text.parts]
     if len(unmarked) == len(texts):
         raise WuglabError(
@@ -66,10 +67,14 @@ def sentence_texts(table: Table, by: str, spillover: int = 0) -> list[Text]:
     return texts
 
 
+def words_from(text: str, start: int) -> list[Span]:
+    return [(start + first, start + stop) for first, stop in word_spans(text[start:])]
+
+
 def _parts(sentence: Marked, start: int, by: str, spillover: int) -> list[Span]:
     if by == "sentence":
         return [(start, len(sentence.text))]
-    words = [span for span in word_spans(sentence.text) if span[0] >= start]
+    words = words_from(sentence.text, start)
     if by != "role":
         return words
     parts = []

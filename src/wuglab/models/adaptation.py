@@ -58,7 +58,7 @@ class Learner:
             answers = self.model._answer(inquiry.queries, details=scoring.details)
             if lesson.places:
                 self._step(lesson)
-        return assemble(self.model, inquiry, iter(answers), scoring)
+        return assemble(self.model, inquiry, iter(answers))
 
     def check_last_step(self) -> None:
         if self.last is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from wuglab.models.base import BaseModel
 from wuglab.models.head_names import Head
 from wuglab.models.queries import Advance, Ids
-from wuglab.models.scoring import Inquiry, Scoring, TokenScores, assemble
+from wuglab.models.scoring import Inquiry, TokenScores, assemble
 
 
 def patched_scores(
@@ -13,7 +13,6 @@ def patched_scores(
     recipients: Sequence[Inquiry],
     donors: Sequence[Ids],
     heads: Sequence[Head],
-    scoring: Scoring,
     advance: Advance,
 ) -> Iterator[list[TokenScores]]:
     """For each head in turn, the recipients' scores when it attends as it does in their donors.
@@ -28,4 +27,4 @@ def patched_scores(
         for query in inquiry.queries
     ]
     for answers in map(iter, model._patched(queries, opposite, heads, advance)):
-        yield [assemble(model, inquiry, answers, scoring) for inquiry in recipients]
+        yield [assemble(model, inquiry, answers) for inquiry in recipients]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from wuglab.materials.markup import Marked, read_marked
+from wuglab.materials.scripts import gap_between
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
@@ -21,7 +22,7 @@ def in_context(table: Table) -> list[tuple[Marked, int]]:
     sentences = read_marked(table)
     placed = []
     for sentence, context in zip(sentences, _contexts(table), strict=True):
-        lead = f"{context} " if context else ""
+        lead = context + gap_between(context, sentence.text) if context else ""
         roles = {name: (a + len(lead), b + len(lead)) for name, (a, b) in sentence.roles.items()}
         placed.append((Marked(lead + sentence.text, roles), len(lead)))
     return placed
@@ -46,7 +47,7 @@ def whole_passages(
         if sentences.empty:
             return []
     table = read_table(sentences)
-    passages = [Passage(s.text, ((start, len(s.text)),)) for s, start in in_context(table)]
+    passages = [Passage(s.text, ((start, len(s.text)),), start) for s, start in in_context(table)]
     encodings = encode(model, [p.text for p in passages], start_token=start_token, scoring=True)
     unknown = UnknownWords(model)
     for index, encoding in enumerate(encodings):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wuglab.errors import WuglabError
+from wuglab.materials.scripts import UNSPACED, is_unspaced
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, Span, encode
 from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK, Query
@@ -22,6 +24,8 @@ _ENCODED_AT_ONCE = 1000
 class Passage:
     text: str  # the context, if any, and then what is scored
     wanted: tuple[Span, ...]  # tokens that overlap none of these need no score
+    start: int = 0  # where the context ends
+    delimited: bool = False  # each wanted span is a word, whether or not a space follows
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Inquiry:
     encoding: Encoding
     tokens: list[int]  # for a causal model, may end with len(ids): what follows the text
     queries: list[Query]
+    correction: bool = False
 
 
 def score(
@@ -71,7 +76,7 @@ def score(
                 )
             )
             for passage, inquiry in chunk:
-                yield passage, assemble(model, inquiry, answers, scoring)
+                yield passage, assemble(model, inquiry, answers)
 
 
 def _chunks(
@@ -105,15 +110,15 @@ def wanted_tokens(passage: Passage, encoding: Encoding) -> list[int]:
 def inquire(model: BaseModel, passage: Passage, encoding: Encoding, scoring: Scoring) -> Inquiry:
     tokens = wanted_tokens(passage, encoding)
     if model.can("fill"):
-        queries = [
-            masked_query(model, encoding, _hidden_with(encoding, token, scoring.mask_word))
-            for token in tokens
-        ]
+        hidden = _rests_of_words(passage, encoding, tokens, scoring.mask_word)
+        queries = [masked_query(model, encoding, some) for some in hidden]
         return Inquiry(passage.text, encoding, tokens, queries)
-    if scoring.correction:
+    correction = scoring.correction and not is_unspaced(passage.text[passage.start :])
+    if correction:
         tokens = sorted({*tokens, *(token + 1 for token in tokens)})
     tokens = [token for token in tokens if token > 0]  # nothing predicts the very first
-    return Inquiry(passage.text, encoding, tokens, causal_queries(model, encoding, tokens))
+    queries = causal_queries(model, encoding, tokens)
+    return Inquiry(passage.text, encoding, tokens, queries, correction)
 
 
 def causal_queries(model: BaseModel, encoding: Encoding, tokens: Sequence[int]) -> list[Query]:
@@ -153,22 +158,38 @@ def mask_id(model: BaseModel) -> int:
     return model._vocabulary.mask
 
 
-def _hidden_with(encoding: Encoding, token: int, mask_word: bool) -> range:
-    stop, pieces, first = token + 1, encoding.pieces, encoding.first
-    while mask_word and stop < encoding.end and pieces[stop - first] == pieces[token - first]:
-        stop += 1
-    return range(token, stop)
+def _rests_of_words(
+    passage: Passage, encoding: Encoding, tokens: Sequence[int], mask_word: bool
+) -> Iterator[range]:
+    """Each token, with the later ones of its word.
+
+    The tokenizer's word runs to the next space, which in Chinese is the rest of the sentence. So
+    it also ends with a delimited span or, if there are none, between characters of such a script.
+    """
+    ends = sorted(end for _, end in passage.wanted) if passage.delimited else []
+
+    def joins(token: int, later: int) -> bool:
+        if encoding.pieces[later - encoding.first] != encoding.pieces[token - encoding.first]:
+            return False
+        (start, stop), edge = encoding.span_of(token), encoding.span_of(later)[0]
+        if passage.delimited:
+            return bisect_right(ends, start) == bisect_right(ends, edge)
+        return edge < stop or not UNSPACED.search(passage.text, edge - 1, edge + 1)
+
+    for token in tokens:
+        stop = token + 1
+        while mask_word and stop < encoding.end and joins(token, stop):
+            stop += 1
+        yield range(token, stop)
 
 
-def assemble(
-    model: BaseModel, inquiry: Inquiry, answers: Iterator[np.ndarray], scoring: Scoring
-) -> TokenScores:
+def assemble(model: BaseModel, inquiry: Inquiry, answers: Iterator[np.ndarray]) -> TokenScores:
     """Take this inquiry's answers from the stream and lay them along its tokens."""
     values = np.full((len(inquiry.encoding.ids) + 1, 5), np.nan)
     if inquiry.queries:
         values[inquiry.tokens] = np.concatenate([next(answers) for _ in inquiry.queries])
     surprisal = corrected = -values[:-1, LOG_P]
-    if model.can("predict") and scoring.correction and model._vocabulary.word_openers:
+    if inquiry.correction and model._vocabulary.word_openers:
         corrected = surprisal + _boundary_shift(model, inquiry, values)
     return TokenScores(
         inquiry.encoding,
