@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from itertools import chain
 
+import altair as alt
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing
 from wuglab.rendering.cells import number_text
 from wuglab.rendering.charts import dot_plot
+from wuglab.rendering.checkpoints import training_curve, training_steps
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.layout import setting_text, side_by_side
 from wuglab.runs.plan import Figure, Outcome, Tables
@@ -17,6 +19,7 @@ from wuglab.runs.run import Run, new_run
 _MAIN_VALUES = ("accuracy", "score", "effect", "estimate", "loss_after")
 _MOST_FIGURES = 3
 _MOST_DRAWN_ROWS = 40
+_INTERVALS = (("low", "high"), ("ci_low", "ci_high"))
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,8 @@ def _measure(name: str, stacked: pd.DataFrame) -> _Measure | None:
         return None
     value = next((column for column in _MAIN_VALUES if column in numbers), numbers[0])
     rows, keys = _with_series(stacked)
+    if steps := training_steps(stacked.get("model", ())):
+        rows["step_"] = stacked["model"].map(steps)
     if "term" in rows:
         rows = rows[rows["term"] != "(Intercept)"]
     before = stacked.columns[: stacked.columns.get_loc(value)]
@@ -192,15 +197,37 @@ def _number_findings(measure: _Measure, wide: pd.DataFrame) -> list[str]:
 def _figure(measure: _Measure) -> Figure:
     # Different analyses have different units, which t removes.
     value = "t" if measure.value == "estimate" and "t" in measure.rows else measure.value
-    rows = measure.rows.assign(label=measure.rows[measure.keys].apply(_label, axis=1))
+    keys = [key for key in measure.keys if key != "model" or "step_" not in measure.rows]
+    rows = measure.rows.assign(label=[_label(row) for _, row in measure.rows[keys].iterrows()])
     labels = rows["label"].unique()
     rows = rows[rows["label"].isin(labels[:_MOST_DRAWN_ROWS])]
     frame = pd.DataFrame({"row": rows["label"], "run": rows["series_"], "value": rows[value]})
-    chart = dot_plot(frame, x="value", y="row", color="run", x_title=value.replace("_", " "))
-    caption = f"The column {value} of {measure.name}.csv in each run, by {listing(measure.keys)}."
+    if "step_" in rows:
+        chart, across = _along_training(frame, rows, value), "over training"
+    else:
+        chart = dot_plot(frame, x="value", y="row", color="run", x_title=value.replace("_", " "))
+        across = "in each run"
+    by = f", by {listing(keys)}" if keys else ""
+    caption = f"The column {value} of {measure.name}.csv {across}{by}."
     if len(labels) > _MOST_DRAWN_ROWS:
         caption += f" The first {_MOST_DRAWN_ROWS} of {len(labels)} rows are drawn."
     return Figure(chart, caption)
+
+
+def _along_training(frame: pd.DataFrame, rows: pd.DataFrame, value: str) -> alt.TopLevelMixin:
+    """Runs on different checkpoints make one line, and runs on the same ones a line each."""
+    frame = frame.assign(step=rows["step_"], run=rows["run"])
+    ends = next((pair for pair in _INTERVALS if value in _MAIN_VALUES and {*pair} <= {*rows}), None)
+    if ends:
+        frame = frame.assign(low=rows[ends[0]], high=rows[ends[1]])
+    return training_curve(
+        frame,
+        y="value",
+        y_title=value.replace("_", " "),
+        interval=("low", "high") if ends else None,
+        color="run" if frame.duplicated(["row", "step"]).any() else None,
+        panel="row" if frame["row"].any() else None,
+    )
 
 
 def _label(keys: pd.Series) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from wuglab.materials.suites.reading import Suite
 from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
+from wuglab.rendering.checkpoints import training_curve
 from wuglab.rendering.theme import MUTED, PALETTE
 
 _BINS = 20  # on each side of zero, at most
@@ -55,6 +56,19 @@ def category_chart(accuracy: pd.DataFrame) -> alt.TopLevelMixin:
         _by_model(frame, rows).mark_point(filled=True, size=20, opacity=0.4).encode(x=x),
         _by_model(means, rows).mark_point(filled=True, size=90, opacity=1).encode(x=x),
     ).properties(width=360, height=(12 * frame["model"].nunique() + 12) * len(order))
+
+
+def accuracy_curves(accuracy: pd.DataFrame, panel: str, *, chance: bool) -> alt.TopLevelMixin:
+    """For checkpoints of one model, with their `step`: a panel for each suite or category."""
+    return training_curve(
+        accuracy,
+        y="accuracy",
+        y_title=_ACCURACY,
+        interval=("low", "high") if "low" in accuracy else None,
+        panel=panel,
+        baseline=0.5 if chance else None,
+        domain=(0, 1),
+    )
 
 
 def _ranked_categories(frame: pd.DataFrame) -> list[str]:

@@ -5,6 +5,7 @@ import pandas as pd
 from wuglab.errors import listing
 from wuglab.experiments.suite.charts import (
     accuracy_chart,
+    accuracy_curves,
     category_chart,
     margin_chart,
     region_chart,
@@ -13,6 +14,7 @@ from wuglab.experiments.suite.findings import findings, overall_answer
 from wuglab.experiments.suite.scoring import Scoring
 from wuglab.materials.suites.predictions import TOLERANCE
 from wuglab.materials.suites.reading import Suite
+from wuglab.rendering.checkpoints import training_steps
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.stats.intervals import wilson
@@ -113,8 +115,11 @@ def _notes(suites: list[Suite], accuracy: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _figures(suites: list[Suite], accuracy: pd.DataFrame, tables: Tables) -> dict[str, Figure]:
+def _accuracy_figures(suites: list[Suite], accuracy: pd.DataFrame) -> dict[str, Figure]:
     pairs = [s.name for s in suites if s.acceptable and len(s.items) == 2 * len(set(s.items))]
+    if steps := training_steps(accuracy["model"]):
+        by_step = accuracy.assign(step=accuracy["model"].map(steps))
+        return _training_figures(by_step, chance=len(pairs) == len(suites))
     caption = "Accuracy on each suite, with 95% Wilson intervals."
     caption += " A grey tick marks chance on minimal pairs." if pairs else ""
     figures = {}
@@ -122,7 +127,26 @@ def _figures(suites: list[Suite], accuracy: pd.DataFrame, tables: Tables) -> dic
         figures["categories"] = Figure(
             category_chart(accuracy), "Mean accuracy in each category. A small dot is one suite."
         )
-    figures["accuracy"] = Figure(accuracy_chart(accuracy, pairs), caption)
+    return figures | {"accuracy": Figure(accuracy_chart(accuracy, pairs), caption)}
+
+
+def _training_figures(accuracy: pd.DataFrame, *, chance: bool) -> dict[str, Figure]:
+    figures, line = {}, " The dashed line marks chance." if chance else ""
+    if "category" in accuracy:
+        means = accuracy.groupby(["category", "step"], as_index=False)["accuracy"].mean()
+        figures["categories"] = Figure(
+            accuracy_curves(means, "category", chance=chance),
+            f"Mean accuracy in each category over training.{line}",
+        )
+    figures["accuracy"] = Figure(
+        accuracy_curves(accuracy, "suite", chance=chance),
+        f"Accuracy on each suite over training, with 95% Wilson intervals.{line}",
+    )
+    return figures
+
+
+def _figures(suites: list[Suite], accuracy: pd.DataFrame, tables: Tables) -> dict[str, Figure]:
+    figures = _accuracy_figures(suites, accuracy)
     if 0 < sum(bool(suite.acceptable) for suite in suites) <= _MOST_IN_DETAIL:
         figures["margins"] = Figure(
             margin_chart(tables["items"].dropna(subset="margin")),
