@@ -14,19 +14,21 @@ if TYPE_CHECKING:
     from wuglab.experiments.suite.experiment import suite
     from wuglab.experiments.train.experiment import train
     from wuglab.experiments.tune.experiment import tune
-    from wuglab.materials.datasets import data
-    from wuglab.materials.marking import mark
-    from wuglab.measures.adapt import adapt
-    from wuglab.measures.attention import attention
-    from wuglab.measures.check import check
-    from wuglab.measures.cloze import cloze
-    from wuglab.measures.patch import patch
-    from wuglab.measures.surprisal import surprisal
     from wuglab.models.loading import load
     from wuglab.models.model import Model
     from wuglab.runs.reporting import report
     from wuglab.runs.run import Run, open_run
-    from wuglab.stats.fit import fit
+    from wuglab.runs.table_functions import (
+        adapt,
+        attention,
+        check,
+        cloze,
+        data,
+        fit,
+        mark,
+        patch,
+        surprisal,
+    )
     from wuglab.studies.study import study
 
 __version__ = "0.1.0"
@@ -59,22 +61,22 @@ __all__ = [
 _HOMES = {
     "Model": "models.model",
     "Run": "runs.run",
-    "adapt": "measures.adapt",
-    "attention": "measures.attention",
-    "check": "measures.check",
-    "cloze": "measures.cloze",
-    "data": "materials.datasets",
-    "fit": "stats.fit",
+    "adapt": "runs.table_functions",
+    "attention": "runs.table_functions",
+    "check": "runs.table_functions",
+    "cloze": "runs.table_functions",
+    "data": "runs.table_functions",
+    "fit": "runs.table_functions",
     "heads": "experiments.heads.experiment",
     "load": "models.loading",
-    "mark": "materials.marking",
+    "mark": "runs.table_functions",
     "open_run": "runs.run",
-    "patch": "measures.patch",
+    "patch": "runs.table_functions",
     "prime": "experiments.prime.experiment",
     "report": "runs.reporting",
     "study": "studies.study",
     "suite": "experiments.suite.experiment",
-    "surprisal": "measures.surprisal",
+    "surprisal": "runs.table_functions",
     "train": "experiments.train.experiment",
     "tune": "experiments.tune.experiment",
 }

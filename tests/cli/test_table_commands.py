@@ -1,5 +1,7 @@
 import json
 import math
+import pickle
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -70,12 +72,29 @@ def test_a_command_prints_what_its_function_returns(command, causal_folder, caus
     assert reply.out == getattr(wuglab, name)(table, causal, **CALLS[line]).to_csv(index=False)
 
 
-def test_several_models_are_stacked(command, causal_folder, masked_folder):
-    one = command(f"surprisal items.csv -m {masked_folder}").table
-    both = command(f"surprisal items.csv -m {causal_folder} -m {masked_folder}").table
-    assert list(both.columns) == ["model", *one.columns]
-    second = both[both["model"] == str(masked_folder)]
-    assert second["surprisal"].tolist() == one["surprisal"].tolist()
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
+@pytest.mark.parametrize("line", {line.split()[0]: line for line in CALLS}.values())
+def test_several_models_are_stacked_in_python_too(
+    command, causal_folder, masked_folder, causal, masked, line
+):
+    name, table = line.split()[:2]
+    function = partial(getattr(wuglab, name), table, **CALLS[line])
+    both = function([causal, masked])
+    assert command(f"{line} -m {causal_folder} -m {masked_folder}").out == both.to_csv(index=False)
+    second = both[both["model"] == masked.label].iloc[:, 1:].reset_index(drop=True)
+    pd.testing.assert_frame_equal(second, function(masked))
+
+
+def test_python_writes_the_files_that_the_command_does(command, causal_folder, causal):
+    command(f"surprisal items.csv -m {causal_folder} --by role -o a.csv --plot a.json")
+    wuglab.surprisal("items.csv", causal, by="role", out="b.csv", plot="b.json")
+    for suffix in ("csv", "json"):
+        assert Path(f"a.{suffix}").read_text() == Path(f"b.{suffix}").read_text()
+    records = [json.loads(Path(f"{name}.csv.run.json").read_text()) for name in "ab"]
+    assert all(records[0][key] == records[1][key] for key in ("command", "inputs", "models"))
+    with pytest.raises(wuglab.WuglabError, match="is an input"):
+        wuglab.mark("items.csv", role={"first": 1}, out="items.csv")
+    assert pickle.loads(pickle.dumps(wuglab.surprisal)) is wuglab.surprisal
 
 
 def test_a_file_gets_its_record(command, causal_folder):
@@ -125,6 +144,17 @@ def test_the_plot_shows_each_conditions_mean(command, causal_folder, by, place):
     means = result.groupby(["condition", place])["surprisal"].mean().to_dict()
     assert data.set_index(["line", "place"])["surprisal"].to_dict() == pytest.approx(means)
     assert {"man", "book"} <= set(data["example"]) and "dog" not in set(data["example"])
+
+
+@pytest.mark.parametrize("by", ["role", "word", "sentence"])
+def test_the_plot_draws_checkpoints_along_their_steps(command, causal_folder, masked_folder, by):
+    Path("step-20").symlink_to(causal_folder)
+    Path("step-3").symlink_to(masked_folder)
+    result, data = plotted(command, f"surprisal items.csv -m step-20 -m step-3 --by {by}")
+    means = result.groupby([result["model"].str[5:].astype(int), "condition"])["surprisal"].mean()
+    drawn = data.groupby(["step", "line"])["surprisal"].mean()
+    assert drawn.to_dict() == pytest.approx(means.to_dict())
+    assert (data["low"] <= data["surprisal"]).all()
 
 
 def test_the_plot_of_a_word_a_row_follows_the_order(command, causal_folder):

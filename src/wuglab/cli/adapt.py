@@ -45,14 +45,4 @@ def adapt(
         "seed": seed,
         "start_token": start_token,
     }
-    run_measure(
-        wuglab.adapt,
-        table,
-        model,
-        settings,
-        reading=reading,
-        loading=loading,
-        out=out,
-        required=word_rows.required,
-        other_tables=["held_out"],
-    )
+    run_measure(wuglab.adapt, table, model, settings, reading=reading, loading=loading, out=out)

@@ -39,13 +39,4 @@ def cloze(
         "base": base,
         "start_token": start_token,
     }
-    run_measure(
-        wuglab.cloze,
-        table,
-        model,
-        settings,
-        reading=reading,
-        loading=loading,
-        out=out,
-        other_tables=["ablate_reference"],
-    )
+    run_measure(wuglab.cloze, table, model, settings, reading=reading, loading=loading, out=out)

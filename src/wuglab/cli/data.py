@@ -12,13 +12,12 @@ def data(name: str | None = None, /, *, out: common.OutFile = None) -> None:
     name
         Fetch this set and list its files. WUGLAB_DATA names a folder to look in first.
     """
-    from wuglab.cli.output import check_output, show_table
+    from wuglab.cli.output import show_table
 
-    check_output(out)
-    frame = wuglab.data(name)
+    frame = wuglab.data(name, out=out)
     if name is None and out is None and sys.stdout.isatty():
         for row in frame.itertuples():
             print(f"{row.dataset:20}{row.status:12}{row.summary}")
             print(f"{'':32}{row.credit}. Licence: {row.licence}")
         return
-    show_table(frame, out, command="data", settings={"name": name})
+    show_table(frame, out)

@@ -36,21 +36,17 @@ def fit(
     compare
         A second, nested formula. Gives the likelihood-ratio test between the two, fitted by ML.
     """
-    from wuglab.cli.output import check_output, show_table
-    from wuglab.materials.tables import read_table
-    from wuglab.stats.formula import parse_formula
+    from wuglab.cli.output import show_table
 
-    check_output(out, table)
-    source = read_table(table, common.keywords(reading), required=parse_formula(formula).columns)
-    settings = {
-        "formula": formula,
-        "reml": reml,
-        "contrasts": contrasts,
-        "reference": reference,
-        "split_by": split_by,
-        "compare": compare,
-    }
-    result = wuglab.fit(source, **settings)  # type: ignore[arg-type]
-    show_table(
-        result, out, command="fit", settings=settings | common.keywords(reading), inputs=[source]
+    result = wuglab.fit(
+        table,
+        formula,
+        reml=reml,
+        contrasts=contrasts,
+        reference=reference,
+        split_by=split_by,
+        compare=compare,
+        out=out,
+        **common.keywords(reading),
     )
+    show_table(result, out)

@@ -24,11 +24,6 @@ def mark(
         it has one), the words or position in a column:NAME, or diff, where an item's sentences
         differ (diff:2 is the second such place). Repeat it for several roles.
     """
-    from wuglab.cli.output import check_output, show_table
-    from wuglab.materials.tables import read_table
+    from wuglab.cli.output import show_table
 
-    check_output(out, table)
-    source = read_table(table, common.keywords(reading))
-    settings = {"role": role, "item": item, **common.keywords(reading)}
-    result = wuglab.mark(source, role=role, item=item)
-    show_table(result, out, command="mark", settings=settings, inputs=[source])
+    show_table(wuglab.mark(table, role=role, item=item, out=out, **common.keywords(reading)), out)

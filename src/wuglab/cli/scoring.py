@@ -47,10 +47,6 @@ class WordRowFlags:
     lag: Annotated[int, Parameter(metavar="N")] = 0
     """Also give the surprisal of each of the N words before."""
 
-    @property
-    def required(self) -> tuple[str, ...]:
-        return (self.words or "sentence",)
-
 
 @Parameter(name="*", group=Group("Ablation", sort_key=0))
 @dataclass(frozen=True, kw_only=True)

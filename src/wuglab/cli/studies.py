@@ -97,8 +97,8 @@ def _shown(default: object) -> str | None:
 
 
 def _export(name: str, stimuli: str, settings: Any, path: Path) -> None:
-    from wuglab.cli.output import check_output
     from wuglab.materials.writing import write_table
+    from wuglab.runs.table_files import check_output
     from wuglab.studies.study import bundled_stimuli
 
     if stimuli != "bundled":

@@ -47,34 +47,17 @@ def surprisal(
     language
         The language that wordfreq looks in, such as es or it.
     plot
-        Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png.
+        Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png. Checkpoints
+        of one model are drawn along their training steps.
     """
-    from wuglab.cli.output import require_writable, run_measure
+    from wuglab.cli.output import run_measure
 
-    if plot is not None:
-        from wuglab.rendering.export import check_figure_path
-
-        require_writable(check_figure_path(plot), [table])
     extras = {"entropy": entropy, "rank": rank, "frequency": frequency, "length": length}
     settings = common.keywords(scores, word_rows, ablation) | {
         "frequencies": frequencies,
         "language": language,
         "extras": [name for name, wanted in extras.items() if wanted],
         "start_token": start_token,
+        "plot": plot,
     }
-    result = run_measure(
-        wuglab.surprisal,
-        table,
-        model,
-        settings,
-        reading=reading,
-        loading=loading,
-        out=out,
-        required=word_rows.required,
-        other_tables=["ablate_reference"],
-    )
-    if plot is not None:
-        from wuglab.cli.surprisal_chart import surprisal_chart
-        from wuglab.rendering.export import save_chart
-
-        save_chart(surprisal_chart(result, settings, several_models=len(model) > 1), plot)
+    run_measure(wuglab.surprisal, table, model, settings, reading=reading, loading=loading, out=out)

@@ -8,20 +8,24 @@ import pandas as pd
 
 from wuglab.materials.columns import column_list, matching_columns
 from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
+from wuglab.rendering.checkpoints import training_curve, training_steps
 from wuglab.stats.intervals import mean_interval
 
-_UNITS = {"2": "bits", "e": "nats", "10": "log10 units"}
 _MOST_LINES = 6  # of sentences that get a line each, where there are no conditions
 _MOST_LABELLED = 40  # positions that have room for their words
+_MOST_PANELS = 12
 _HEIGHT, _CHARACTER, _LINE = 220, 6.4, 15  # pixels
 
 
-def surprisal_chart(
-    result: pd.DataFrame, settings: Mapping[str, Any], *, several_models: bool
-) -> alt.TopLevelMixin:
-    y_title = f"Surprisal ({_UNITS[settings['base']]})"
+def surprisal_chart(result: pd.DataFrame, settings: Mapping[str, Any]) -> alt.TopLevelMixin:
+    """`settings` holds the arguments with which `surprisal` gave the result."""
+    unit = {"2": "bits", "10": "log10 units"}.get(str(settings["base"]).removesuffix(".0"), "nats")
+    y_title = f"Surprisal ({unit})"
+    several_models = len(result.attrs.get("models", ())) > 1
     points = _points(result, settings)
     points["model"] = result["model"] if several_models else ""
+    if steps := training_steps(points["model"].unique()):
+        return _along_training(points, steps, y_title, settings["by"])
     if settings["by"] == "sentence":
         return mean_with_interval(
             _by_item(points),
@@ -38,6 +42,26 @@ def surprisal_chart(
         return chart
     panels = chart.facet(row=alt.Row("model:N", title=None, sort=None))
     return panels.resolve_axis(x="independent")  # each panel has its words under its own axis
+
+
+def _along_training(
+    points: pd.DataFrame, steps: dict[str, int], y_title: str, by: str
+) -> alt.TopLevelMixin:
+    """A panel for each role or position or, where they are too many, the mean of them all."""
+    in_panels = by != "sentence" and points["place"].nunique() <= _MOST_PANELS
+    if by != "sentence" and not in_panels:
+        points, y_title = points.assign(place=0), f"{y_title}, mean by {by}"
+    means = _means(points)
+    if by != "role" and in_panels:
+        example = means.groupby("place")["example"].transform("first")
+        means["place"] = means["place"].astype(int).astype(str) + "  " + example
+    return training_curve(
+        means.assign(step=means["model"].map(steps)),
+        y="surprisal",
+        y_title=y_title,
+        color="line",
+        panel="place" if in_panels else None,
+    )
 
 
 def _points(result: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:

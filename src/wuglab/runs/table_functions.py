@@ -1,0 +1,136 @@
+"""The table commands as users call them: each function, with `out=` and `plot=` added."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, Protocol, cast, overload
+
+import pandas as pd
+
+from wuglab.disk import guarding_inputs, note_output
+from wuglab.materials.datasets import data as _data
+from wuglab.materials.marking import mark as _mark
+from wuglab.materials.tables import Table, read_table
+from wuglab.measures.adapt import adapt as _adapt
+from wuglab.measures.attention import attention as _attention
+from wuglab.measures.check import check as _check
+from wuglab.measures.cloze import cloze as _cloze
+from wuglab.measures.patch import patch as _patch
+from wuglab.measures.surprisal import surprisal as _surprisal
+from wuglab.models.spec import model_specs
+from wuglab.options import ModelOptions
+from wuglab.rendering.export import check_figure_path, save_chart
+from wuglab.runs.record import note_model
+from wuglab.runs.table_files import check_output, save_table
+from wuglab.stats.fit import fit as _fit
+from wuglab.stats.formula import parse_formula
+
+_P = ParamSpec("_P")
+_Arguments = Mapping[str, Any]  # of one call, by name, with the defaults filled in
+_OTHER_TABLES = ("ablate_reference", "held_out")
+_UNRECORDED = {"table", "model", *ModelOptions.__annotations__}  # they have their own entries
+_FILES = {
+    "out": "`out` also writes the table to a .csv, .tsv or .xlsx file, with its record beside it.",
+    "plot": "`plot` draws it to a .svg, .pdf or .png file, or as Vega-Lite .json.",
+}
+
+
+class _TableFunction(Protocol[_P]):
+    @overload
+    def __call__(self, *args: _P.args, **keywords: _P.kwargs) -> pd.DataFrame: ...
+    @overload
+    def __call__(self, *args: Any, out: str | Path | None, **keywords: Any) -> pd.DataFrame: ...
+    @overload
+    def __call__(self, *args: Any, plot: str | Path | None, **keywords: Any) -> pd.DataFrame: ...
+
+
+def _with_files(
+    work: Callable[_P, pd.DataFrame],
+    required: Callable[[_Arguments], Sequence[str]] = lambda a: [a.get("words") or "sentence"],
+    chart: Callable[[pd.DataFrame, _Arguments], Any] | None = None,
+) -> _TableFunction[_P]:
+    """`required` gives the columns that `work` needs of its table, and `chart` its figure."""
+    signature = inspect.signature(work)
+
+    @wraps(work)
+    @guarding_inputs()
+    def function(*args: Any, out: str | Path | None = None, **keywords: Any) -> pd.DataFrame:
+        plot = keywords.pop("plot", None) if chart else None
+        call = signature.bind(*args, **keywords)
+        call.apply_defaults()
+        arguments = dict(call.arguments)
+        arguments |= arguments.pop("options", {})
+        if out is not None:
+            check_output(out := Path(out).expanduser())
+        if plot is not None:
+            note_output(plot := check_figure_path(Path(plot).expanduser()))
+        options = cast(ModelOptions, arguments)
+        models = model_specs(arguments["model"], options) if "model" in arguments else []
+        for spec in models:
+            note_model(spec)
+        tables = _tables(arguments, required)
+        frame = cast(Any, work)(**arguments | tables)
+        if out is not None:
+            settings = {n: v for n, v in arguments.items() if n not in _UNRECORDED}
+            settings |= {n: tables[n].name for n in settings.keys() & tables.keys()}
+            inputs = list(tables.values())
+            save_table(
+                frame, out, command=work.__name__, settings=settings, inputs=inputs, models=models
+            )
+        if chart and plot is not None:
+            save_chart(chart(frame, arguments), plot)
+        return frame
+
+    _describe(function, signature, ["out", "plot"] if chart else ["out"])
+    return cast(_TableFunction[_P], function)
+
+
+def _tables(
+    arguments: _Arguments, required: Callable[[_Arguments], Sequence[str]]
+) -> dict[str, Table]:
+    """Each table is read once, whatever the number of models, and before any of them loads."""
+    tables = {}
+    if "table" in arguments:
+        tables["table"] = read_table(arguments["table"], arguments, required=required(arguments))
+    for name in _OTHER_TABLES:
+        if isinstance(source := arguments.get(name), str | os.PathLike | pd.DataFrame):
+            tables[name] = read_table(cast(Any, source), {"encoding": arguments.get("encoding")})
+    return tables
+
+
+def _describe(function: Any, signature: inspect.Signature, files: list[str]) -> None:
+    """Let `help` show the added keywords, and `pickle` find the function."""
+    added = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | Path | None
+        )
+        for name in files
+    ]
+    parameters = sorted([*signature.parameters.values(), *added], key=lambda p: p.kind)
+    function.__signature__ = signature.replace(parameters=parameters)
+    function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *(_FILES[n] for n in files)])
+    function.__module__ = __name__
+
+
+def _surprisal_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
+    from wuglab.rendering.surprisal_chart import surprisal_chart  # Altair is slow to import
+
+    return surprisal_chart(frame, arguments)
+
+
+def _formula_columns(arguments: _Arguments) -> list[str]:
+    formulas = [arguments[name] for name in ("formula", "compare") if arguments[name] is not None]
+    return list(dict.fromkeys(name for text in formulas for name in parse_formula(text).columns))
+
+
+surprisal = _with_files(_surprisal, chart=_surprisal_chart)
+cloze = _with_files(_cloze)
+attention = _with_files(_attention)
+adapt = _with_files(_adapt)
+patch = _with_files(_patch)
+check = _with_files(_check)
+mark = _with_files(_mark)
+fit = _with_files(_fit, _formula_columns)
+data = _with_files(_data)
