@@ -18,7 +18,8 @@ from wuglab.materials.treebanks import read_treebank, treebank_names
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".tokens", ".raw")
 _TREEBANK_SUFFIXES = (".conllu", ".conllx", ".conll")
-_OPENING_BYTES = 1 << 20
+_OPENING = 1 << 20  # bytes
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def read_sentences(source: TableSource, options: Mapping[str, Any]) -> tuple[str, Iterator[str]]:
@@ -48,21 +49,20 @@ def read_sentences(source: TableSource, options: Mapping[str, Any]) -> tuple[str
 
 def _prose(path: Path, options: Mapping[str, Any]) -> Iterator[str] | None:
     """A text file's lines, or None if a header shows that it is a table."""
-    with path.open("rb") as file:
-        opening = file.read(_OPENING_BYTES)
-    encoding = (
-        options.get("encoding")
-        or chardet.detect(
-            opening,
-            max_bytes=_OPENING_BYTES,
-            include_encodings=["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"],
-        )["encoding"]
-        or "utf-8"
-    )
+    encoding = options.get("encoding") or _guessed_encoding(path)
     renamed = [old for old, _ in assignments(options.get("rename"), "--rename", "OLD=NEW")]
     first = next((line for line in _lines(path, encoding) if line.strip()), "")
     cells = {column_key(cell.strip('"\n')) for cell in re.split("[\t,;]", first)}
     return None if cells & {"sentence", *map(column_key, renamed)} else _lines(path, encoding)
+
+
+def _guessed_encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        guess = chardet.detect(
+            file.read(_OPENING), max_bytes=_OPENING, include_encodings=_ENCODINGS
+        )
+    # The first accent may come after the opening.
+    return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:

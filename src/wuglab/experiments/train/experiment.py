@@ -13,6 +13,7 @@ from wuglab.experiments.train.outcome import Design, outcome
 from wuglab.materials.corpora import Corpus, read_corpus
 from wuglab.materials.tables import TableSource
 from wuglab.models.lstm.recipe import LstmRecipe
+from wuglab.models.words.vocabulary import WordVocabulary
 from wuglab.options import RunOptions, TableOptions, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, Unit
@@ -73,7 +74,7 @@ def train(
     recipe = LstmRecipe(
         hidden, layers, epochs, patience, lr, dropout, batch_size, block_size, samples, save_every
     )
-    words = None if vocabulary is None else Path(vocabulary).read_text().split()
+    words = None if vocabulary is None else WordVocabulary.read(vocabulary).words
     text = read_corpus(
         sources,
         validation,

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-from wuglab.models.kernels import matmul_t
+from wuglab.models.kernels import matmul_t, precise
 
 _TOKENS_AT_ONCE = 2048
-_TILE_ROWS, _TILE_WORDS = 512, 1024  # a tile of logits stays in the processor's cache
+_TILE_ROWS, _TILE_WORDS = 1024, 512  # a tile of logits stays in the processor's cache
+_SAFE_LOG = 60  # beyond it, a sum taken without subtracting the peak may have lost its terms
 _BITS_PER_NAT = 1 / math.log(2)
 
 
@@ -30,45 +30,34 @@ class LstmNetwork(nn.Module):
         return self.decoder(self.rnn(self.encoder(ids.T))[0].transpose(0, 1))
 
     @torch.no_grad()
-    def states(self, sequences: Sequence[Tensor]) -> Iterator[tuple[list[int], list[Tensor]]]:
-        """Which sequences were run together, and the top layer's [time, unit] for each."""
-        order = sorted(range(len(sequences)), key=lambda i: -len(sequences[i]))
-        while order:
-            rows = max(1, _TOKENS_AT_ONCE // len(sequences[order[0]]))
-            batch, order = order[:rows], order[rows:]
-            ids = pad_sequence([sequences[i] for i in batch]).to(self.decoder.weight.device)
-            top = self.rnn(self.encoder(ids))[0]
-            yield batch, [top[: len(sequences[i]), row] for row, i in enumerate(batch)]
+    def states(self, texts: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], Tensor]]:
+        """Which texts were run together, and the top layer's [time, text, unit], padded."""
+        order, done = sorted(range(len(texts)), key=lambda i: -len(texts[i])), 0
+        while done < len(order):
+            longest = len(texts[order[done]])
+            batch = order[done : done + max(1, _TOKENS_AT_ONCE // longest)]
+            done += len(batch)
+            padded = [[*texts[i], *[0] * (longest - len(texts[i]))] for i in batch]
+            ids = torch.tensor(padded, device=self.decoder.weight.device)
+            yield batch, self.rnn(self.encoder(ids.T))[0]
 
     @torch.no_grad()
     def log_normalisers(self, states: Tensor) -> Tensor:
         """The log of the sum of each state's exponentiated logits."""
-        tiles = list(
-            zip(
-                self.decoder.weight.split(_TILE_WORDS if states.is_cpu else 1 << 16),
-                self.decoder.bias.split(_TILE_WORDS if states.is_cpu else 1 << 16),
-                strict=True,
-            )
-        )
-        return torch.cat(
-            [
-                torch.stack([_log_mass(matmul_t(rows, *tile)) for tile in tiles]).logsumexp(0)
-                for rows in states.split(_TILE_ROWS)
-            ]
-        )
+        weight, bias = self.decoder.weight, self.decoder.bias
+        width = _TILE_WORDS if states.is_cpu else 64 * _TILE_WORDS
+        # In bits, since exp2 is three times as fast as exp.
+        tiles = list(zip(weight.split(width), (bias * _BITS_PER_NAT).split(width), strict=True))
+        masses = [
+            sum(precise(matmul_t(rows, *tile)).exp2_().sum(1) for tile in tiles)
+            for rows in (states * _BITS_PER_NAT).tensor_split(len(states) // _TILE_ROWS + 1)
+        ]
+        logs = torch.cat(masses).log_()
+        for rows in torch.nonzero(logs.abs() > _SAFE_LOG)[:, 0].split(64):
+            logs[rows] = precise(matmul_t(states[rows], weight, bias)).logsumexp(1)
+        return logs
 
     @torch.no_grad()
     def logits_of(self, states: Tensor, targets: Tensor) -> Tensor:
         weight = self.decoder.weight[targets]
-        return (_precise(states) * _precise(weight)).sum(1) + self.decoder.bias[targets]
-
-
-def _log_mass(logits: Tensor) -> Tensor:
-    logits = _precise(logits)
-    peak = logits.amax(1, keepdim=True)
-    powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
-    return powers.sum(1).log_() + peak[:, 0]
-
-
-def _precise(values: Tensor) -> Tensor:
-    return values.to(torch.promote_types(values.dtype, torch.float32))
+        return (precise(states) * precise(weight)).sum(1) + self.decoder.bias[targets]

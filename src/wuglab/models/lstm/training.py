@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -52,12 +53,11 @@ def new_network(counts: np.ndarray, recipe: LstmRecipe, random: np.random.Genera
 
 def held_out_loss(network: LstmNetwork, ids: np.ndarray) -> float:
     """Mean bits a token, by the whole softmax, with each sentence read from the zero state."""
-    sizes = np.diff(np.flatnonzero(ids == END_ID)).tolist()
-    tokens = torch.from_numpy(ids.astype(np.int64))
-    targets, nats = tokens[1:].split(sizes), 0.0
-    for batch, tops in network.states(tokens[:-1].split(sizes)):
-        states = torch.cat(tops)
-        wanted = torch.cat([targets[i] for i in batch]).to(states.device)
+    ends = np.flatnonzero(ids == END_ID)
+    texts, nats = [ids[start:end].tolist() for start, end in pairwise(ends)], 0.0
+    for batch, top in network.states(texts):
+        states = torch.cat([top[: len(texts[i]), row] for row, i in enumerate(batch)])
+        wanted = torch.tensor([token for i in batch for token in (*texts[i][1:], END_ID)])
         nats += (network.log_normalisers(states) - network.logits_of(states, wanted)).sum().item()
     return nats / math.log(2) / (len(ids) - 1)
 

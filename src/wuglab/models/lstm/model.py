@@ -1,0 +1,67 @@
+"""An LSTM's answers. The output layer is most of the cost, so texts that start alike share it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from wuglab.models.lstm import RATE
+from wuglab.models.lstm.files import write_model
+from wuglab.models.lstm.network import LstmNetwork
+from wuglab.models.lstm.step import LstmStepper
+from wuglab.models.queries import LOG_P, Advance, Query, unheeded
+from wuglab.models.stepping import Stepper
+from wuglab.models.words.network import WordNetwork
+
+
+class Lstm(WordNetwork):
+    network: LstmNetwork
+    _default_rate = RATE
+
+    def _answer(
+        self, queries: Sequence[Query], *, details: bool = False, advance: Advance = unheeded
+    ) -> list[np.ndarray]:
+        if details:
+            return super()._answer(queries, details=True, advance=advance)
+        prefixes, n_prefixes = _prefixes(queries)
+        normalisers = np.full(n_prefixes, np.nan)
+        answers = [np.full((len(query.places), 5), np.nan) for query in queries]
+        for batch, top in self.network.states([query.ids for query in queries]):
+            sizes = [len(prefixes[i]) for i in batch]
+            rows = np.repeat(np.arange(len(batch)), sizes)
+            states = top[[place for i in batch for place in queries[i].places], rows]
+            needed = np.array([prefix for i in batch for prefix in prefixes[i]], int)
+            distinct, first = np.unique(needed, return_index=True)
+            if (new := np.isnan(normalisers[distinct])).any():
+                found = self.network.log_normalisers(states[first[new]])
+                normalisers[distinct[new]] = found.cpu().numpy()
+            targets = torch.tensor([t for i in batch for t in queries[i].targets], dtype=torch.long)
+            logits = self.network.logits_of(states, targets).cpu().numpy()
+            log_ps = np.minimum(logits - normalisers[needed], 0)
+            for i, own in zip(batch, np.split(log_ps, np.cumsum(sizes)[:-1]), strict=True):
+                answers[i][:, LOG_P] = own
+            advance(len(batch) / len(queries))
+        return answers
+
+    def _stepper(self) -> Stepper:
+        return LstmStepper(self.network)
+
+    def _save(self, network: LstmNetwork, folder: Path) -> None:
+        write_model(folder, network, self._vocabulary.words)
+
+    def _size(self) -> str:
+        rnn = self.network.rnn
+        return f"{rnn.num_layers} x {rnn.hidden_size} LSTM units, {self._vocabulary.size:,} words"
+
+
+def _prefixes(queries: Sequence[Query]) -> tuple[list[list[int]], int]:
+    """A number for the text up to each query's places, and how many numbers there are."""
+    numbers: dict[tuple[int, int], int] = {}
+    asked = []
+    for query in queries:
+        path = [-1]
+        for token in query.ids:
+            path.append(numbers.setdefault((path[-1], token), len(numbers)))
+        asked.append([path[place + 1] for place in query.places])
+    return asked, len(numbers)

@@ -1,0 +1,111 @@
+"""The adaptation step, differentiated by hand.
+
+For one sentence every weight matrix's gradient has a low rank, so none is ever formed: its norm
+comes from its factors, which are then added to the weights in place.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from wuglab.models.kernels import matmul_t
+from wuglab.models.lstm.network import LstmNetwork
+from wuglab.models.queries import Lesson
+from wuglab.models.stepping import FactoredGradient, Stepper, clipped
+
+
+class LstmStepper(Stepper):
+    def __init__(self, network: LstmNetwork) -> None:
+        super().__init__(network)
+        self.network = network
+
+    @torch.no_grad()
+    def loss(self, lesson: Lesson) -> float:
+        return -self._read(lesson)[-1][lesson.places, lesson.targets].mean().item()
+
+    @torch.no_grad()
+    def step(self, lesson: Lesson, lr: float) -> tuple[float, Tensor]:
+        encoder, decoder = self.network.encoder, self.network.decoder
+        ids, layers, log_ps = self._read(lesson)
+        places, targets = torch.tensor([lesson.places, lesson.targets], device=ids.device)
+        errors = log_ps[places].exp_()  # [place, word]; the mean is taken at the end
+        errors[torch.arange(len(places)), targets] -= 1
+
+        top = layers[-1].outputs[1:]
+        matrices: dict[Tensor, FactoredGradient] = defaultdict(FactoredGradient)
+        matrices[decoder.weight].products.append((errors, top[places]))
+        biases = [(decoder.bias, errors.sum(0))]
+        above = torch.zeros_like(top).index_add_(0, places, errors @ decoder.weight)
+        for layer in reversed(layers):
+            to_gates = layer.backward(above)
+            matrices[layer.from_below].products.append((to_gates, layer.inputs))
+            matrices[layer.from_before].products.append((to_gates, layer.outputs[:-1]))
+            biases += [(bias, to_gates.sum(0)) for bias in layer.biases]
+            above = to_gates @ layer.from_below
+        matrices[encoder.weight].lookups.append((ids, above))
+
+        squares = [gradient.squared_norm() for gradient in matrices.values()]
+        squares += [gradient @ gradient for _, gradient in biases]
+        norm = torch.stack(squares).sum().clamp_min(0).sqrt().item()
+        scale = clipped(lr, norm / len(places)) / len(places)
+        for matrix, factors in matrices.items():
+            factors.add_to(matrix, scale)
+        for bias, gradient in biases:
+            bias.add_(gradient, alpha=scale)
+        return -log_ps[places, targets].mean().item(), log_ps
+
+    def _read(self, lesson: Lesson) -> tuple[Tensor, list["_Layer"], Tensor]:
+        decoder = self.network.decoder
+        ids = torch.tensor(lesson.ids[0], device=decoder.weight.device)
+        below, layers = self.network.encoder.weight[ids], []
+        for weights in self.network.rnn.all_weights:
+            layers.append(_Layer(weights, below))
+            below = layers[-1].outputs[1:]
+        return ids, layers, matmul_t(below, decoder.weight, decoder.bias).log_softmax(1)
+
+
+class _Layer:
+    """One layer's pass over a sentence. `outputs` and `cells` start with the zero state."""
+
+    def __init__(self, weights: Sequence[Tensor], inputs: Tensor) -> None:
+        self.from_below, self.from_before, *self.biases = weights
+        self.inputs = inputs  # [time, unit]
+        units = self.from_before.shape[1]
+        flat = matmul_t(inputs, self.from_below, self.biases[0] + self.biases[1])
+        self.gates = flat.view(-1, 4, units)  # [time, (input, forget, candidate, output), unit]
+        self.outputs, self.cells = inputs.new_zeros(2, len(inputs) + 1, units)
+        outputs, cells = self.outputs.unbind(), self.cells.unbind()
+        steps = zip(flat, *self.gates.unbind(1), strict=True)
+        for t, (gates, admit, keep, candidate, emit) in enumerate(steps):
+            gates.addmv_(self.from_before, outputs[t])
+            squashed = candidate.tanh()
+            gates.sigmoid_()
+            candidate.copy_(squashed)
+            torch.addcmul(keep * cells[t], admit, candidate, out=cells[t + 1])
+            torch.mul(emit, cells[t + 1].tanh(), out=outputs[t + 1])
+
+    def backward(self, to_outputs: Tensor) -> Tensor:
+        """The gradient of the gates' inputs, [time, 4 * unit]."""
+        admit, keep, candidate, emit = self.gates.unbind(1)
+        shown = self.cells[1:].tanh()
+        to_gates = self.gates * (1 - self.gates)
+        to_gates[:, 2] = 1 - candidate.square()
+        to_gates *= torch.stack([candidate, self.cells[:-1], admit, shown], 1)
+        through_cell, flat = emit * (1 - shown.square()), to_gates.flatten(1)
+        to_cell, later, back = (
+            torch.zeros_like(shown[0]),
+            torch.zeros_like(flat[0]),
+            self.from_before.T,
+        )
+        columns = (to_outputs, through_cell, keep, to_gates[:, :3], to_gates[:, 3], flat)
+        for above, through, kept, writing, emitting, whole in reversed(
+            [*zip(*columns, strict=True)]
+        ):
+            to_output = torch.addmv(above, back, later)
+            writing.mul_(to_cell.addcmul_(to_output, through))
+            emitting.mul_(to_output)
+            to_cell.mul_(kept)
+            later = whole
+        return flat

@@ -1,0 +1,48 @@
+import pandas as pd
+import pytest
+
+import wuglab
+from wuglab.cli.main import main
+
+NOUNS = ["man", "woman", "dog", "child", "team", "king", "girl", "boy"]
+LINES = [f"The {a} saw a {b}." for a in NOUNS for b in NOUNS]
+HELD_OUT = pd.DataFrame({"sentence": ["The king saw a king.", "The boy saw a dog."]})
+
+
+def test_the_command_leaves_models_whose_scores_give_its_perplexities(tmp_path, capsys):
+    kept = [line for line in LINES if line not in set(HELD_OUT["sentence"])]
+    (tmp_path / "corpus.txt").write_text("\n".join(kept))
+    HELD_OUT.to_csv(tmp_path / "held.csv", index=False)
+    out = tmp_path / "run"
+    command = ["train", str(tmp_path / "corpus.txt"), "--validation", str(tmp_path / "held.csv")]
+    flags = "--hidden 16 --layers 1 --batch-size 4 --block-size 7 --lr 5 --save-every 20"
+    assert not main([*command, *flags.split(), "--repeats", "2", "-o", str(out)])
+    assert "perplexity" in capsys.readouterr().out
+    assert (out / "figures" / "perplexity.pdf").exists()
+
+    trained = pd.read_csv(out / "trained.csv")
+    assert trained["loss"].is_unique
+    assert trained["perplexity"].max() < 3  # two nouns in seven tokens: 1.8 at best
+    ended = HELD_OUT.assign(sentence=HELD_OUT["sentence"] + " <eos>")
+
+    def loss(path):
+        return wuglab.surprisal(ended, out / path, by="token")["surprisal"].mean()
+
+    assert [loss(path) for path in trained["path"]] == pytest.approx(trained["loss"], abs=1e-3)
+    assert loss("models/lstm-seed-1-step-20") > trained["loss"][0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"out": None}, "out="),
+        ({"kind": "gru"}, "lstm, ngram"),
+        ({"hidden": 0}, "hidden"),
+        ({"dropout": 1}, "dropout"),
+        ({"min_count": 1000}, "--min-count"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_work(settings, message, tmp_path):
+    with pytest.raises(wuglab.WuglabError, match=message):
+        wuglab.train(pd.DataFrame({"sentence": LINES}), **{"out": tmp_path / "run"} | settings)
+    assert not (tmp_path / "run").exists()
