@@ -16,6 +16,11 @@ def test_a_clean_table_has_no_problems(masked):
     ]
 
 
+def test_rows_with_no_item_are_not_compared(masked):
+    found = check(table("The man left.", "The man and the woman left.", item=["NA", "NA"]), masked)
+    assert not found["problems"].str.contains("unequal").any()
+
+
 def test_what_would_spoil_an_experiment_is_listed(masked):
     sentences = table(
         "The {a:man} left.",

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 from urllib.parse import unquote
 
 from wuglab.errors import WuglabError, warn
@@ -65,7 +66,7 @@ def _rows(lines: Sequence[str]) -> Iterator[tuple[int, list[_Column], list[str]]
         if not bare.startswith("#"):
             if bare:
                 named = named or [_columns(kind) for kind in kinds]
-                quoting = csv.QUOTE_MINIMAL if line.startswith('"') else csv.QUOTE_NONE
+                quoting: Any = csv.QUOTE_MINIMAL if line.startswith('"') else csv.QUOTE_NONE
                 cells = next(csv.reader([line], delimiter=delimiter, quoting=quoting))
                 yield number, named[turn % len(named)], [cell.strip() for cell in cells]
                 turn += 1

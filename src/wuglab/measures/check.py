@@ -40,7 +40,7 @@ def check(
     refuse_unknown(options, MeasureOptions)
     stimuli = read_table(table, options)
     placed = in_context(stimuli)
-    items = stimuli.items(item or "item") if item or stimuli.has("item") else None
+    items = stimuli.items(item) if item else stimuli.labels("item") if stimuli.has("item") else []
 
     def measure(loaded: "Model") -> pd.DataFrame:
         sentences = [sentence for sentence, _ in placed]
@@ -53,7 +53,7 @@ def check(
         problems = list(_duplicates(stimuli, sentences))
         for index, (sentence, encoding) in enumerate(zip(sentences, encodings, strict=True)):
             problems += [(index, *found) for found in _own_problems(loaded, sentence, encoding)]
-        if items:
+        if any(items):
             problems += _item_problems(items, sentences, frame)
         by_row: list[list[str]] = [[] for _ in sentences]
         for index, kind, detail in problems:
@@ -144,7 +144,8 @@ def _item_problems(
 ) -> Iterator[_Problem]:
     members: dict[str, list[int]] = {}
     for index, name in enumerate(items):
-        members.setdefault(name, []).append(index)
+        if name:  # a filler may have no item
+            members.setdefault(name, []).append(index)
     sizes = Counter(len(indices) for indices in members.values())
     usual = max(sizes, key=lambda size: (sizes[size], size))
     words, tokens = frame["n_words"].tolist(), frame["n_tokens"].tolist()
