@@ -82,7 +82,7 @@ def _accuracy(results: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def _by_category(accuracy: pd.DataFrame) -> pd.DataFrame:
     """No interval: the suites differ, so their items are not one sample."""
-    groups = accuracy.groupby(["model", "category"], sort=False)["accuracy"]
+    groups = accuracy.groupby(["model", "category"])["accuracy"]
     return groups.agg(accuracy="mean", suites="count", lowest="min", highest="max").reset_index()
 
 

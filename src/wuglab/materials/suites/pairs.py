@@ -30,6 +30,7 @@ _SIDES = [
     for form in ("sentence_{}", "{}_sentence", "{}")
     for yes, no in _OPPOSITES
 ] + [("sen", "wrong_sen")]  # MultiBLiMP's
+_FEW_SHARED = 0.2  # of the words in either sentence
 LAYOUTS = [("sentence", "acceptable"), _SIDES[0], ("sentence",), *_SIDES[1:]]
 
 
@@ -43,17 +44,18 @@ def sentence_rows(
         raise WuglabError(f"{table.name} says which sentence is which. Leave out --alternating.")
     if labelled:
         return table, table.items(item)
-    if sides:
-        _check_sides(table, sides)
-        table = lengthened(table, *sides)
-    elif alternating:
-        table = _alternated(table, alternating)
-    else:
+    if not sides and not alternating:
         raise _no_layout(table)
     if column_list(item) == ["item"] and not table.has("item"):
         numbers = table.rows if sides else np.arange(len(table)) // 2 + 1
         table = table.with_columns(item=numbers.astype(str))
-    return table, _an_item_a_pair(table, item)
+    items = table.items(item)
+    if sides:
+        _check_sides(table, sides)
+        table, items = lengthened(table, *sides), [key for key in items for _ in sides]
+    else:
+        table = _alternated(table, good_first=alternating == "good-first")
+    return table, _an_item_a_pair(table, items)
 
 
 def acceptability(table: Table) -> list[bool]:
@@ -115,28 +117,31 @@ def _check_sides(table: Table, sides: tuple[str, str]) -> None:
         )
 
 
-def _alternated(table: Table, alternating: Alternating) -> Table:
-    words = [set(re.findall(r"\w+", text.casefold())) for text in table.texts("sentence")]
-    likeness = [0.0, *(len(a & b) / (len(a | b) or 1) for a, b in pairwise(words)), 0.0]
-    astray = [
-        first
-        for first in range(0, len(words) - 1, 2)
-        if 2 * likeness[first + 1] < max(likeness[first], likeness[first + 2])
-        and likeness[first + 1] < 0.2
-    ]
+def _alternated(table: Table, *, good_first: bool) -> Table:
+    astray = _unlike_pairs(table.texts("sentence"))
     hint = f"{table.place(astray[0])} and the next do not look like a pair. " if astray else ""
     remedy = f"{hint}Look for a title, a note or a missing line."
     if len(table) % 2:
         raise WuglabError(f"{table.name} has {len(table):,} sentences, an odd number. {remedy}")
     if astray:
         warn(remedy)
-    labels = ["1", "0"] if alternating == "good-first" else ["0", "1"]
+    labels = ["1", "0"] if good_first else ["0", "1"]
     return table.with_columns(acceptable=labels * (len(table) // 2))
 
 
-def _an_item_a_pair(table: Table, item: str | Sequence[str]) -> list[str]:
+def _unlike_pairs(sentences: list[str]) -> list[int]:
+    """Where two sentences share few words, and one shares far more with its other neighbour."""
+    words = [set(re.findall(r"\w+", text.casefold())) for text in sentences]
+    shared = [0.0, *(len(a & b) / (len(a | b) or 1) for a, b in pairwise(words)), 0.0]
+    return [
+        first
+        for first in range(0, len(words) - 1, 2)
+        if shared[first + 1] < min(_FEW_SHARED, max(shared[first], shared[first + 2]) / 2)
+    ]
+
+
+def _an_item_a_pair(table: Table, items: list[str]) -> list[str]:
     """Where the layout says what is paired, pairs that share an item are still judged apart."""
-    items = table.items(item)
     for first in range(0, len(items), 2):
         if items[first] != items[first + 1]:
             raise table.error(first, "the next row has another item, so they are not a pair.")
