@@ -6,16 +6,27 @@ Only the names in `__all__` are public. They load on first use, so importing wug
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wuglab.errors import WuglabError, WuglabWarning
+from wuglab.errors import Diverged, WuglabError, WuglabWarning
 
 if TYPE_CHECKING:
+    from wuglab import charts
     from wuglab.experiments.heads.experiment import heads
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
     from wuglab.experiments.train.experiment import train
     from wuglab.experiments.tune.experiment import tune
+    from wuglab.materials.counterbalancing import counterbalance
+    from wuglab.materials.datasets import data_file
+    from wuglab.materials.frames import frequency, treebank, unmark
+    from wuglab.materials.lexicon import Lexicon
     from wuglab.models.loading import load
     from wuglab.models.model import Model
+    from wuglab.protocol.claims import Claim
+    from wuglab.protocol.copying import new
+    from wuglab.protocol.declaration import Study
+    from wuglab.protocol.materials import Materials
+    from wuglab.protocol.running import stimuli, study
+    from wuglab.protocol.settings import setting
     from wuglab.runs.reporting import report
     from wuglab.runs.run import Run, open_run
     from wuglab.runs.table_functions import (
@@ -29,60 +40,87 @@ if TYPE_CHECKING:
         patch,
         surprisal,
     )
-    from wuglab.studies.study import study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "Claim",
+    "Diverged",
+    "Lexicon",
+    "Materials",
     "Model",
     "Run",
+    "Study",
     "WuglabError",
     "WuglabWarning",
     "adapt",
     "attention",
+    "charts",
     "check",
     "cloze",
+    "counterbalance",
     "data",
+    "data_file",
     "fit",
+    "frequency",
     "heads",
     "load",
     "mark",
+    "new",
     "open_run",
     "patch",
     "prime",
     "report",
+    "setting",
+    "stimuli",
     "study",
     "suite",
     "surprisal",
     "train",
+    "treebank",
     "tune",
+    "unmark",
 ]
 
 _HOMES = {
+    "Claim": "protocol.claims",
+    "Lexicon": "materials.lexicon",
+    "Materials": "protocol.materials",
     "Model": "models.model",
     "Run": "runs.run",
+    "Study": "protocol.declaration",
     "adapt": "runs.table_functions",
     "attention": "runs.table_functions",
     "check": "runs.table_functions",
     "cloze": "runs.table_functions",
+    "counterbalance": "materials.counterbalancing",
     "data": "runs.table_functions",
+    "data_file": "materials.datasets",
     "fit": "runs.table_functions",
+    "frequency": "materials.frames",
     "heads": "experiments.heads.experiment",
     "load": "models.loading",
     "mark": "runs.table_functions",
+    "new": "protocol.copying",
     "open_run": "runs.run",
     "patch": "runs.table_functions",
     "prime": "experiments.prime.experiment",
     "report": "runs.reporting",
-    "study": "studies.study",
+    "setting": "protocol.settings",
+    "stimuli": "protocol.running",
+    "study": "protocol.running",
     "suite": "experiments.suite.experiment",
     "surprisal": "runs.table_functions",
     "train": "experiments.train.experiment",
+    "treebank": "materials.frames",
     "tune": "experiments.tune.experiment",
+    "unmark": "materials.frames",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "charts":
+        return import_module("wuglab.charts")
     if name not in _HOMES:
         raise AttributeError(f"module 'wuglab' has no attribute {name!r}")
     return getattr(import_module(f"wuglab.{_HOMES[name]}"), name)

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
@@ -13,11 +14,12 @@ from wuglab.errors import WuglabError
 
 _HINT = "For a command's options, run: wuglab COMMAND --help"
 _RUNS = {
-    "study": "Run a published study, or list the studies.",
+    "study": "Run a published study or your own, or list the studies.",
     "heads": "Find the attention heads that track syntactic relations.",
     "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
     "prime": "Measure which structures prime which.",
     "tune": "Fine-tune a model on a corpus.",
+    "train": "Train a word-level LSTM or an n-gram model.",
     "report": "Draw a run's report again, or compare runs.",
 }
 _COMMANDS = {
@@ -32,12 +34,14 @@ _COMMANDS = {
         "fit": "Fit a mixed model with an lme4 formula.",
     },
     "Runs, each with a report": _RUNS,
+    "Your own study": {"new": "Write a study to start from."},
     "Data": {"data": "List or fetch the named data sets."},
 }
 
 
-def build_app(chosen: Sequence[str] = ()) -> App:
+def build_app(arguments: Sequence[str] = ()) -> App:
     """The chosen command describes itself; the others are listed without being imported."""
+    chosen = arguments[:1]
     overview = set(chosen) <= {"-h", "--help"}
     app = App(
         name="wuglab",
@@ -52,8 +56,10 @@ def build_app(chosen: Sequence[str] = ()) -> App:
     for rank, (title, commands) in enumerate(_COMMANDS.items()):
         group = Group(title, sort_key=rank)
         for place, (name, summary) in enumerate(commands.items()):
-            module = "studies" if name == "study" else name
-            path = f"wuglab.cli.{module}:{name}"
+            path = f"wuglab.cli.{name}:{name}"
+            if name == "study" and name in chosen:  # its flags depend on the next argument
+                app.command(import_module("wuglab.cli.study").study_app(arguments[1:]))
+                continue
             listed = None if name in chosen else summary
             app.command(path, name=name, help=listed, group=group, sort_key=place)
     app["--help"].group = app["--version"].group = Group("Options", sort_key=len(_COMMANDS))
@@ -65,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with talking_to_terminal(), guarding_inputs():
-            build_app(arguments[:1])(arguments, exit_on_error=False, print_error=False)
+            build_app(arguments)(arguments, exit_on_error=False, print_error=False)
             sys.stdout.flush()
     except CycloptsError as error:
         command = " ".join(["wuglab", *(error.command_chain or ())])

@@ -1,0 +1,1 @@
+"""A study as a declaration, and the one engine that runs it."""

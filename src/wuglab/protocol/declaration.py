@@ -1,0 +1,222 @@
+"""`Study`: what is particular to one study. It only takes notes; the engine does the work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, make_dataclass
+from typing import Any, Literal
+
+from wuglab.protocol.claims import Claim
+from wuglab.protocol.materials import Materials
+from wuglab.protocol.parts import Correction, Measure, Test
+from wuglab.protocol.steps import Function, Place, Step, explained
+
+Names = str | Sequence[str]
+
+
+class Study:
+    """A study: its question, materials, settings, measures, tables, tests, claims and figures.
+
+    `models` are the default ones, and `needs` the abilities without which a model is refused.
+    `published_models` are the paper's, by name or in words; any other is a deviation. `correction`
+    is for a paper whose protocol has Bonferroni's. `materials`, `models` and `published_models`
+    may each be a function of `settings`.
+
+    A function's arguments name what it needs: `items`, `settings`, or another of the study's
+    functions. Run a study with `wuglab.study`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        question: str,
+        materials: Materials | Function,
+        models: Names | Function = (),
+        needs: Names = (),
+        published_models: Names | Function = (),
+        references: Names = (),
+        correction: Correction = "holm",
+    ) -> None:
+        self.name, self.question = name, question
+        self._place = Place.of_caller()
+        self._materials, self._models, self._published = materials, models, published_models
+        self._needs, self._references = _names(needs), _names(references)
+        self._correction = correction
+        self._settings: type = _NO_SETTINGS
+        self._settings_place = self._place
+        self._measures: list[Measure] = []
+        self._tests: list[Test] = []
+        self._steps: list[Step] = []
+        self._tables: list[Step] = []
+        self._figures: list[Step] = []
+        self._texts: list[Step] = []
+
+    def __repr__(self) -> str:
+        return f"<wuglab.Study {self.name}: {self.question}>"
+
+    def settings(self, kind: type) -> type:
+        """Decorates a class. Each field is a flag, a keyword and a line of run.json."""
+        self._settings_place = Place.of_caller()
+        with explained(self._settings_place):
+            self._settings = dataclass(frozen=True, kw_only=True)(kind)
+        return self._settings
+
+    def measure(
+        self,
+        function: Function | None = None,
+        *,
+        over: str | Function = "items",
+        by: Names = (),
+        gives: Names = (),
+        passes: float | Mapping[str, float] | None = None,
+        untrained: bool = False,
+        save: bool = True,
+    ) -> Any:
+        """Decorates a function that takes a `model` and gives a table.
+
+        It is called once for each model, or once for each unit of work, which is what resumes and
+        goes to a worker. `by` makes a unit of each group of rows of `over`, and hands those over
+        as `items`. Or `over` yields a dict for each unit, whose entries are arguments. A unit's
+        texts and numbers become columns of its table.
+
+        `gives` names the tables of a function that returns a dict of them. `passes` is how often
+        the model goes over each word, for the estimate of time; a step of adapting counts ten.
+        With `untrained`, the model is a copy with random weights.
+        """
+        place = Place.of_caller()
+        source = _lookup(over, place) if isinstance(over, str) else _step(over, place)
+
+        def declare(function: Function) -> Function:
+            step = _step(function, place)
+            tables = _names(gives) or (step.name,)
+            self._measures.append(
+                Measure(step, tables, source, _names(by), passes, untrained, save)
+            )
+            return function
+
+        return declare(function) if function else declare
+
+    def step(self, function: Function | None = None, *, name: str | None = None) -> Any:
+        """Decorates a function whose result later functions take by its name."""
+        return _declared(self._steps, function, name, Place.of_caller())
+
+    def table(self, function: Function | None = None, *, name: str | None = None) -> Any:
+        """A step that is saved as NAME.csv. With a docstring, its caption, the report shows it."""
+        return _declared(self._tables, function, name, Place.of_caller())
+
+    def figure(self, function: Function | None = None, *, name: str | None = None) -> Any:
+        """Decorates a function that gives an Altair chart, or None. The docstring is the caption.
+
+        The first figure stands at the top of the report.
+        """
+        return _declared(self._figures, function, name, Place.of_caller())
+
+    def text(self, function: Function | None = None, *, name: str | None = None) -> Any:
+        """Decorates a function that returns or yields sentences for the report.
+
+        Its name says where they go: answer, findings, methods, notes or deviations.
+        """
+        return _declared(self._texts, function, name, Place.of_caller())
+
+    def test(
+        self,
+        formula: str | Function,
+        *,
+        on: str | Function,
+        term: Names = (),
+        name: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        unit: str = "",
+        claim: Claim | Sequence[Claim] | Function = (),
+        figure: str | Function | None = None,
+        family: str = "",
+        bound: float | Function | None = None,
+        keep: Names = (),
+        into: str = "tests",
+        reml: bool = True,
+        contrasts: Literal["treatment", "sum"] = "treatment",
+        reference: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Fit an lme4 formula to the table `on`, for each model, and test `term`.
+
+        A `name` with columns in braces, such as "{region} main", makes an analysis of each of
+        their values. A model's tests of one `family`, which may have braces too, are corrected
+        together. `bound` adds an equivalence test. `keep` carries columns over to the results.
+        `into` names a step that gets the results in place of tests.csv.
+
+        `formula` may be a function of the `rows`, `bound` one of `settings`, and `claim` one of
+        the `model`'s name and any step.
+        """
+        place = Place.of_caller()
+        self._tests.append(
+            Test(
+                place=place,
+                formula=_step(formula, place) if callable(formula) else formula,
+                on=self._name_of(on),
+                terms=_names(term),
+                name=name or self._name_of(on),
+                where=where or {},
+                keep=_names(keep),
+                family=family,
+                unit=unit,
+                bound=_step(bound, place) if callable(bound) else bound,
+                claims=_step(claim, place) if callable(claim) else _listed(claim),
+                figure=None if figure is None else self._figure_name(figure, place),
+                into=into,
+                reml=reml,
+                contrasts=contrasts,
+                reference=reference or {},
+            )
+        )
+
+    def _name_of(self, given: Any) -> str:
+        for step in (*self._steps, *self._tables, *self._figures):
+            if step.function is given:
+                return step.name
+        return str(getattr(given, "__name__", given))
+
+    def _figure_name(self, figure: str | Function, place: Place) -> str:
+        """A function that a test names as its figure needs no decorator."""
+        if callable(figure) and all(step.function is not figure for step in self._figures):
+            self._figures.append(_step(figure, place))
+        return self._name_of(figure)
+
+
+_NO_SETTINGS = make_dataclass("Settings", [], frozen=True)
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _listed(claim: Any) -> Sequence[Claim]:
+    return claim if isinstance(claim, list | tuple) else [claim]
+
+
+def _step(function: Function, place: Place, name: str | None = None) -> Step:
+    if not callable(function):
+        raise place.error(f"{function!r} stands where a function should. Name options, as in by=.")
+    return Step(name or getattr(function, "__name__", "function"), function, place)
+
+
+def _lookup(name: str, place: Place) -> Step:
+    return _Lookup(name, lambda **found: found[name], place)
+
+
+class _Lookup(Step):
+    """A step that hands on another, given by its name."""
+
+    @property
+    def arguments(self) -> list[str]:
+        return [self.name]
+
+
+def _declared(
+    steps: list[Step], function: Function | None, name: str | None, place: Place
+) -> Callable[..., Any]:
+    def declare(function: Function) -> Function:
+        steps.append(_step(function, place, name))
+        return function
+
+    return declare(function) if function else declare

@@ -1,0 +1,178 @@
+"""From a declaration to a plan, and from the plan's measurements to the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wuglab.disk import file_checksum, noted_inputs
+from wuglab.errors import WuglabError, warn
+from wuglab.materials.origins import indexed, rows_of
+from wuglab.materials.tables import TableSource, read_table
+from wuglab.models.spec import ModelSource, model_specs
+from wuglab.protocol import checking, units
+from wuglab.protocol.declaration import Study
+from wuglab.protocol.fingerprint import fingerprint
+from wuglab.protocol.judging import judge
+from wuglab.protocol.materials import Materials, checked, factors, required_columns
+from wuglab.protocol.parts import GIVEN, Measure
+from wuglab.protocol.reporting import deviations, outcome
+from wuglab.protocol.settings import Size, settle
+from wuglab.protocol.steps import Step, Values, as_table
+from wuglab.protocol.testing import Tester
+from wuglab.runs.plan import Outcome, Plan, Tables, Unit
+from wuglab.runs.worker import collected_warnings
+
+
+class Engine:
+    """One run of a study. Making it checks the declaration and the settings."""
+
+    def __init__(
+        self,
+        study: Study,
+        own: Mapping[str, Any],
+        *,
+        stimuli: TableSource = "bundled",
+        size: Size = "quick",
+        seed: int = 0,
+        start_token: str = "auto",
+        options: Mapping[str, Any] = {},
+    ) -> None:
+        checking.check(study)
+        self.study, self.stimuli, self.options = study, stimuli, options
+        named = isinstance(stimuli, str) and stimuli in ("bundled", "published")
+        self.values = Values(
+            self._makers(),
+            settings=settle(study._settings, own, size, study.name),
+            size=size,
+            seed=seed,
+            stimuli=stimuli if named else "own",
+            start_token=start_token,
+        )
+        self.materials = self._of_settings(study._materials)
+        if not isinstance(self.materials, Materials):
+            raise study._place.error('write materials=wuglab.Materials("items.csv").')
+        baselines = {name: levels[0] for name, levels in factors(self.materials).items()}
+        self.tester = Tester(study._correction, baselines)
+        self.controls: dict[str, str] = {}  # a model -> its untrained copy
+
+    def read(self) -> pd.DataFrame:
+        """The stimuli, checked and indexed by their rows in the file, without added columns."""
+        source, kind = self._source(), self.values("stimuli")
+        typed = read_table(source, self.options, required=required_columns(self.materials))
+        if kind != "own" and isinstance(source, pd.DataFrame):
+            typed = replace(typed, name=f"the {kind} stimuli")
+        self.table = checked(self.materials, typed)
+        items = self.values.known["items"] = indexed(self.table)
+        return items.drop(columns=[name for name in self.materials.optional if not typed.has(name)])
+
+    def plan(self, model: ModelSource | Sequence[ModelSource] | None, command: str) -> Plan:
+        """Does all that needs no model, so that a mistake in it costs no time."""
+        study, seed = self.study, self.values("seed")
+        sources = model or self._of_settings(study._models)
+        specs = model_specs(sources, self.options, f"wuglab {command}", *study._needs)
+        try:
+            with collected_warnings() as cautions:
+                self.read()
+                known = set(noted_inputs())
+                work = self._prepared()
+        finally:
+            for caution in cautions:
+                warn(caution)
+        controlled = any(measure.untrained for measure, _ in work)
+        copies = {spec.label: spec.untrained(seed) for spec in specs if controlled}
+        self.controls = {s.label: copies[s.label].label if controlled else "" for s in specs}
+        given = ["stimuli", *["size"] * checking.has_sizes(study), "start_token"]
+        measured = [(each.step.function, each.key, each.arguments) for _, each in work]
+        inputs = {self.table.name: str(self.table.checksum)}
+        inputs |= {file.name: file_checksum(file) for file in noted_inputs() if file not in known}
+        return Plan(
+            command=command,
+            title=study.question,
+            seed=seed,
+            settings={name: self.values(name) for name in given} | asdict(self.values("settings")),
+            inputs=inputs | {"@study.measure": fingerprint(measured, study._place.folder)},
+            units=[
+                Unit(copies[spec.label] if measure.untrained else spec, each.key, each)
+                for spec in specs
+                for measure, each in work
+            ],
+            combine=partial(self._combine, cautions),
+            workload=len(specs) * sum(units.workload(study, *each) for each in work),
+        )
+
+    def _source(self) -> Any:
+        """The stimuli, as a path or a DataFrame."""
+        kind, place = self.values("stimuli"), self.study._place
+        if kind == "own":
+            return self.stimuli
+        source = self._of_settings(getattr(self.materials, kind))
+        if source is None:
+            other = "leave out --stimuli, or " if kind == "published" else ""
+            raise WuglabError(
+                f"The study {self.study.name} has no {kind} materials: {other}give your own table "
+                "with --stimuli."
+            )
+        if isinstance(source, str | Path):
+            return checking.require_file(place, place.folder / source)
+        return source
+
+    def _prepared(self) -> list[tuple[Measure, units.Work]]:
+        study, late = self.study, checking.after_measuring(self.study)
+        with rows_of(self.table):
+            for name in checking.needs(study):
+                if name not in late:
+                    self.values(name)
+            return [
+                (measure, work)
+                for measure in study._measures
+                for work in units.works(study, measure, self.values, self.table)
+            ]
+
+    def _combine(self, cautions: list[str], measured: Tables) -> Outcome:
+        empty = pd.DataFrame({"model": pd.Series(dtype=str)})
+        for name in (name for measure in self.study._measures for name in measure.gives):
+            self.values.known[name] = measured.get(name, empty)
+        self.values.known["models"] = measured[units.MODELS].drop_duplicates(ignore_index=True)
+        with rows_of(self.table):
+            self.values("claims")
+            return outcome(self.study, self.values, self.tester.refits, self._figures, cautions)
+
+    def _makers(self) -> dict[str, Callable[[Values], Any]]:
+        study = self.study
+        makers: dict[str, Callable[[Values], Any]] = {step.name: step for step in study._steps}
+        makers |= {step.name: partial(_table, step) for step in study._tables}
+        for name in ("tests", *(test.into for test in study._tests)):
+            makers[name] = partial(self._tested, name)
+        return makers | {"claims": self._judged}
+
+    def _tested(self, name: str, values: Values) -> pd.DataFrame:
+        return self.tester.results([t for t in self.study._tests if t.into == name], values)
+
+    def _judged(self, values: Values) -> pd.DataFrame:
+        published = self._of_settings(self.study._published)
+        same = self.materials.bundled is self.materials.published
+        stimuli = "published" if same and values("stimuli") == "bundled" else values("stimuli")
+        differences = partial(deviations, self.study, values, published, stimuli)
+        claims = judge(self.study, values, self.tester.rows, self.controls, differences)
+        self._figures = dict(claims[["claim", "figure"]].dropna().to_numpy().tolist())
+        return claims.drop(columns="figure")
+
+    def _of_settings(self, given: Any) -> Any:
+        if not callable(given):
+            return given
+        step = Step(getattr(given, "__name__", "function"), given, self.study._place)
+        for name in step.arguments:
+            checking.require_known(step.place, f"step for {step.name} to take:", name, GIVEN)
+        return step(self.values)
+
+
+def _table(step: Step, values: Values) -> pd.DataFrame:
+    """A table that returns None is empty, and is not saved."""
+    result = step(values)
+    return pd.DataFrame() if result is None else as_table(result, step)

@@ -1,0 +1,145 @@
+"""One analysis of one model: what is left out of its formula, its fit, and its fall-backs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError
+from wuglab.stats.formula import Effects, Formula, RandomEffects, parse_formula
+from wuglab.stats.mixed import Fit, fit_model
+
+INTERCEPT = "(Intercept)"
+_UNTESTED = dict.fromkeys(["se", "df", "t", "p"], np.nan)
+
+
+def fit_analysis(
+    rows: pd.DataFrame, formula: Formula, tested: Sequence[str], **how: Any
+) -> tuple[pd.DataFrame, str]:
+    """A row a coefficient, with `method`, `formula` and `n`; and what went wrong, if anything.
+
+    `tested` are the terms under test, which are never left out. `how` is for `fit_model`.
+    """
+    formula, rows = _informative(formula, rows, tested)
+    formula = replace(formula, random=_separable(formula.random, rows))
+    try:
+        first = fit = _fit(rows, formula, how)
+        if formula.random and not fit.converged:
+            formula = replace(formula, random=_intercepts(formula.random))
+            fit = _fit(rows, formula, how)
+        # With no variance in its only random effect, the mixed model is least squares.
+        if fit.singular and [each.effects.terms for each in formula.random] == [()]:
+            formula = replace(formula, random=())
+            fit = _fit(rows, formula, how)
+    except WuglabError as error:
+        return _unfitted(rows, formula, tested), f"was not fitted: {error}"
+    method = "mixed" if formula.random else "least squares"
+    terms = fit.terms.assign(method=method, formula=fit.formula, n=fit.n, singular=first.singular)
+    if not fit.converged:
+        return terms.assign(**_UNTESTED), "did not converge, so it has no p-value."
+    problem = "" if first.converged else f"did not converge, and was refitted as {fit.formula}."
+    return terms, problem
+
+
+def is_term(coefficient: str, term: str, variables: Sequence[str]) -> bool:
+    """Whether a coefficient is `term`, or that term at some level of its factors."""
+
+    def variable(part: str) -> str:
+        return max((name for name in variables if part.startswith(name)), key=len, default=part)
+
+    parts = coefficient.split(":")
+    return sorted(term.split(":")) in (sorted(parts), sorted(map(variable, parts)))
+
+
+def as_typed(rows: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+    """Empty text is missing, and text that is all numbers is numbers, as it will be to R."""
+    rows = rows[formula.columns].replace("", np.nan)
+    for name in formula.numeric_columns:
+        if pd.api.types.is_string_dtype(rows[name]):
+            numbers = pd.to_numeric(rows[name], errors="coerce")
+            if numbers.count() == rows[name].count():
+                rows[name] = numbers
+    return rows
+
+
+def _fit(rows: pd.DataFrame, formula: Formula, how: Mapping[str, Any]) -> Fit:
+    reference = usable_references(how["reference"], rows, formula)
+    return fit_model(rows, _text(formula), **{**how, "reference": reference})
+
+
+def usable_references(
+    reference: Mapping[str, Any], rows: pd.DataFrame, formula: Formula
+) -> dict[str, Any]:
+    predictors = [str(node) for node in formula.predictors]
+    return {
+        name: level
+        for name, level in reference.items()
+        if name in predictors and rows[name].eq(level).any()
+    }
+
+
+def _informative(
+    formula: Formula, rows: pd.DataFrame, tested: Sequence[str]
+) -> tuple[Formula, pd.DataFrame]:
+    """Leave out a covariate that does not vary, or that would cost the fit half of its rows."""
+    under_test = [
+        column
+        for node in formula.predictors
+        if not tested or any(part.startswith(str(node)) for t in tested for part in t.split(":"))
+        for column in node.columns()
+    ]
+    rows = rows.dropna(subset=[*formula.response.columns(), *under_test])
+    useless = {
+        node
+        for node in formula.predictors
+        for column in node.columns()
+        if column not in under_test
+        and (rows[column].nunique() < 2 or rows[column].notna().mean() <= 0.5)
+    }
+
+    def without(effects: Effects) -> Effects:
+        return replace(effects, terms=tuple(t for t in effects.terms if useless.isdisjoint(t)))
+
+    random = (replace(each, effects=without(each.effects)) for each in formula.random)
+    kept = tuple(each for each in random if each.effects.intercept or each.effects.terms)
+    formula = replace(formula, fixed=without(formula.fixed), random=kept)
+    return formula, rows.dropna(subset=formula.columns)
+
+
+def _separable(random: Sequence[RandomEffects], rows: pd.DataFrame) -> tuple[RandomEffects, ...]:
+    """Leave out a grouping with one level, with a level a row, or that repeats a later one."""
+    kept: dict[tuple[Effects, bytes], RandomEffects] = {}
+    for each in reversed(random):
+        columns = [column for node in each.group for column in node.columns()]
+        groups = rows.groupby(columns, sort=False)
+        if 1 < groups.ngroups < len(rows):
+            kept.setdefault((each.effects, groups.ngroup().to_numpy().tobytes()), each)
+    return tuple(reversed(kept.values()))
+
+
+def _intercepts(random: Sequence[RandomEffects]) -> tuple[RandomEffects, ...]:
+    return tuple(dict.fromkeys(replace(each, effects=Effects(True, ())) for each in random))
+
+
+def _text(formula: Formula) -> str:
+    """As it was typed, unless something has been left out."""
+    if parse_formula(formula.text) == formula:
+        return formula.text
+
+    def written(effects: Effects) -> str:
+        terms = [":".join(map(str, term)) for term in effects.terms]
+        return " + ".join(terms or ["1"] if effects.intercept else ["0", *terms])
+
+    random = (f"({written(r.effects)} | {':'.join(map(str, r.group))})" for r in formula.random)
+    return f"{formula.response} ~ {' + '.join([written(formula.fixed), *random])}"
+
+
+def _unfitted(rows: pd.DataFrame, formula: Formula, tested: Sequence[str]) -> pd.DataFrame:
+    """A mean needs no fit, so it keeps its estimate."""
+    if formula.fixed.terms or str(formula.response) not in rows:
+        names = list(tested) or [":".join(map(str, term)) for term in formula.fixed.terms]
+        return pd.DataFrame({"term": names or [INTERCEPT], "n": len(rows)})
+    mean = pd.to_numeric(rows[str(formula.response)], errors="coerce").mean()
+    return pd.DataFrame({"term": [INTERCEPT], "estimate": mean, "n": len(rows)})

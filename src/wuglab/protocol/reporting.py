@@ -1,0 +1,122 @@
+"""What a study's run holds: its tables, figures and sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from wuglab.errors import listing
+from wuglab.protocol import wording
+from wuglab.protocol.declaration import Study
+from wuglab.protocol.settings import left_out
+from wuglab.protocol.steps import Values
+from wuglab.rendering.estimates import intervals
+from wuglab.rendering.theme import short_labels
+from wuglab.runs.plan import Figure, Outcome, Tables
+from wuglab.stats.r_script import Refit, refit_script
+
+_CAPTIONS = {
+    "claims": "Each claim beside this run's result. Verdicts rest on the corrected p-values.",
+    "tests": "Every coefficient of every fit, with its 95% interval. Those under test have a "
+    "p-value corrected within their family, and the smallest effect that the run had 80% power "
+    "to detect.",
+}
+_ANSWER_SENTENCES = 3
+
+
+def outcome(
+    study: Study,
+    values: Values,
+    refits: list[Refit],
+    claim_figures: Mapping[str, str],
+    cautions: list[str],
+) -> Outcome:
+    claims, tests = values("claims"), values("tests")
+    tables = _tables(study, values)
+    figures = dict(_figures(study, values))
+    results = wording.claim_sentences(claims) or wording.test_sentences(tests)
+    counts = wording.tally(claims)
+    own = _said(study, "answer", values)
+    answer = [*(own or results[: max(1, _ANSWER_SENTENCES - 1 - len(counts))]), *counts]
+    captions = _CAPTIONS | {step.name: step.caption for step in study._tables if step.caption}
+    return Outcome(
+        question=study.question,
+        answer=answer[: max(len(own), _ANSWER_SENTENCES)],
+        findings=list(dict.fromkeys([*answer, *(_said(study, "findings", values) or results)])),
+        tables=tables,
+        figures=figures,
+        claim_figures={text: name for text, name in claim_figures.items() if name in figures},
+        methods="\n\n".join(filter(None, _methods(study, values))),
+        captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
+        notes=[*_smaller(values), *_said(study, "notes", values), *cautions],
+        files={"refit.R": refit_script(refits)} if refits else {},
+        references=list(study._references),
+    )
+
+
+def deviations(
+    study: Study, values: Values, published: str | Sequence[str], stimuli: str, model: str
+) -> list[str]:
+    """A study of no paper has nothing to deviate from, but for what it says itself."""
+    facts = values("models").set_index("model", drop=False).loc[model]
+    usual = wording.deviations(facts, published, stimuli, values("settings")) if published else ()
+    return [*usual, *_said(study, "deviations", values.beside(model=model))]
+
+
+def _tables(study: Study, values: Values) -> Tables:
+    names = [step.name for step in study._tables]
+    names += [name for measure in study._measures if measure.save for name in measure.gives]
+    made = {name: values(name) for name in names if list(values(name)) not in ([], ["model"])}
+    return {"claims": values("claims"), "tests": values("tests")} | made
+
+
+def _figures(study: Study, values: Values) -> Iterator[tuple[str, Figure]]:
+    drawn = False
+    for step in study._figures:
+        if (chart := step(lambda name: _with_short_models(values, name))) is None:
+            continue
+        if not isinstance(chart, alt.TopLevelMixin):
+            raise step.place.error(
+                f"{step.name} gives {type(chart).__name__}, not a chart. Return an Altair chart, "
+                "such as those of wuglab.charts."
+            )
+        drawn = True
+        yield step.name, Figure(chart, step.caption)
+    tests = values("tests")
+    tested = tests[tests["tested_term"]].dropna(subset="estimate")
+    if not drawn and len(tested):
+        title = listing(filter(None, tested["unit"].unique())) or "Estimate"
+        chart = intervals(tested, y="term", group="analysis", title=title)
+        yield "estimates", Figure(chart, "Each estimate under test, with its 95% interval.")
+
+
+def _with_short_models(values: Values, name: str) -> Any:
+    """What a figure takes names each model as a label should."""
+    value, short = values(name), short_labels(values("models")["model"])
+    labelled = isinstance(value, pd.DataFrame) and "model" in value
+    return value.assign(model=value["model"].replace(short)) if labelled else value
+
+
+def _methods(study: Study, values: Values) -> Iterator[str]:
+    models = values("models")
+    opening = f"The {'model was' if len(models) == 1 else 'models were'}"
+    yield " ".join([f"{opening} {listing(models['model'], 50)}.", *_said(study, "methods", values)])
+    if "adapt" in study._needs:
+        yield wording.adaptation_methods(models, values("settings"), values("start_token"))
+    yield wording.statistical_methods(values("tests"), study._correction)
+
+
+def _smaller(values: Values) -> Iterator[str]:
+    if values("size") == "quick" and (parts := left_out(values("settings"))):
+        yield f"This quick run has {'; '.join(parts)}. --size paper runs the whole protocol."
+
+
+def _said(study: Study, part: str, find: Any) -> list[str]:
+    sentences: list[str] = []
+    for step in (step for step in study._texts if step.name == part):
+        said = step(find)
+        sentences += [said] if isinstance(said, str) else list(said or ())
+        if not all(isinstance(sentence, str) for sentence in sentences):
+            raise step.place.error(f"{part} should return or yield text.")
+    return sentences

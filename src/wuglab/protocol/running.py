@@ -1,0 +1,74 @@
+"""The one door to every study."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, get_args
+
+import pandas as pd
+
+from wuglab.disk import guarding_inputs
+from wuglab.errors import require_choice
+from wuglab.materials.tables import TableSource
+from wuglab.models.spec import ModelSource
+from wuglab.options import ExperimentOptions, StartToken
+from wuglab.protocol.declaration import Study
+from wuglab.protocol.engine import Engine
+from wuglab.protocol.finding import bundled, find_study
+from wuglab.protocol.settings import Size
+from wuglab.runs.execution import execute
+from wuglab.runs.run import Run
+
+
+@guarding_inputs()
+def study(
+    name: str | PathLike[str] | Study,
+    model: ModelSource | Sequence[ModelSource] | None = None,
+    *,
+    stimuli: TableSource = "bundled",
+    size: Size = "quick",
+    seed: int = 0,
+    start_token: StartToken = "auto",
+    **options: Any,
+) -> Run:
+    """Run a study, on its default models unless others are given.
+
+    `name` is a bundled study's, the path of your own, or a `Study`. `stimuli` is "bundled",
+    "published" or your own table. `options` are the table, model and run options, and the
+    study's own, which `wuglab study NAME --help` lists.
+    """
+    from wuglab.studies import catalog  # LEGACY
+    from wuglab.studies import study as old
+
+    if isinstance(name, str) and name in catalog.STUDIES and name not in bundled():  # LEGACY
+        options |= {"stimuli": stimuli, "size": size, "start_token": start_token}  # LEGACY
+        return old.study(name, model, seed=seed, **options)  # LEGACY
+    require_choice("size", size, get_args(Size))
+    declared, shared = find_study(name), _shared(options)
+    engine = Engine(
+        declared,
+        options,
+        stimuli=stimuli,
+        size=size,
+        seed=seed,
+        start_token=start_token,
+        options=shared,
+    )
+    return execute(engine.plan(model, f"study {declared.name}"), shared)
+
+
+def stimuli(
+    name: str | PathLike[str] | Study, source: TableSource = "bundled", **options: Any
+) -> pd.DataFrame:
+    """A study's "bundled" or "published" table, or yours, once it has passed the study's checks.
+
+    `options` are the table options and the study's own.
+    """
+    declared, shared = find_study(name), _shared(options)
+    return Engine(declared, options, stimuli=source, options=shared).read()
+
+
+def _shared(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the options that every study has out of `options`."""
+    return {key: options.pop(key) for key in ExperimentOptions.__annotations__ if key in options}

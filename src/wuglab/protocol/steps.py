@@ -1,0 +1,120 @@
+"""A study's functions. Their arguments name what they need, and the engine hands it over."""
+
+from __future__ import annotations
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wuglab.errors import WuglabError
+from wuglab.materials.origins import FILE_ROW
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where something was declared."""
+
+    file: str
+    line: int
+
+    @classmethod
+    def of_caller(cls) -> Place:
+        """The line that called the function that calls this."""
+        frame = traceback.extract_stack(limit=3)[0]
+        return cls(frame.filename, frame.lineno or 0)
+
+    @property
+    def folder(self) -> Path:
+        """In a notebook there is no file, and paths start from the working directory."""
+        return Path(self.file).resolve().parent if Path(self.file).is_file() else Path.cwd()
+
+    def error(self, message: str) -> WuglabError:
+        return WuglabError(f"{Path(self.file).name}, line {self.line}: {message}")
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    function: Function
+    place: Place
+
+    @property
+    def arguments(self) -> list[str]:
+        """Those with a default are the function's own business."""
+        parameters = inspect.signature(self.function).parameters.values()
+        named = (each for each in parameters if not str(each).startswith("*"))
+        return [each.name for each in named if each.default is each.empty]
+
+    @property
+    def caption(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    def __call__(self, find: Callable[[str], Any]) -> Any:
+        arguments = {name: _own_copy(find(name)) for name in self.arguments}
+        with explained(self.place):
+            result = self.function(**arguments)
+            return list(result) if inspect.isgenerator(result) else result
+
+
+class Values:
+    """What each name stands for in one run, worked out when it is first asked for."""
+
+    def __init__(self, makers: Mapping[str, Callable[[Values], Any]], **given: Any) -> None:
+        self._makers, self.known = makers, given
+
+    def __call__(self, name: str) -> Any:
+        if name not in self.known:
+            self.known[name] = self._makers[name](self)
+        return self.known[name]
+
+    def beside(self, **more: Any) -> Callable[[str], Any]:
+        return lambda name: more[name] if name in more else self(name)
+
+
+@contextmanager
+def explained(place: Place) -> Iterator[None]:
+    """Turn a fault in a study's own code into a message that gives its line."""
+    try:
+        yield
+    except (WuglabError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
+            raise  # such as a full disk, which the run has to know of
+        lines = [
+            Place(frame.filename, frame.lineno or 0)
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == place.file or Path(frame.filename).parent == place.folder
+        ]
+        reason = f"{type(error).__name__}: {error}"
+        if isinstance(error, SyntaxError):
+            lines = [Place(error.filename or place.file, error.lineno or 0)]
+            reason = f"this is not valid Python ({error.msg})."
+        elif isinstance(error, KeyError):
+            reason = f"there is no column or key {error}. Check its spelling."
+        raise [place, *lines][-1].error(reason) from error
+
+
+def as_table(result: Any, step: Step) -> pd.DataFrame:
+    """A named index, such as groupby leaves, becomes columns."""
+    if isinstance(result, pd.Series):
+        result = result.to_frame()
+    if not isinstance(result, pd.DataFrame):
+        raise step.place.error(
+            f"{step.name} gives {type(result).__name__}, not a table. Return a DataFrame."
+        )
+    named = [name for name in result.index.names if name not in (None, FILE_ROW, *result.columns)]
+    return result.reset_index(named).reset_index(drop=True).rename_axis(columns=None)
+
+
+def _own_copy(value: Any) -> Any:
+    """So that a step which adds a column does not add it for every other."""
+    return value.copy(deep=False) if isinstance(value, pd.DataFrame | pd.Series) else value

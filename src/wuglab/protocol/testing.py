@@ -1,0 +1,126 @@
+"""A study's tests: each fitted for every model, then corrected within its family."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from wuglab.errors import WuglabError, warn
+from wuglab.protocol.checking import require_known
+from wuglab.protocol.claims import ALPHA
+from wuglab.protocol.fitting import INTERCEPT, as_typed, fit_analysis, is_term, usable_references
+from wuglab.protocol.parts import Correction, Test
+from wuglab.protocol.steps import Step, Values
+from wuglab.stats.corrections import adjust
+from wuglab.stats.equivalence import detectable_effect, equivalence_test
+from wuglab.stats.formula import Formula, parse_formula
+from wuglab.stats.r_script import Refit
+
+_NUMBERS = ["estimate", "se", "df", "t", "p", "p_adjusted", "low", "high", "detectable"]
+_COLUMNS = ["model", "analysis", "term", *_NUMBERS[:5], "singular", "converged", *_NUMBERS[5:]]
+_COLUMNS += ["unit", "n", "tested_term", "family", "method", "formula"]
+
+
+class Tester:
+    """Runs tests, and keeps what R needs to fit them again."""
+
+    def __init__(self, correction: Correction, baselines: Mapping[str, str]) -> None:
+        self.refits: list[Refit] = []
+        self.rows: dict[int, list[int]] = {}  # a test's id -> its rows in the results
+        self._correction, self._baselines = correction, baselines
+
+    def results(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
+        """A row a coefficient. Only the tested ones have `p_adjusted`."""
+        records: list[dict[str, Any]] = []
+        for test in tests:
+            found = list(self._records(test, values))
+            self.rows[id(test)] = list(range(len(records), len(records) + len(found)))
+            records += found
+        more = [name for test in tests for name in (*test.by, *test.keep)]
+        more += ["bound", "p_equivalence"] * any(test.bound is not None for test in tests)
+        table = pd.DataFrame(records, columns=list(dict.fromkeys([*_COLUMNS, *more])))
+        table = table.astype(dict.fromkeys(_NUMBERS, float) | {"tested_term": bool})
+        half = table["se"] * stdtrit(table["df"], 1 - ALPHA / 2)
+        table["low"], table["high"] = table["estimate"] - half, table["estimate"] + half
+        for _, family in table[table["tested_term"]].groupby(["model", "family"]):
+            table.loc[family.index, "p_adjusted"] = adjust(family["p"], self._correction)
+            alpha = ALPHA / max(1, family["p"].count())
+            least = detectable_effect(family["se"], family["df"], alpha)
+            table.loc[family.index, "detectable"] = least
+            if "bound" in table:
+                small = adjust(family["p_equivalence"], self._correction)
+                table.loc[family.index, "p_equivalence"] = small
+        return table
+
+    def _records(self, test: Test, values: Values) -> Iterator[dict[str, Any]]:
+        table = values(test.on)
+        if table.empty:
+            return
+        if "model" not in table:
+            raise test.place.error(
+                f"{test.on} has no model column, so it would mix the models. Keep that column, as "
+                "in groupby(['model', ...])."
+            )
+        for column in (*test.by, *test.keep, *test.where):
+            require_known(test.place, f"column in {test.on}:", column, list(table.columns))
+        for column, value in test.where.items():
+            table = table[table[column].isin(value if isinstance(value, list | tuple) else [value])]
+        bound = test.bound(values) if isinstance(test.bound, Step) else test.bound
+        keys = ["model", *test.by]
+        for key, rows in table.groupby(keys, sort=False):
+            formula = self._formula(test, rows, values)
+            if formula is not None:
+                yield from self._analysis(
+                    test, rows, formula, dict(zip(keys, key, strict=True)), bound
+                )
+
+    def _formula(self, test: Test, rows: pd.DataFrame, values: Values) -> Formula | None:
+        """None where there is nothing to fit."""
+        given = test.formula
+        text = given(values.beside(rows=rows)) if isinstance(given, Step) else given
+        if text is None:
+            return None
+        try:
+            formula = parse_formula(text)
+        except WuglabError as error:
+            raise test.place.error(str(error)) from None
+        for column in formula.columns:
+            require_known(test.place, f"column in {test.on}:", column, list(rows.columns))
+        needed = [part for term in test.terms for part in term.split(":") if part in rows]
+        return formula if len(rows.dropna(subset=[*formula.response.columns(), *needed])) else None
+
+    def _analysis(
+        self,
+        test: Test,
+        rows: pd.DataFrame,
+        formula: Formula,
+        labels: dict[str, Any],
+        bound: float | None,
+    ) -> Iterator[dict[str, Any]]:
+        name, typed = test.name.format(**labels), as_typed(rows, formula)
+        reference = {**self._baselines, **test.reference}
+        how: dict[str, Any] = {"reml": test.reml, "contrasts": test.contrasts}
+        terms, problem = fit_analysis(typed, formula, test.terms, reference=reference, **how)
+        if problem and test.into == "tests":
+            warn(f"{labels['model']}: the analysis {name!r} {problem}")
+        if "formula" in terms:
+            fitted = terms["formula"].iloc[0]
+            reference = usable_references(reference, typed, parse_formula(fitted))
+            where = {**labels, **test.where}
+            self.refits.append(Refit(name, test.on, fitted, where, reference=reference, **how))
+        variables = [str(node) for node in formula.predictors]
+        shared = labels | {column: rows[column].iloc[0] for column in test.keep}
+        for term in terms.to_dict("records"):
+            if test.terms:
+                tested = any(is_term(term["term"], each, variables) for each in test.terms)
+            else:
+                tested = term["term"] != INTERCEPT or not formula.fixed.terms
+            record = shared | term | {"analysis": name, "unit": test.unit, "tested_term": tested}
+            record["family"] = test.family.format(**record) or "all"
+            if tested and bound is not None:
+                estimate, se, df = (term.get(key, np.nan) for key in ("estimate", "se", "df"))
+                small = equivalence_test(estimate, se, df, bound)
+                record |= {"bound": bound, "p_equivalence": small}
+            yield record

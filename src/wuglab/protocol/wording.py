@@ -1,0 +1,127 @@
+"""The sentences that the engine writes for every study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from wuglab.errors import listing
+from wuglab.protocol.claims import ALPHA
+from wuglab.protocol.settings import departures, shown
+from wuglab.rendering.theme import short_labels
+from wuglab.stats.wording import describe_estimate, describe_p, describe_result, rounded
+
+_SAYS = {
+    "replicated": "this holds",
+    "reversed": "the opposite holds",
+    "inconclusive": "the test is inconclusive",
+    "also_null": "no effect is found",
+    "new_effect": "there is an effect after all",
+    "not_run": "this was not tested",
+}
+_OWN_VERDICTS = {"replicated": "supported", "also_null": "null", "new_effect": "contradicted"}
+_MATERIALS = {"bundled": "the study's bundled materials", "own": "your own materials"}
+_IN_FULL = 2  # models whose numbers fit in one sentence
+
+
+def claim_sentences(claims: pd.DataFrame) -> list[str]:
+    names, sentences = short_labels(claims["model"]), []
+    for text, rows in claims.groupby("claim", sort=False):
+        if len(rows) <= _IN_FULL:
+            parts = [
+                f"on {names[row['model']]} {_SAYS[row['verdict']]}{_evidence(row)}"
+                for row in rows.to_dict("records")
+            ]
+        else:
+            parts = [
+                f"on {listing(own['model'].map(names), 4)} {_SAYS[str(verdict)]}"
+                for verdict, own in rows.groupby("verdict", sort=False)
+            ]
+        sentences.append(f"“{str(text).rstrip('.')}”: {'; '.join(parts)}.")
+    return sentences
+
+
+def test_sentences(tests: pd.DataFrame) -> list[str]:
+    """For a study that makes no claim."""
+    names = short_labels(tests["model"])
+    return [
+        f"{names[row['model']]}, {row['analysis']}"
+        f"{'' if row['term'] == '(Intercept)' else ', ' + row['term']}: {describe_result(row)}."
+        for row in tests[tests["tested_term"]].dropna(subset="estimate").to_dict("records")
+    ]
+
+
+def tally(claims: pd.DataFrame) -> list[str]:
+    """A sentence for the paper's claims, and one for the study's own, which replicate nothing."""
+    names, sentences = short_labels(claims["model"]), []
+    for source, opening in (("paper", "the published claims"), ("ours", "the study's own claims")):
+        rows = claims[claims["source"] == source]
+        verdicts = rows["verdict"].replace(_OWN_VERDICTS if source == "ours" else {})
+        parts = [
+            f"on {names[model]}: "
+            + ", ".join(f"{n} {v.replace('_', ' ')}" for v, n in own.value_counts().items())
+            for model, own in verdicts.groupby(rows["model"], sort=False)
+        ]
+        if claims["claim"].nunique() > 1 and parts:
+            sentences.append(f"Of {opening}, {'; '.join(parts)}.")
+    return sentences
+
+
+def deviations(
+    model: Mapping[str, Any], published: str | Sequence[str], stimuli: str, settings: Any
+) -> Iterator[str]:
+    """`model` is a row of the models table."""
+    papers = [published] if isinstance(published, str) else list(published)
+    if papers and model["model"].removesuffix("@main") not in [
+        name for paper in papers for name in (paper, paper.partition("/")[2])
+    ]:
+        yield f"{model['model']}, where the paper had {listing(papers)}"
+    if stimuli in _MATERIALS:
+        yield _MATERIALS[stimuli]
+    for name, value, theirs in departures(settings):
+        value = model["lr"] if name == "lr" and value is None else value
+        if value != theirs:
+            yield f"{name} {shown(value)}, where the paper had {shown(theirs)}"
+
+
+def adaptation_methods(models: pd.DataFrame, settings: Any, start_token: str) -> str:
+    lr = getattr(settings, "lr", None)
+    rates = models["lr"] if lr is None else pd.Series(lr, models.index)
+    rate = shown(rates.iloc[0])
+    if rates.nunique() > 1:
+        rate = ", ".join(f"{shown(r)} for {m}" for m, r in zip(models["model"], rates, strict=True))
+    return (
+        "To adapt a model, all its weights took one step of plain stochastic gradient descent on "
+        "each sentence's mean token cross-entropy (van Schijndel & Linzen 2018; learning rate "
+        f"{rate}, gradient norm clipped to 0.25, dropout off). Each sentence was presented alone"
+        f"{', with no start token' if start_token == 'none' else ''}, so only the weights carried "
+        "anything from one to the next."
+    )
+
+
+def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
+    formulas = tests["formula"].dropna().unique()
+    if not len(formulas):
+        return ""
+    mixed = " Mixed models have Satterthwaite's degrees of freedom." * any(
+        tests["method"] == "mixed"
+    )
+    bounds = tests["bound"].dropna().unique() if "bound" in tests else []
+    equivalence = (
+        f" Equivalence was tested by two one-sided t tests against ±{listing(map(shown, bounds))}."
+    )
+    return (
+        f"For each model we fitted {listing(formulas, 4)}.{mixed} Intervals are 95%, and "
+        f"uncorrected. P-values were corrected by {correction.capitalize()}'s method within each "
+        f"model and family of tests, and judged at {ALPHA}.{equivalence if len(bounds) else ''}"
+    )
+
+
+def _evidence(claim: Mapping[str, Any]) -> str:
+    if pd.isna(claim["estimate"]):
+        return ""
+    ends = {"low": claim["ci_low"], "high": claim["ci_high"]}
+    text = f"{describe_estimate({**claim, **ends})}, {describe_p(claim['p_adjusted'])}"
+    if claim["verdict"] in ("inconclusive", "also_null") and pd.notna(claim["detectable"]):
+        text += f"; the run could have detected {rounded(claim['detectable'])}"
+    return f" ({text})"

@@ -1,0 +1,108 @@
+"""Estimates with their intervals, and trends."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from wuglab.rendering.charts import tooltips, with_short_models
+from wuglab.rendering.checkpoints import training_curve, training_steps
+from wuglab.rendering.theme import MUTED
+
+_INTERCEPT = "(Intercept)"
+
+
+def intervals(
+    frame: pd.DataFrame,
+    *,
+    y: str = "analysis",
+    group: str | None = None,
+    title: str = "Estimate",
+    baseline: float = 0,
+) -> alt.TopLevelMixin:
+    """A dot at each row's `estimate`, on a bar from `low` to `high`, as in a table of tests.
+
+    Each `y` has a line, each `group` a panel and each model a colour. Checkpoints of one model are
+    drawn along the training step instead. The dashed line is at `baseline`.
+    """
+    shown = [name for name in ("model", group, y, "estimate", "low", "high") if name in frame]
+    frame = frame[list(dict.fromkeys(shown))].dropna(subset="estimate")
+    if group and frame[y].eq(_INTERCEPT).all():
+        y, group = group, None
+    if steps := training_steps(frame.get("model", ())):
+        along = frame.assign(step=frame["model"].map(steps))
+        how: dict[str, Any] = {"color": y, "panel": group} if group else {"panel": y}
+        return training_curve(along, y="estimate", y_title=title, baseline=baseline, **how)
+    frame = with_short_models(frame if "model" in frame else frame.assign(model=""))
+    reach = [baseline, *frame[["estimate", "low", "high"]].astype(float).stack().dropna()]
+    scale = alt.Scale(domain=[min(reach), max(reach)], padding=10, nice=True)
+    parts = list(frame.groupby(group, sort=False)) if group else [("", frame)]
+    panels = []
+    for place, (name, own) in enumerate(parts, 1):
+        axis = alt.Axis(title=title, grid=True, tickCount=5)
+        if place < len(parts):
+            axis.title, axis.labels, axis.ticks, axis.domain = None, False, False, False
+        x = alt.X("estimate:Q", scale=scale, axis=axis)
+        panel = _interval_panel(own, list(frame["model"].unique()), x, y, baseline)
+        heading = alt.Title(str(name), fontSize=11, frame="group", offset=2)
+        panels.append(panel.properties(title=heading) if name else panel)
+    return alt.vconcat(*panels, spacing=8)
+
+
+def trend(
+    frame: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    x_title: str | None = None,
+    y_title: str | None = None,
+    color: str | None = None,
+    tooltip: Sequence[str] = (),
+    baseline: float | None = None,
+) -> alt.TopLevelMixin:
+    """A dot for each row and the least-squares line, for each `color`, in a panel a model."""
+    shown = [name for name in ("model", color, x, y, *tooltip) if name in frame]
+    frame = with_short_models(frame[list(dict.fromkeys(shown))]).dropna(subset=[x, y])
+    base = alt.Chart().encode(
+        x=alt.X(f"{x}:Q", title=x_title or x, scale=alt.Scale(zero=False, nice=False, padding=12)),
+        y=alt.Y(f"{y}:Q", title=y_title or y, scale=alt.Scale(zero=False)),
+    )
+    if color:
+        legend = alt.Legend(title=None, orient="top")
+        base = base.encode(color=alt.Color(f"{color}:N", legend=legend))
+    layers = [
+        base.mark_circle(size=28, opacity=0.45).encode(tooltip=tooltips(frame, frame)),
+        base.transform_regression(x, y, groupby=[color] if color else []).mark_line(size=2.5),
+    ]
+    if baseline is not None:
+        layers.append(_dashed().encode(y=alt.datum(baseline)))
+    panel = alt.layer(*layers, data=frame).properties(width=360, height=250)
+    if "model" not in frame:
+        return panel
+    return panel.facet(alt.Facet("model:N", sort=None, title=None), columns=2)
+
+
+def _interval_panel(
+    frame: pd.DataFrame, models: list[str], x: alt.X, y: str, baseline: float
+) -> alt.LayerChart:
+    lines = list(frame[y].unique())
+    legend = alt.Legend(title=None, orient="top", columns=3) if len(models) > 1 else None
+    base = alt.Chart().encode(
+        y=alt.Y(f"{y}:N", sort=lines, title=None, axis=alt.Axis(ticks=False, domain=False)),
+        yOffset=alt.YOffset("model:N", scale=alt.Scale(domain=models)),
+        color=alt.Color("model:N", scale=alt.Scale(domain=models), legend=legend),
+        tooltip=tooltips(frame, frame),
+    )
+    layers = [
+        base.mark_point(filled=True, size=60, opacity=1).encode(x=x),
+        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        _dashed().encode(x=alt.datum(baseline)),
+    ]
+    height = len(lines) * (10 + 10 * len(models))
+    return alt.layer(*layers, data=frame).properties(width=340, height=height)
+
+
+def _dashed() -> alt.Chart:
+    once = alt.Chart().transform_aggregate(rows_="count()")
+    return once.mark_rule(color=MUTED, strokeDash=[3, 3])
