@@ -27,7 +27,6 @@ STUDIES = {
     for entry in [
         Entry("encapsulation", "Does plausibility reach syntactic heads?", "McGee & Blank 2024"),
         Entry("reading", "Does adapting improve the fit to reading times?", _ADAPTATION),
-        Entry("garden-paths", "Do garden paths fade with exposure?", _ADAPTATION),
         Entry("datives", "Does a model adapt to words or to syntax?", _ADAPTATION),
         Entry("forgetting", "Does a second genre erase the first?", _ADAPTATION),
         Entry("relative-clauses", "Which relative clauses prime each other?", "Prasad et al. 2019"),

@@ -1,1 +1,0 @@
-"""Garden paths that fade with exposure (van Schijndel & Linzen 2018)."""

@@ -1,0 +1,191 @@
+"""Do garden paths fade with exposure? (van Schijndel & Linzen 2018)
+
+The model adapts afresh to each list, and we follow the cost of the garden path from trial to trial.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from .published import published_items
+
+study = wuglab.Study(
+    "garden-paths",
+    question="Does the cost of a garden path shrink as the model reads more of them?",
+    models=["openai-community/gpt2"],
+    needs=["predict", "adapt"],
+    materials=wuglab.Materials(
+        "stimuli.csv",
+        published=published_items,
+        conditions=["ambiguous", "unambiguous"],
+        roles=["verb"],
+        fillers=True,
+    ),
+    published_models="a word-level LSTM",
+    references="van Schijndel, M., & Linzen, T. (2018). A neural model of adaptation in reading. "
+    "Proceedings of EMNLP 2018.",
+)
+PAPER_ITEMS, PAPER_FILLERS = 40, 80
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(published=20, above=0)
+    """The learning rate. By default, that of the model's family."""
+    repeats: int = wuglab.setting(quick=1, paper=4, least=1)
+    """How many random orders, each giving four lists."""
+    spillover: int = wuglab.setting(2, published=2, least=0)
+    """How many words after the disambiguating verb belong to the region."""
+
+
+@study.step
+def regions(items: pd.DataFrame, settings: Settings, size: str) -> pd.DataFrame:
+    """The sentences in use, with the positions of the region's first and last word."""
+    marked, filler = wuglab.unmark(items), items["condition"] == "filler"
+    first = marked["verb_first"].mask(filler)
+    last = (marked["verb_last"] + settings.spillover).clip(upper=marked["text"].str.count(" ") + 1)
+    for row in items.index[first.isin([1])]:
+        raise wuglab.WuglabError("the verb is the first word: it disambiguates nothing.", row=row)
+    lengths = (last - first).groupby(items["item"].mask(filler), sort=False).nunique()
+    if len(lengths) < 4:  # a list needs two trials of each condition for a slope
+        raise wuglab.WuglabError(f"There are {len(lengths)} items. A slope needs 4 or more.")
+    if unequal := ", ".join(lengths.index[lengths > 1]):
+        message = f"The two regions differ in length, so compare other words, in items {unequal}."
+        warnings.warn(message, wuglab.WuglabWarning, stacklevel=1)
+    rows = items[["item", "condition", "sentence"]].assign(first=first, last=last)
+    early = rows["item"].isin(lengths.index[:PAPER_ITEMS])
+    few = np.where(filler, filler.cumsum() <= PAPER_FILLERS, early)
+    return rows[few] if size == "quick" else rows
+
+
+def lists(regions: pd.DataFrame, settings: Settings, seed: int) -> pd.DataFrame:
+    return wuglab.counterbalance(regions, orders=settings.repeats, reverse=True, seed=seed)
+
+
+@study.measure(over=lists, by="list")
+def trials(model: wuglab.Model, items: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    words = wuglab.adapt(items, model, lr=settings.lr)
+    words["sequence"] = words["order"].astype(str) + " " + words["direction"]
+    region = words[words["position"].between(words["first"], words["last"]).fillna(False)]
+    keys = ["sequence", "trial", "item", "condition", "sentence"]
+    means = region.groupby(keys, as_index=False).agg(
+        region=("word", " ".join),
+        surprisal=("surprisal", "mean"),
+        adapted_surprisal=("adapted_surprisal", "mean"),
+    )
+    # Taking away the frozen surprisal removes what is due to the item and not to its place.
+    change = means["adapted_surprisal"] - means["surprisal"]
+    return means.assign(item_order=means.index + 1, change=change)
+
+
+@study.table
+def penalties(trials: pd.DataFrame) -> pd.DataFrame:
+    # Two lists show an item's two versions at the same trial.
+    keyed = trials.set_index(["condition", "model", "sequence", "item_order", "item"]).sort_index()
+    scores = keyed[["surprisal", "adapted_surprisal"]]
+    difference = scores.loc["ambiguous"] - scores.loc["unambiguous"]
+    return difference.set_axis(["frozen_penalty", "adapted_penalty"], axis=1)
+
+
+@study.table
+def estimates(trials: pd.DataFrame, penalties: pd.DataFrame) -> pd.DataFrame:
+    # A list is one adaptation, so gives one slope. The frozen penalty has an item as its unit.
+    grouped = trials.groupby(["model", "list", "condition"], sort=False)
+    slopes = grouped.apply(lambda own: np.polyfit(own["item_order"], own["change"], 1)[0]).unstack()
+    parts = {
+        "penalty slope": slopes["ambiguous"] - slopes["unambiguous"],
+        "unambiguous slope": slopes["unambiguous"],
+        "ambiguous slope": slopes["ambiguous"],
+        "frozen penalty": penalties.groupby(["model", "item"])["frozen_penalty"].mean(),
+    }
+    return pd.concat(parts, names=["analysis", "model", "observation"]).to_frame("estimate")
+
+
+@study.figure
+def penalty(penalties: pd.DataFrame) -> alt.TopLevelMixin:
+    """The penalty over trials, with its linear trend. A dot is an item at one place in a list,
+    moved by how far its frozen penalty lies from the mean."""
+    mean = penalties.groupby("model")["frozen_penalty"].transform("mean")
+    shown = penalties.assign(y=penalties["adapted_penalty"] - penalties["frozen_penalty"] + mean)
+    title = "Ambiguity penalty (bits a word)"
+    return wuglab.charts.trend(
+        shown, x="item_order", y="y", x_title="Item order", y_title=title, tooltip=["item"]
+    )
+
+
+@study.figure
+def change(trials: pd.DataFrame) -> alt.TopLevelMixin:
+    """How far adapting has moved the surprisal of the disambiguating region. A dot is a trial."""
+    return wuglab.charts.trend(
+        trials,
+        x="item_order",
+        y="change",
+        x_title="Item order",
+        y_title="Adapted minus frozen surprisal (bits a word)",
+        color="condition",
+        tooltip=["sentence"],
+        baseline=0,
+    )
+
+
+SHRINKS = wuglab.Claim(
+    "The ambiguity penalty shrinks with item order", published="slope -0.0804", expect="negative"
+)
+STAYS = wuglab.Claim("Unambiguous items do not change", published="n.s.", expect="none")
+for name, unit, family, claim, figure in [
+    ("penalty slope", "bits an item", "claims", [SHRINKS], penalty),
+    ("unambiguous slope", "bits an item", "claims", [STAYS], change),
+    ("ambiguous slope", "bits an item", "others", [], None),
+    ("frozen penalty", "bits a word", "others", [], None),
+]:
+    study.test(
+        "estimate ~ 1",
+        on=estimates,
+        name=name,
+        where={"analysis": name},
+        unit=unit,
+        family=family,
+        claim=claim,
+        figure=figure,
+    )
+
+
+@study.text
+def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
+    counts = regions["condition"].value_counts()
+    for name, ours, theirs in [
+        ("items", counts["ambiguous"], PAPER_ITEMS),
+        ("fillers", counts.get("filler", 0), PAPER_FILLERS),
+    ]:
+        if ours != theirs:
+            yield f"{ours} {name}, where the paper had {theirs}"
+    if stimuli == "published":
+        yield "Grusha Prasad's items with model-labelled verbs, not Fine and Jaeger's"
+    yield "tested over lists"
+
+
+@study.text
+def notes(items: pd.DataFrame, regions: pd.DataFrame) -> Iterator[str]:
+    if len(regions) < len(items):
+        yield f"This quick run took {len(regions)} of the {len(items)} sentences."
+    yield "The four lists of one random order share it, and the tests take them as independent."
+
+
+@study.text
+def methods(regions: pd.DataFrame, trials: pd.DataFrame, settings: Settings) -> str:
+    counts = regions["condition"].value_counts()
+    return (
+        f"There were {counts['ambiguous']} items, each ambiguous and unambiguous, and "
+        f"{counts.get('filler', 0)} fillers. A list showed each item once, half of them ambiguous, "
+        "in random order among the fillers. Reversing each order and swapping the versions gave "
+        f"{trials['list'].nunique()} lists, and the model adapted afresh to each. The measure was "
+        f"the mean surprisal of the disambiguating verb and up to {settings.spillover} further "
+        "words, before the sentence's own step. In each list and condition, adapted minus frozen "
+        "surprisal was regressed on item order; the penalty's slope is the ambiguous slope minus "
+        "the unambiguous one. Slopes were tested over lists, and the frozen penalty over items."
+    )
