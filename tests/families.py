@@ -1,5 +1,6 @@
 """Tiny models of many families, and whether each should take the packed route."""
 
+import re
 from functools import cache
 
 import tiny_models
@@ -51,3 +52,9 @@ def model(family, dtype=None, **settings):
     network = tiny_models.build(family, words, masked=masked, **ALL[family][1] | settings)
     network.set_attn_implementation("eager")
     return wuglab.load(network.to(dtype), tokenizer=words)
+
+
+def output_projections(network):
+    """By name, which is not how wuglab finds them."""
+    name = re.compile(r"(attn|attention)\.(c_proj|o_proj|out_lin|dense|output\.dense)$")
+    return [module for path, module in network.named_modules() if name.search(path)]

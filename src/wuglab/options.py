@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
-StartToken = Literal["auto", "add", "none"]
+StartToken: TypeAlias = str  # auto, add, none, or a token's text
 Alternating = Literal["good-first", "bad-first"]
 
 

@@ -5,7 +5,6 @@ import torch
 from plain import table
 
 from wuglab import WuglabError, WuglabWarning, cloze, patch, surprisal
-from wuglab.models.transformer import architecture
 from wuglab.models.transformer.layers import weight_of
 
 PAIR = ("the man saw the woman there", "the woman saw the man there")
@@ -17,7 +16,7 @@ def test_zero_ablation_equals_zeroing_the_output_projection(family):
     before = surprisal(table(*PAIR), model)["surprisal"].tolist()
     ablated = surprisal(table(*PAIR), model, ablate="2-1,0-3")["surprisal"].tolist()
     assert surprisal(table(*PAIR), model)["surprisal"].tolist() == before
-    projections = architecture.output_projections(model.network)
+    projections = families.output_projections(model.network)
     weight_of(projections[2]).data[:, 8:16] = 0
     weight_of(projections[0]).data[:, 24:32] = 0
     assert ablated == pytest.approx(plain.words(model, *PAIR), abs=1e-3)
@@ -28,7 +27,7 @@ def test_mean_ablation_equals_folding_the_mean_into_the_bias():
     model, reference, outputs = families.model("bert"), ["we go", "they all went home"], []
     gap = table("the man saw ___ there")
     ours = cloze(gap, model, candidates="us", ablate="2-1", ablate_reference=table(*reference))
-    projection = architecture.output_projections(model.network)[2]
+    projection = families.output_projections(model.network)[2]
     with projection.register_forward_pre_hook(lambda _, x: outputs.append(x[0][0, 1:-1, 8:16])):
         for text in reference:
             plain.log_probabilities(model, model.tokenizer.encode(text))

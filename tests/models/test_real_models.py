@@ -1,5 +1,6 @@
 """Reference numbers, and fast against plain, on pretrained models."""
 
+import families
 import plain
 import pytest
 import torch
@@ -7,7 +8,6 @@ from plain import table
 
 import wuglab
 from wuglab.errors import Diverged
-from wuglab.models.transformer import architecture
 from wuglab.models.transformer.layers import weight_of
 
 pytestmark = pytest.mark.real_model
@@ -82,7 +82,7 @@ def test_interventions(open_model, name):
     assert patched.tolist() == pytest.approx(before * 2, abs=1e-3)
 
     ablated = wuglab.surprisal(sentence, model, ablate="2-8")["surprisal"].tolist()
-    weight = weight_of(architecture.output_projections(model.network)[2]).data
+    weight = weight_of(families.output_projections(model.network)[2]).data
     its_slice = weight[:, 8 * 64 : 9 * 64]
     kept = its_slice.clone()
     try:

@@ -31,7 +31,8 @@ Models = Annotated[
         name=["--model", "-m"],
         metavar="NAME",
         group=MODEL,
-        help="A Hugging Face name, NAME@REVISION, or a folder. Repeat it for several models.",
+        help="A Hugging Face name, NAME@REVISION, a folder, or a .pt or .arpa file. Repeat it for "
+        "several models.",
     ),
 ]
 Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
@@ -39,8 +40,9 @@ Start = Annotated[
     StartToken,
     Parameter(
         group=MODEL,
-        help="Whether a start token goes before the text. auto adds one for scoring, and follows "
-        "the tokenizer for attention.",
+        metavar="TOKEN",
+        help="What goes before the text: auto, add, none, or a token's text. auto adds the model's "
+        "start token for scoring, and follows the tokenizer for attention.",
     ),
 ]
 OutFile = Annotated[
@@ -76,6 +78,8 @@ class ModelFlags:
     """The precision of the weights. The 16-bit types can move a word by most of a bit."""
     trust_remote_code: Annotated[bool, Parameter(negative=(), show_default=False)] = False
     """Run the Python code that comes with the model."""
+    vocabulary: Annotated[str | None, Parameter(metavar="FILE")] = None
+    """The words of an LSTM checkpoint (FILE.pt), one on each line."""
 
 
 @Parameter(name="*", group=OUTPUT)

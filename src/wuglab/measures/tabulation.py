@@ -205,5 +205,5 @@ def result(
     """
     frame = frame.sort_index(kind="stable")
     joined = with_short_cells(table, frame.index.to_numpy(), long).extend(frame.index, frame)
-    joined.attrs["model"] = model._describe()
+    joined.attrs["model"] = model._describe() | {"start_tokens": model._start_tokens[-1:]}
     return joined

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from wuglab.errors import Diverged, WuglabError
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding
+from wuglab.models.memory import enough_memory
 from wuglab.models.queries import Lesson
 from wuglab.models.scoring import (
     Passage,
@@ -112,6 +113,7 @@ def learner(model: BaseModel, lr: float, seed: int) -> Iterator[Learner]:
         raise WuglabError(
             f"Steps this small are lost to rounding in {model._spec.dtype}. Use --dtype float32."
         )
-    reader = Learner(model, model._stepper(), lr, seed)
-    with reader.stepper.using([original.clone() for original in reader.originals]):
-        yield reader
+    with enough_memory(f"adapting {model.label}, which copies its weights", "use a smaller model"):
+        reader = Learner(model, model._stepper(), lr, seed)
+        with reader.stepper.using([original.clone() for original in reader.originals]):
+            yield reader

@@ -27,7 +27,10 @@ def word_attention(
     start_token: StartToken = "auto",
     pooling: Pooling = "mean",
 ) -> Iterator[tuple[int, np.ndarray | None]]:
-    """Stream each sentence's (layer, head, from, to) weights, or None if it is too long."""
+    """Stream each sentence's (layer, head, from, to) weights, or None if it is too long.
+
+    The first axis has only the layers with attention.
+    """
     model._require("attend", purpose="a head search")
     numbered = enumerate(sentences)
     while chunk := list(islice(numbered, _CHUNK)):
@@ -40,7 +43,7 @@ def word_attention(
                 spans.append([encoding.tokens_in(word) for word in words])
             else:
                 yield index, None
-        for member, weights in model._attention(ids, range(model.n_layers)):
+        for member, weights in model._attention(ids, model._attention_layers):
             yield indices[member], pool(weights, spans[member], pooling).cpu().numpy()
 
 

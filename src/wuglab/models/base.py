@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, listing
 from wuglab.models.abilities import has, require
 from wuglab.models.encoding import Encoding, Vocabulary
 from wuglab.models.head_names import Head, Heads, head_name, parse_heads
@@ -36,6 +36,7 @@ class BaseModel(ABC):
         self.abilities = abilities
         self._spec = Origin(**origin.settings())
         self._vocabulary = vocabulary
+        self._start_tokens: list[str] = []  # those used so far, for the record; the latest is last
 
     def can(self, ability: str) -> bool:
         """Whether this is among the model's `abilities`."""
@@ -47,15 +48,20 @@ class BaseModel(ABC):
     def _heads(self, value: Heads) -> list[Head]:
         everything = isinstance(value, str) and value.strip().lower() == "all"
         heads = [] if everything else parse_heads(value)
-        if everything or heads:
-            self._require("attend", purpose="naming heads")
+        if not (everything or heads):
+            return []
+        self._require("attend", purpose="naming heads")
+        layers = self._attention_layers
         if everything:
-            return [(layer, head) for layer in range(self.n_layers) for head in range(self.n_heads)]
+            return [(layer, head) for layer in layers for head in range(self.n_heads)]
         for layer, head in heads:
-            if not (0 <= layer < self.n_layers and 0 <= head < self.n_heads):
+            if not (layer in layers and 0 <= head < self.n_heads):
+                which = f"Its layers are 0 to {len(layers) - 1}"
+                if list(layers) != list(range(self.n_layers)):
+                    which = f"Its layers with attention are {listing(layers, 50)}"
                 raise WuglabError(
-                    f"{self.label} has no head {head_name(layer, head)}. Its layers are 0 to "
-                    f"{self.n_layers - 1}, each with heads 0 to {self.n_heads - 1}."
+                    f"{self.label} has no head {head_name(layer, head)}. {which}, each with heads "
+                    f"0 to {self.n_heads - 1}."
                 )
         return heads
 
@@ -74,6 +80,10 @@ class BaseModel(ABC):
         """For queries of one place each, the top ordinary tokens and their log-probabilities."""
 
     # attend
+
+    @property
+    def _attention_layers(self) -> Sequence[int]:
+        return range(self.n_layers)
 
     def _attention(
         self, sentences: Sequence[Ids], layers: Sequence[int], *, value_norm: bool = False

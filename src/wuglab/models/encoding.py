@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, get_args
+from typing import Protocol
 
-from wuglab.errors import WuglabError, require_choice
-from wuglab.models.start import chosen_start
+from wuglab.errors import WuglabError, warn
+from wuglab.models.start import (
+    POLICIES,
+    chosen_start,
+    log_start,
+    no_such_start,
+    require_start_token,
+)
 from wuglab.options import StartToken
 
 Span = tuple[int, int]
@@ -56,11 +63,12 @@ class Vocabulary(ABC):
     """A family's tokens."""
 
     closed = False  # a list of whole words, in which many that people type are unknown
-    size: int
+    size: int  # a tokenizer may have more tokens than this, but the network has no rows for them
     special: frozenset[int]
     prefix: tuple[int, ...] = ()  # what the model always has before a text, and after it
     suffix: tuple[int, ...] = ()
     start: int | None = None
+    turn_opener: int | None = None  # the start token by name, if it opens the turns of a chat
     end: int | None = None
     mask: int | None = None
     unknown: int | None = None
@@ -81,6 +89,13 @@ class Vocabulary(ABC):
         """The tokens that begin with a space. With none, no boundary correction applies."""
         return frozenset()
 
+    def named(self, text: str) -> int | None:
+        """The one token that this text is, as listed or as typed."""
+        if listed := [i for i in self.special if self.token(i) == text]:
+            return listed[0]
+        ids = self.tokenise([text])[0].ids
+        return ids[0] if len(ids) == 1 and ids[0] != self.unknown else None
+
     def ordinary(self) -> list[int]:
         return [i for i in range(self.size) if i not in self.special]
 
@@ -95,6 +110,7 @@ class Reader(Protocol):
 
     label: str
     _vocabulary: Vocabulary
+    _start_tokens: list[str]
 
     def can(self, ability: str) -> bool: ...
 
@@ -104,6 +120,7 @@ def encode(
 ) -> list[Encoding]:
     """Tokenise. Line breaks and runs of spaces reach the model as one space."""
     prefix = _start_tokens(model, chosen_start(start_token), scoring)
+    _note_start(model, prefix)
     suffix = model._vocabulary.suffix if model.can("fill") else ()
     tidied = [_tidy(text) for text in texts]
     raw = model._vocabulary.tokenise([t for t, _ in tidied])
@@ -114,13 +131,19 @@ def encode(
             spans = [(origins[start], origins[stop - 1] + 1) for start, stop in spans]
         starts, stops = tuple(span[0] for span in spans), tuple(span[1] for span in spans)
         ids = (*prefix, *tokens.ids, *suffix)
+        if (highest := max(ids, default=0)) >= model._vocabulary.size:
+            raise _no_row(model, "token", highest, "Use the tokenizer that it was trained with.")
         encodings.append(Encoding(ids, len(prefix), starts, stops, tuple(tokens.word_ids)))
     return encodings
 
 
 def _start_tokens(model: Reader, start_token: StartToken, scoring: bool) -> tuple[int, ...]:
-    require_choice("start_token", start_token, get_args(StartToken))
+    require_start_token(start_token)
     vocabulary = model._vocabulary
+    if start_token not in POLICIES:
+        if (named := vocabulary.named(start_token)) is None:
+            raise no_such_start(start_token, f": {model.label} has no such token")
+        return (named,)
     if start_token == "none":
         return ()
     if vocabulary.prefix or (start_token == "auto" and not (scoring and model.can("predict"))):
@@ -130,7 +153,35 @@ def _start_tokens(model: Reader, start_token: StartToken, scoring: bool) -> tupl
             f"{model.label} has neither a start token nor an end token to use as one. "
             "Use --start-token none, which leaves the first word unscored."
         )
+    if vocabulary.turn_opener is not None:
+        _tell_of_turn_opener(model, vocabulary.token(vocabulary.turn_opener))
     return (vocabulary.start,)
+
+
+def _tell_of_turn_opener(model: Reader, opener: str) -> None:
+    fault = f"The start token of {model.label}, {opener}, opens a turn of a chat"
+    if model._vocabulary.start == model._vocabulary.turn_opener:
+        warn(f"{fault}, so a text's first word is unexpected. Name another with --start-token.")
+    elif not model._start_tokens:
+        logging.getLogger("wuglab").info(f"{fault}. It is used only if --start-token names it.")
+
+
+def _note_start(model: Reader, prefix: tuple[int, ...]) -> None:
+    if (highest := max(prefix, default=0)) >= model._vocabulary.size:
+        remedy = "Name another with --start-token, or use --start-token none."
+        raise _no_row(model, "start token", highest, remedy)
+    token = "".join(map(model._vocabulary.token, prefix)) or "none"
+    if token not in model._start_tokens:
+        log_start(model.label, token)
+    model._start_tokens = [*(t for t in model._start_tokens if t != token), token]
+
+
+def _no_row(model: Reader, what: str, token_id: int, remedy: str) -> WuglabError:
+    return WuglabError(
+        f"The {what} {model._vocabulary.token(token_id)} has no row in {model.label}: its "
+        f"tokenizer numbers it {token_id}, and the network's rows end at "
+        f"{model._vocabulary.size - 1}. {remedy}"
+    )
 
 
 def _tidy(text: str) -> tuple[str, list[int] | None]:

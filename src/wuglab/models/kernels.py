@@ -2,27 +2,49 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-# torch's default is MKL, which leaves a third of an AMD processor's speed unused.
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in (
-    "AVX2",
-    "AVX512",
-)
 
 Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 
 
 def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """`x @ weight.T + bias`, then GELU's tanh form if asked. Records no gradient."""
-    if _ONEDNN and x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel():
-        after, form = ("gelu", "tanh") if gelu else ("none", "")
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+    if x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel() and _onednn_works():
+        return _onednn_product(x, weight, bias, gelu)
+    return _plain_product(x, weight, bias, gelu)
+
+
+def _plain_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
     product = functional.linear(x, weight, bias)
     return functional.gelu(product, approximate="tanh") if gelu else product
+
+
+def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
+    """torch's default is MKL, which leaves a third of an AMD processor's speed unused."""
+    after, form = ("gelu", "tanh") if gelu else ("none", "")
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+
+
+@cache
+def _onednn_works() -> bool:
+    """The product is private to torch, so any release may drop it or change its meaning."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    values = torch.arange(63, dtype=torch.float32, device="cpu").sin()
+    x, matrix, bias = values[:30].view(2, 3, 5), values[30:55].view(5, 5), values[55:60]
+    cases = [(x, matrix, None, False), (x, matrix.T, bias, False), (x, matrix.T, bias, True)]
+    try:
+        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+            return all(
+                torch.allclose(_onednn_product(*case), _plain_product(*case), atol=1e-5)
+                for case in cases
+            )
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def precise(values: Tensor) -> Tensor:

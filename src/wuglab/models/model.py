@@ -107,6 +107,7 @@ class Model(BaseModel):
             "kind": self.kind,
             "dtype": self._spec.dtype,
             "device": self._spec.device,
+            "start_tokens": sorted(self._start_tokens),
             "changes": [*self._changes, *([self._weights_digest()] if self._handed_over else [])],
         }
 

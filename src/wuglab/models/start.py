@@ -1,11 +1,15 @@
-"""The start token of the run in progress, so that no study has to pass it on to each measure."""
+"""The start token: which is asked for, and telling the user which was used."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from wuglab.errors import WuglabError
 from wuglab.options import StartToken
 
+POLICIES = ("auto", "add", "none")
+# That of the run in progress, so that no study has to pass it on to each measure.
 _of_run: ContextVar[StartToken] = ContextVar("start_token", default="auto")
 
 
@@ -20,3 +24,25 @@ def starting_with(start_token: StartToken) -> Iterator[None]:
 
 def chosen_start(start_token: StartToken) -> StartToken:
     return _of_run.get() if start_token == "auto" else start_token
+
+
+def require_start_token(value: object) -> None:
+    """None is a word that most models have a token for, but nobody means that."""
+    if (
+        not isinstance(value, str)
+        or not value
+        or (value.lower() in POLICIES) != (value in POLICIES)
+    ):
+        raise no_such_start(value)
+
+
+def no_such_start(value: object, why: str = "") -> WuglabError:
+    return WuglabError(
+        f"start_token cannot be {value!r}{why}. Choose from: auto, add, none, or the text of one "
+        "token, such as '<|endoftext|>'."
+    )
+
+
+def log_start(label: str, token: str) -> None:
+    before = "no start token" if token == "none" else f"the start token {token}"
+    logging.getLogger("wuglab").info(f"{label} reads each text with {before}.")

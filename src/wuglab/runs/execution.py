@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from wuglab.disk import guarding_inputs, note_input, noted_inputs
 from wuglab.errors import WuglabError, listing, require_at_least, warn
 from wuglab.models.spec import ModelSpec
+from wuglab.models.start import log_start
 from wuglab.progress import progress
 from wuglab.runs import resuming
 from wuglab.runs.combining import combine
@@ -152,7 +153,10 @@ class _Work:
         model = self.models[spec_id(unit.model)]
         if model.get("units_done"):
             resuming.refuse_changed_model(self.folder, model, model | done.model)
-        model |= done.model | {"model": model["model"]}
+        known, used = model.get("start_tokens", []), done.model.get("start_tokens", [])
+        for token in sorted({*used} - {*known}):
+            log_start(unit.model.label, token)  # a worker's own log is out of sight
+        model |= done.model | {"model": model["model"], "start_tokens": sorted({*known, *used})}
         model["units_done"] = model.get("units_done", 0) + 1
         self.folder.store_unit(self.record, unit_id(unit), done.content)
         for message in done.warnings:

@@ -95,5 +95,6 @@ def _record_sections(record: Record) -> dict[str, dict[str, str]]:
 
 def _model_text(model: Record) -> str:
     parts = [model[key] for key in ("kind", "dtype", "device") if model.get(key)]
+    parts += [f"start token {token}" for token in model.get("start_tokens", [])]
     parts += [f"{key} {model[key]}" for key in ("revision", "checksum") if model.get(key)]
     return ", ".join(map(str, parts))

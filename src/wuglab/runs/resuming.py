@@ -41,7 +41,8 @@ def refuse_occupied(folder: RunFolder) -> None:
 
 def refuse_changed_model(folder: RunFolder, earlier: Record, now: Record) -> None:
     """Compare what two loaded copies say of themselves, such as the revision a name resolved to."""
-    keys = [key for key in earlier if key in now and key not in ("model", "device")]
+    free = ("model", "device", "start_tokens")  # the last grows as units are done
+    keys = [key for key in earlier if key in now and key not in free]
     changes = [
         f"the {key} of {earlier['model']} {_change(earlier[key], now[key])}"
         for key in keys

@@ -83,6 +83,7 @@ class Worker:
             self.close()
             with collected_warnings() as self._load_warnings:
                 self._spec, self._model = spec, spec.load()
+            self._model._start_tokens = []  # a caller's model may have read other texts before
         return self._model
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, cast
 
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, require_choice
 from wuglab.materials.tables import TableSource
 from wuglab.models.spec import ModelSource
+from wuglab.models.start import require_start_token
 from wuglab.options import ExperimentOptions, StartToken
 from wuglab.runs.execution import execute
 from wuglab.runs.run import Run
@@ -34,7 +35,7 @@ def study(
     options, and the study's own, which `wuglab study NAME --help` lists.
     """
     require_choice("size", size, ("quick", "paper"))
-    require_choice("start_token", start_token, get_args(StartToken))
+    require_start_token(start_token)
     shared = {key: options.pop(key) for key in ExperimentOptions.__annotations__ if key in options}
     request = Request(
         name, model, stimuli, size, seed, start_token, cast(ExperimentOptions, shared)

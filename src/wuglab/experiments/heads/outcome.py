@@ -148,7 +148,7 @@ def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSetting
         "auto": "Sentences had only the special tokens that the tokenizer adds.",
         "add": "Each sentence began with a start token.",
         "none": "No start token was added.",
-    }
+    }.get(settings.start_token, f"Each sentence began with the token {settings.start_token}.")
     transposed = (
         " From governor to dependent the matrix was transposed: the governor had to give the "
         "dependent more attention than any other word gave it."
@@ -166,7 +166,7 @@ def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSetting
         "than it gave any other word, itself and special tokens aside."
         f"{transposed if settings.transpose else ''} Attention to a split word was the sum over "
         f"its tokens, and attention from it {pooling[settings.pooling]}. "
-        f"{start[settings.start_token]}{causal if (searches['kind'] == 'causal').any() else ''} "
+        f"{start}{causal if (searches['kind'] == 'causal').any() else ''} "
         "Where the treebank follows Universal Dependencies, obj is reported as dobj, and pobj was "
         "derived from case on an adposition, with the adposition as governor.\n\n"
         "The baseline was the share of instances at the most common signed distance. The best "

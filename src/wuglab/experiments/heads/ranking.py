@@ -43,6 +43,7 @@ def _scores(relation: str, directions: dict[str, Counts]) -> pd.DataFrame:
     frames = []
     for direction, counts in sorted(directions.items()):
         layer, head = np.indices(counts.hits.shape[1:]).reshape(2, -1)
+        layer = np.array(counts.layers)[layer]
         values = (layer, head, counts.scores.ravel(), counts.baseline, counts.offset, counts.n)
         columns = zip(SCORE_COLUMNS, (relation, direction, *values), strict=True)
         frames.append(pd.DataFrame(dict(columns)))

@@ -37,7 +37,7 @@ def search_heads(
 
 
 def count_hits(model: Model, treebank: Treebank, settings: SearchSettings) -> Tally:
-    tally, too_long = Tally(), []
+    tally, too_long = Tally(model._attention_layers), []
     with progress(f"Searching {treebank.name}", treebank.size.words) as advance:
         for index, sentence, attention in attend(model, treebank, settings):
             if attention is None:

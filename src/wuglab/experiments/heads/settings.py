@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from wuglab.errors import WuglabError, require_at_least, require_choice
+from wuglab.models.start import require_start_token
 from wuglab.options import StartToken
 
 Pooling = Literal["mean", "first"]
@@ -20,7 +21,7 @@ class SearchSettings:
     spacing: Spacing = "words"  # a space between all of them, as in the published searches
 
     def __post_init__(self) -> None:
-        require_choice("start_token", self.start_token, get_args(StartToken))
+        require_start_token(self.start_token)
         require_choice("pooling", self.pooling, get_args(Pooling))
         require_choice("spacing", self.spacing, get_args(Spacing))
         require_at_least("min_instances", self.min_instances, 1)

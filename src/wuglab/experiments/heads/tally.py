@@ -1,6 +1,7 @@
 """The counts of a search. Their size depends on the model and the relations, not on the corpus."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,7 @@ class Counts:
 
     hits: NDArray[np.int32]  # block, layer, head
     trials: NDArray[np.int32]  # block
+    layers: Sequence[int]
     offsets: Counter[int] = field(default_factory=Counter)
 
     @property
@@ -38,7 +40,8 @@ class Counts:
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, layers: Sequence[int] = ()) -> None:
+        self.layers = layers  # their numbers, if not simply 0, 1, 2...
         self.relations: dict[str, dict[str, Counts]] = {}  # by relation, then direction
 
     def add(self, sentence: int, trials: list[Trial], hits: NDArray[np.bool_]) -> None:
@@ -47,7 +50,9 @@ class Tally:
             directions = self.relations.setdefault(trial.relation, {})
             if trial.direction not in directions:
                 directions[trial.direction] = Counts(
-                    np.zeros((BLOCKS, *won.shape), np.int32), np.zeros(BLOCKS, np.int32)
+                    np.zeros((BLOCKS, *won.shape), np.int32),
+                    np.zeros(BLOCKS, np.int32),
+                    self.layers or range(len(won)),
                 )
             counts = directions[trial.direction]
             counts.hits[block] += won

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from math import inf
-from typing import Any, Literal, Unpack, get_args
+from typing import Any, Literal, Unpack
 
 from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError, require_choice, warn
@@ -16,6 +16,7 @@ from wuglab.experiments.prime.words import cautions
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.spec import ModelSource, model_specs
+from wuglab.models.start import require_start_token
 from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, checksums
@@ -48,7 +49,7 @@ def prime(
     """
     refuse_unknown(options, ExperimentOptions)
     require_choice("via", via, ("weights", "context"))
-    require_choice("start_token", start_token, get_args(StartToken))
+    require_start_token(start_token)
     if via == "context" and (lr not in (None, DEFAULT_RATE) or held_out is not None):
         raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
     text = rate_text(lr, held_out)

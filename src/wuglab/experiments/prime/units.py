@@ -137,7 +137,10 @@ def _primed(
     model, start_token = job.model, procedure.start_token
     if procedure.via == "context":
         scores = score(
-            _after(primes.texts("sentence"), tests, model), model, start_token, procedure.role
+            _after(primes.texts("sentence"), tests, model, start_token),
+            model,
+            start_token,
+            procedure.role,
         )
         return {"primed": scores.assign(**labels)}
     rate = _rate(procedure, model)
@@ -146,14 +149,15 @@ def _primed(
     return {"primed": scores.assign(**labels, lr=rate)}
 
 
-def _after(primes: list[str], tests: Table, model: Model) -> Table:
+def _after(primes: list[str], tests: Table, model: Model, start_token: StartToken) -> Table:
     """The tests with the primes before them. Primes that fall out of the window are refused."""
     from wuglab.models.encoding import encode
 
     own = tests.texts("context") if tests.has("context") else [""] * len(tests)
     contexts = [" ".join([*primes, context]).strip() for context in own]
     texts = [f"{c} {test.text}" for c, test in zip(contexts, read_marked(tests), strict=True)]
-    longest = max(len(encoding.ids) for encoding in encode(model, texts, start_token="add"))
+    encodings = encode(model, texts, start_token=start_token, scoring=True)
+    longest = max(len(encoding.ids) for encoding in encodings)
     if longest > model.max_tokens:
         raise WuglabError(
             f"{len(primes)} primes and a test sentence of {tests.name} make {longest} tokens, and "

@@ -16,6 +16,7 @@ from wuglab.materials.suites.reading import Suite, read_suites
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.head_names import Heads, parse_heads
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
+from wuglab.models.start import require_start_token
 from wuglab.options import Alternating, ExperimentOptions, StartToken, refuse_unknown
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, Unit
@@ -46,7 +47,7 @@ def suite(
     `first_prediction` counts only the first prediction of each of its suites.
     """
     refuse_unknown(options, ExperimentOptions)
-    require_choice("start_token", start_token, get_args(StartToken))
+    require_start_token(start_token)
     if alternating is not None:
         require_choice("alternating", alternating, get_args(Alternating))
     heads = [] if ablate is None else parse_heads(ablate)

@@ -9,7 +9,6 @@ import torch
 
 from wuglab.models.encoding import Reader, Vocabulary, encode
 from wuglab.models.training.recipe import MASKED_SHARE
-from wuglab.models.unknown_words import UnknownWords
 
 NO_LABEL = -100
 _ENCODED_AT_ONCE = 2000
@@ -31,21 +30,20 @@ class Part:
 
 def cut(model: Reader, sentences: Sequence[str], size: int) -> list[Block]:
     """Each token is a label exactly once. Labels go by position, never by which id stands there."""
-    vocabulary, encoded = model._vocabulary, list(_own_tokens(model, sentences))
+    vocabulary = model._vocabulary
     if model.can("fill"):
+        encoded = list(_own_tokens(model, sentences, "auto"))
         return _masked_blocks(encoded, list(vocabulary.prefix), list(vocabulary.suffix), size)
-    return _causal_blocks(encoded, [] if vocabulary.start is None else [vocabulary.start], size)
+    start = [i for i in [vocabulary.start] if i is not None and i < vocabulary.size]
+    encoded = list(_own_tokens(model, sentences, "add" if start else "none"))
+    return _causal_blocks(encoded, start, size)
 
 
-def _own_tokens(model: Reader, sentences: Sequence[str]) -> Iterator[list[int]]:
+def _own_tokens(model: Reader, sentences: Sequence[str], start_token: str) -> Iterator[list[int]]:
     """Without the tokens that the model puts round a text."""
-    unknown = UnknownWords(model)
     for i in range(0, len(sentences), _ENCODED_AT_ONCE):
-        some = sentences[i : i + _ENCODED_AT_ONCE]
-        for sentence, encoding in zip(some, encode(model, some), strict=True):
-            unknown.add(sentence, encoding)
+        for encoding in encode(model, sentences[i : i + _ENCODED_AT_ONCE], start_token=start_token):
             yield list(encoding.ids[encoding.first : encoding.end])
-    unknown.report()
 
 
 def _causal_blocks(encoded: list[list[int]], start: list[int], size: int) -> list[Block]:

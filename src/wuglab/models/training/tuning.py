@@ -13,6 +13,7 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, warn
 from wuglab.models.base import BaseModel
+from wuglab.models.memory import enough_memory
 from wuglab.models.training.blocks import Block, cut, mask
 from wuglab.models.training.checkpoints import read_checkpoint, write_checkpoint, write_model
 from wuglab.models.training.recipe import Recipe
@@ -72,12 +73,13 @@ def fine_tune(
     if not state.get("finished"):
         schedule = Schedule(model, _blocks(model, training, recipe), recipe.batch_size, seed)
         held_out = schedule.posed(_blocks(model, validation, recipe), schedule.random(_VALIDATION))
-        trainer = model._trainer(recipe)
-        if state["step"]:
-            logging.getLogger("wuglab").info("Resuming the tuning after step %d.", state["step"])
-            trainer.network.load_state_dict(state.pop("network"))
-            trainer.optimiser.load_state_dict(state.pop("optimiser"))
-        _train(trainer, schedule, held_out, recipe, state, checkpoint)
+        with enough_memory(f"tuning {model.label}", "use a smaller model or --batch-size"):
+            trainer = model._trainer(recipe)
+            if step := state["step"]:
+                logging.getLogger("wuglab").info("Resuming the tuning after step %d.", step)
+                trainer.network.load_state_dict(state.pop("network"))
+                trainer.optimiser.load_state_dict(state.pop("optimiser"))
+            _train(trainer, schedule, held_out, recipe, state, checkpoint)
         write_model(destination, trainer.save)
         write_checkpoint(checkpoint, state | {"finished": True})
     return pd.DataFrame(state["losses"], columns=["split", "step", "epoch", "lr", "loss"])

@@ -1,11 +1,9 @@
 """What wuglab needs to know about each family of networks."""
 
-import re
+from typing import Any
 
 from torch import nn
 from transformers import PreTrainedModel
-
-from wuglab.models.transformer.layers import is_linear
 
 # Families whose tokens meet only in plain softmax attention and whose positions can be given.
 # Many sentences can then share one sequence. Every other family takes the plain route.
@@ -13,11 +11,8 @@ PACKABLE = {
     *("gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "olmo", "olmo2", "phi", "gemma"),
     *("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra"),
 }
+_WINDOW_NAMES = ("max_position_embeddings", "max_seq_len", "context_length", "max_target_positions")
 _UNLIMITED_WINDOW = 2048  # for networks that state no limit, such as ALiBi and state-space ones
-
-_OUTPUT_PROJECTION = re.compile(
-    r"(attn|attention)\.(c_proj|o_proj|out_proj|out_lin|dense|output\.dense|attn\.o|Wo)$"
-)
 
 
 def first_position(network: PreTrainedModel) -> int:
@@ -27,9 +22,18 @@ def first_position(network: PreTrainedModel) -> int:
     return 0 if padding is None else padding + 1
 
 
+def layers_and_heads(config: Any) -> tuple[int, int]:
+    """BART's kin answer to the usual names with their encoder's sizes, though it is not there."""
+    text = config.get_text_config()
+    return (
+        getattr(text, "decoder_layers", None) or getattr(text, "num_hidden_layers", 0),
+        getattr(text, "decoder_attention_heads", None) or getattr(text, "num_attention_heads", 0),
+    )
+
+
 def window(network: PreTrainedModel) -> int:
     config = network.config.get_text_config()
-    for name in ("max_position_embeddings", "max_seq_len", "context_length"):
+    for name in _WINDOW_NAMES:
         if (getattr(config, name, None) or 0) > 0:
             return getattr(config, name) - first_position(network)
     return _UNLIMITED_WINDOW
@@ -42,15 +46,6 @@ def longest_packable(network: PreTrainedModel) -> int:
     if own_code or config.model_type not in PACKABLE:
         return 0
     return min(window(network), getattr(config, "sliding_window", None) or window(network))
-
-
-def output_projections(network: PreTrainedModel) -> list[nn.Module]:
-    """For each layer, the linear map whose input is the heads' outputs side by side."""
-    return [
-        module
-        for name, module in network.named_modules()
-        if is_linear(module) and _OUTPUT_PROJECTION.search(name)
-    ]
 
 
 def last_mixing_point(network: PreTrainedModel) -> nn.Module | None:

@@ -8,19 +8,21 @@ from torch import Tensor
 from wuglab.errors import WuglabError
 from wuglab.models.kernels import precise
 from wuglab.models.queries import Ids
-from wuglab.models.transformer import architecture, forward
+from wuglab.models.transformer import forward
 from wuglab.models.transformer.forward import Runner
+from wuglab.models.transformer.heads import HeadMap
 from wuglab.models.transformer.layers import weight_of
 
 
 def token_attention(
-    runner: Runner, sentences: Sequence[Ids], layers: Sequence[int], *, value_norm: bool = False
+    heads: HeadMap, sentences: Sequence[Ids], layers: Sequence[int], *, value_norm: bool = False
 ) -> Iterator[tuple[int, Tensor]]:
     """Each sentence's index and weights (these layers in order, head, from, to)."""
-    reweigh = _by_value_norm(runner) if value_norm else None
+    runner = heads.runner
+    if value_norm:
+        require_packed(runner, sentences, "read the value vectors")
+    reweigh = _by_value_norm(heads) if value_norm else None
     for pack in forward.packs(runner, sentences, share_prefixes=False):
-        if value_norm and pack.plain:
-            raise WuglabError(f"wuglab cannot read the value vectors of {runner.label}'s heads.")
         found: dict[tuple[int, ...], list[Tensor]] = {}
 
         def keep(
@@ -32,26 +34,37 @@ def token_attention(
         ) -> None:
             if layer in layers:
                 kept = reweigh(layer, weights, values) if reweigh else weights
-                found.setdefault(tuple(members), []).append(precise(kept))
+                found.setdefault(tuple(members), []).append(precise(runner.require_finite(kept)))
 
-        forward.observe(runner, pack, keep, max(layers))
+        heads.observe(pack, keep, max(layers))
         while found:
             members, by_layer = found.popitem()
             yield from zip(members, torch.stack(by_layer, 1), strict=True)
 
 
-def _by_value_norm(runner: Runner) -> Callable[[int, Tensor, Tensor | None], Tensor]:
+def require_packed(runner: Runner, sentences: Sequence[Ids], purpose: str) -> None:
+    limit = runner.longest_packable
+    if any(len(ids) > limit for ids in sentences):
+        why = f"in texts of over {limit} tokens, its sliding window"
+        if not limit:
+            why = "only in families such as GPT-2, Llama and BERT does it compute attention itself"
+        raise WuglabError(
+            f"wuglab cannot {purpose} of {runner.label}'s heads{' ' if limit else ': '}{why}."
+        )
+
+
+def _by_value_norm(heads: HeadMap) -> Callable[[int, Tensor, Tensor | None], Tensor]:
     """Kobayashi et al. (2020): weigh each token by the norm of what the head passes on from it.
 
     Rows are scaled to sum to 1 again, so the result is a share, as plain attention is.
     """
-    projections = architecture.output_projections(runner.network)
+    n_heads, outlets = heads.runner.n_heads, heads.outlets
     grams: dict[int, Tensor] = {}
 
     def reweigh(layer: int, weights: Tensor, values: Tensor | None) -> Tensor:
         assert values is not None
         if layer not in grams:
-            output = precise(weight_of(projections[layer])).unflatten(1, (runner.n_heads, -1))
+            output = precise(weight_of(outlets[layer])).unflatten(1, (n_heads, -1))
             grams[layer] = torch.einsum("ohi,ohj->hij", output, output)
         values = precise(values)
         norms = ((values @ grams[layer]) * values).sum(-1).clamp_min(0).sqrt()  # sentence, head, to

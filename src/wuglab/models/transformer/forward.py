@@ -16,12 +16,7 @@ from wuglab.models.kernels import replaced, without_dropout
 from wuglab.models.queries import Ids
 from wuglab.models.transformer import architecture
 from wuglab.models.transformer.layers import inference_forwards
-from wuglab.models.transformer.packed_attention import (
-    Observer,
-    PassDone,
-    implementation,
-    packed_attention,
-)
+from wuglab.models.transformer.packed_attention import Observer, PassDone, packed_attention
 from wuglab.models.transformer.packing import Pack, prefix_trees, side_by_side
 
 
@@ -29,10 +24,9 @@ class Runner:
     """A network, and what has been found out about running it."""
 
     def __init__(self, network: Any, vocabulary: Vocabulary, label: str, causal: bool) -> None:
-        config = network.config.get_text_config()
         self.network, self.vocabulary, self.label, self.causal = network, vocabulary, label, causal
-        self.n_layers: int = getattr(config, "num_hidden_layers", 0)
-        self.n_heads: int = getattr(config, "num_attention_heads", 0)
+        self.n_layers, self.n_heads = architecture.layers_and_heads(network.config)
+        self.without_cache = {"use_cache": False} if causal else {}
         self.token_budget = 1024 if network.device.type == "cpu" else 8192
 
     @cached_property
@@ -47,6 +41,18 @@ class Runner:
         plain = self.all_states(next(side_by_side(sample, 64, 0)))
         tolerance = max(0.01, 20 * torch.finfo(plain.dtype).eps)
         return limit if (packed - plain).norm() <= tolerance * plain.norm() else 0
+
+    def require_finite(self, values: Tensor) -> Tensor:
+        """Sound weights can overflow in 16 bits, and only on some texts."""
+        if self.network.dtype.itemsize < 4 and values.isnan().any():
+            raise self.not_finite()
+        return values
+
+    def not_finite(self) -> WuglabError:
+        dtype = self.network.dtype
+        remedy = "Use --dtype float32." if dtype.itemsize < 4 else "Its weights may be damaged."
+        name = str(dtype).removeprefix("torch.")
+        return WuglabError(f"The numbers of {self.label} overflow in {name}, giving NaN. {remedy}")
 
     def all_states(self, pack: Pack) -> Tensor:
         nodes = [
@@ -78,8 +84,7 @@ def inference(runner: Runner) -> Iterator[None]:
 
 def call(runner: Runner, ids: Tensor, **inputs: Any) -> Any:
     """The network's own forward pass over (sentence, token) ids."""
-    if runner.causal:
-        inputs["use_cache"] = False
+    inputs |= runner.without_cache
     ids = ids.to(runner.network.device)
     return runner.network(input_ids=ids, attention_mask=torch.ones_like(ids), **inputs)
 
@@ -106,8 +111,8 @@ def states(runner: Runner, pack: Pack, nodes: Tensor, observer: Observer | None 
             stack.enter_context(projection.register_forward_pre_hook(catch))
         with suppress(PassDone):
             # A network that never calls its projection as a module runs on, and gives logits.
-            caught.append(_run(runner, pack, observer, None).logits.flatten(0, -2))
-    return caught[0] if mixing_point is not None else caught[0][nodes]
+            caught.append(run(runner, pack, observer, None).logits.flatten(0, -2))
+    return runner.require_finite(caught[0] if mixing_point is not None else caught[0][nodes])
 
 
 @contextmanager
@@ -124,55 +129,11 @@ def _only_at(module: nn.Module, nodes: Tensor, length: int) -> Iterator[None]:
         yield
 
 
-def observe(runner: Runner, pack: Pack, observer: Observer, last_layer: int) -> None:
-    """Show the observer each layer's attention, and stop after `last_layer`."""
-    with inference(runner):
-        try:
-            _run(runner, pack, observer, last_layer)
-        except PassDone:
-            return
-    raise WuglabError(
-        f"{runner.label} does not give attention weights for each of its layers. If you loaded it "
-        "yourself, load it with attn_implementation='eager'."
-    )
-
-
-def _run(runner: Runner, pack: Pack, observer: Observer | None, last_layer: int | None) -> Any:
+def run(runner: Runner, pack: Pack, observer: Observer | None, last_layer: int | None) -> Any:
+    """Only a pack that is not plain can show its attention to an observer."""
     network, ids = runner.network, torch.tensor([pack.ids])
-    if not pack.plain:
-        positions = torch.tensor([pack.positions]) + architecture.first_position(network)
-        with packed_attention(network, pack, runner.causal, observer, last_layer):
-            return call(runner, ids, position_ids=positions.to(network.device))
-    ids = ids.view(len(pack.members), -1)
-    if observer is None:
-        return call(runner, ids)
-    with _watching(runner, pack, observer, last_layer):
-        return call(runner, ids, output_attentions=True)
-
-
-@contextmanager
-def _watching(
-    runner: Runner, pack: Pack, observer: Observer, last_layer: int | None
-) -> Iterator[None]:
-    """On the plain route, take the weights from what the attention modules return."""
-    length = len(pack.nodes[0])
-    shape = (len(pack.members), runner.n_heads, length, length)
-    layer, previous = 0, None
-
-    def watch(module: nn.Module, inputs: Any, outputs: Any) -> None:
-        nonlocal layer, previous
-        rest = outputs[1:] if isinstance(outputs, tuple) else ()
-        weights = next((x for x in rest if isinstance(x, Tensor) and x.shape == shape), None)
-        if weights is None or weights is previous:  # an outer module hands on its inner one's
-            return
-        observer(layer, pack.members, weights, None)
-        if layer == last_layer:
-            raise PassDone
-        layer, previous = layer + 1, weights
-
-    with ExitStack() as stack:
-        stack.enter_context(implementation(runner.network, "eager"))
-        for module in runner.network.modules():
-            if type(module).__name__.endswith("Attention"):
-                stack.enter_context(module.register_forward_hook(watch))
-        yield
+    if pack.plain:
+        return call(runner, ids.view(len(pack.members), -1))
+    positions = torch.tensor([pack.positions]) + architecture.first_position(network)
+    with packed_attention(network, pack, runner.causal, observer, last_layer):
+        return call(runner, ids, position_ids=positions.to(network.device))

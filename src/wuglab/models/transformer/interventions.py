@@ -10,38 +10,31 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wuglab.errors import WuglabError
 from wuglab.models.encoding import Encoding
 from wuglab.models.head_names import Head
 from wuglab.models.kernels import precise
 from wuglab.models.queries import Advance, Ids, Query
-from wuglab.models.transformer import architecture, forward
+from wuglab.models.transformer import forward
 from wuglab.models.transformer.answers import answer
-from wuglab.models.transformer.attention import token_attention
+from wuglab.models.transformer.attention import require_packed, token_attention
 from wuglab.models.transformer.forward import Runner
+from wuglab.models.transformer.heads import HeadMap
 from wuglab.models.transformer.projection import Projection
 
 
 @contextmanager
 def ablation(
-    runner: Runner, heads: Sequence[Head], reference: Sequence[Encoding] | None
+    places: HeadMap, heads: Sequence[Head], reference: Sequence[Encoding] | None
 ) -> Iterator[None]:
     """Replace these heads' outputs with zero, or with their mean over the reference's tokens."""
-    layers = sorted({layer for layer, _ in heads})
-    projections = architecture.output_projections(runner.network)
-    if heads and len(projections) != runner.n_layers:
-        raise WuglabError(
-            f"wuglab cannot ablate heads of {runner.label}: its layers do not each have an "
-            "attention output projection of their own."
-        )
-    watched = {layer: projections[layer] for layer in layers}
+    runner, watched = places.runner, {layer: places.outlets[layer] for layer, _ in heads}
     means = _mean_outputs(runner, watched, reference) if reference and heads else {}
 
-    def overwrite(layer: int, module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
+    def overwrite(layer: int, module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         outputs = inputs[0].unflatten(-1, (runner.n_heads, -1)).clone()  # ..., head, width
         chosen = [head for its_layer, head in heads if its_layer == layer]
         outputs[..., chosen, :] = means[layer][chosen].to(outputs.dtype) if means else 0
-        return (outputs.flatten(-2),)
+        return (outputs.flatten(-2), *inputs[1:])
 
     with ExitStack() as stack:
         for layer, module in watched.items():
@@ -78,17 +71,16 @@ def _mean_outputs(
 
 def patched(
     projection: Projection,
+    places: HeadMap,
     queries: Sequence[Query],
     donors: Sequence[Ids],
     heads: Sequence[Head],
     advance: Advance,
 ) -> Iterator[list[np.ndarray]]:
-    runner = projection.runner
-    if any(len(query.ids) > runner.longest_packable for query in queries):
-        raise WuglabError(f"wuglab cannot overwrite the attention of {runner.label}'s heads.")
+    require_packed(places.runner, [query.ids for query in queries], "overwrite the attention")
     layers = sorted({layer for layer, _ in heads})
     chosen = ([layers.index(layer) for layer, _ in heads], [head for _, head in heads])
-    patterns = {i: weights[chosen] for i, weights in token_attention(runner, donors, layers)}
+    patterns = {i: weights[chosen] for i, weights in token_attention(places, donors, layers)}
 
     def overwrite(
         which: int, layer: int, members: list[int], weights: Tensor, values: Tensor | None

@@ -1,4 +1,4 @@
-"""Opening a Hugging Face model, and saying plainly why one cannot be opened."""
+"""Opening a Hugging Face model."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from transformers.models.auto import modeling_auto
 
 from wuglab.errors import WuglabError
 from wuglab.models.devices import choose_device
+from wuglab.models.memory import enough_memory, is_out_of_memory
 from wuglab.models.origin import Origin
+from wuglab.models.transformer.diagnosis import why_not
 from wuglab.models.transformer.model import Transformer, abilities_of, random_copy
 
 _MASKED = transformers.AutoModelForMaskedLM
@@ -26,20 +28,28 @@ def abilities(origin: Origin) -> frozenset[str]:
     try:
         config = transformers.AutoConfig.from_pretrained(_source(origin), **_where(origin))
     except Exception as error:
-        raise WuglabError(_why_not(origin, error)) from error
+        raise _refusal(origin, error) from error
     return abilities_of(config, _auto_class(config, origin.label) is _MASKED)
 
 
 def load(origin: Origin) -> Transformer:
+    smaller = "use a smaller model" + " or --dtype bfloat16" * (origin.dtype[-2:] != "16")
+    with enough_memory(f"loading {origin.label}", smaller):
+        return _load(origin)
+
+
+def _load(origin: Origin) -> Transformer:
     device = choose_device(origin.device)
     source, where = _source(origin), _where(origin)
-    downloading = not Path(source).exists() and _commit(origin, source) is None
+    downloading = not Path(source).exists() and _snapshot(origin) is None
     try:
         config = transformers.AutoConfig.from_pretrained(source, **where)
         auto = _auto_class(config, origin.label)
         if downloading:
             logging.getLogger("wuglab").info(f"Downloading {origin.label}. This happens once.")
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
+        if not origin.path.exists() and len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise OSError("It has no tokenizer.")  # what transformers makes of a failed download
         network, loading = auto.from_pretrained(
             source,
             dtype=getattr(torch, origin.dtype),
@@ -47,10 +57,10 @@ def load(origin: Origin) -> Transformer:
             output_loading_info=True,
             **where,
         )
-    except (WuglabError, MemoryError):
-        raise
     except Exception as error:  # the hub, JSON, safetensors and tokenizers each have their own
-        raise WuglabError(_why_not(origin, error)) from error
+        if isinstance(error, WuglabError) or is_out_of_memory(error):
+            raise
+        raise _refusal(origin, error) from error
     if missing := loading["missing_keys"]:
         raise WuglabError(
             f"{origin.label} lacks weights that predicting words needs, such as {min(missing)}, so "
@@ -59,7 +69,8 @@ def load(origin: Origin) -> Transformer:
     if origin.untrained_seed is not None:
         network = random_copy(network, origin.untrained_seed)
     network = network.to(device).eval()
-    return Transformer(origin, network, tokenizer, auto is _MASKED, _commit(origin, source))
+    commit = snapshot.name if (snapshot := _snapshot(origin)) else None
+    return Transformer(origin, network, tokenizer, auto is _MASKED, commit)
 
 
 def is_transformer(network: Any) -> bool:
@@ -79,7 +90,8 @@ def wrap(network: Any, tokenizer: Any, device: str | None, dtype: str | None) ->
             "AutoModelForMaskedLM."
         )
     masked = _auto_class(network.config, name) is _MASKED
-    model = Transformer(origin, network, tokenizer, masked, None)
+    with enough_memory(f"running {name}", "use a smaller model"):
+        model = Transformer(origin, network, tokenizer, masked, None)
     model._handed_over = True
     return model
 
@@ -101,32 +113,22 @@ def _auto_class(config: Any, label: str) -> Any:
             return _MASKED
         if family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or own_code:
             return transformers.AutoModelForCausalLM
+    kind = ", with an encoder and a decoder" * getattr(config, "is_encoder_decoder", False)
     raise WuglabError(
-        f"{label} is a {family} model. wuglab needs a causal language model, such as "
+        f"{label} is a {family} model{kind}. wuglab needs a causal language model, such as "
         "openai-community/gpt2, or a masked one, such as google-bert/bert-base-uncased."
     )
 
 
-def _commit(origin: Origin, source: str) -> str | None:
-    """The commit that a hub name stood for, read off the cache's snapshot folder."""
+def _snapshot(origin: Origin) -> Path | None:
+    """A hub model's folder in the cache. Its name is the commit."""
     found = None
-    if not Path(source).exists():
+    if not origin.path.exists():
         with suppress(ValueError):  # not a name that the hub allows
-            found = try_to_load_from_cache(source, "config.json", revision=origin.revision)
-    return Path(found).parent.name if isinstance(found, str) else None
+            found = try_to_load_from_cache(origin.name, "config.json", revision=origin.revision)
+    return Path(found).parent if isinstance(found, str) else None
 
 
-def _why_not(origin: Origin, error: Exception) -> str:
-    reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-    if "trust_remote_code" in str(error):
-        return f"{origin.label} runs code of its own. If you trust it, add --trust-remote-code."
-    if Path(origin.name).expanduser().exists():
-        return (
-            f"Cannot load a model from {origin.name}: {reason} Give a folder written by "
-            "save_pretrained, with the tokenizer in it."
-        )
-    return (
-        f"Cannot load the model {origin.label}: there is no such folder, and the Hugging Face hub "
-        "did not supply it. Check the name (such as openai-community/gpt2), any @revision and the "
-        f"network; a gated model needs `hf auth login`. The reason given: {reason}"
-    )
+def _refusal(origin: Origin, error: Exception) -> WuglabError:
+    folder = origin.path if origin.path.exists() else _snapshot(origin)
+    return WuglabError(why_not(origin, error, folder))

@@ -62,7 +62,7 @@ class CpuKernels(TorchFunctionMode):
 
 def _linear(input: torch.Tensor, weight: torch.Tensor, bias: Any = None) -> torch.Tensor:
     output = _Linear.apply(input.reshape(-1, input.shape[-1]), weight, bias)
-    return output.view(*input.shape[:-1], -1)
+    return output.view(*input.shape[:-1], len(weight))
 
 
 def spare_embedding_gradient(network: Any) -> None:

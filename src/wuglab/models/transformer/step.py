@@ -39,7 +39,7 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         layer, (x,) = ctx.layer, ctx.saved_tensors
-        outputs, inputs = gradient.flatten(0, -2), x.detach().flatten(0, -2)
+        outputs, inputs = gradient, x.detach()
         factors = (outputs, inputs) if type(layer) is nn.Linear else (inputs, outputs)
         ctx.kept[layer.weight].products.append(factors)
         of_bias = None if layer.bias is None else outputs.sum(0)
@@ -49,12 +49,12 @@ class _Linear(torch.autograd.Function):
 class _Lookup(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, ids: Tensor, weight: Tensor, layer: Any, kept: _Gradients) -> Tensor:
-        ctx.ids, ctx.layer, ctx.kept = ids.flatten(), layer, kept
+        ctx.ids, ctx.layer, ctx.kept = ids, layer, kept
         return functional.embedding(ids, weight)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, ...]:
-        ids, rows = ctx.ids, gradient.reshape(len(ctx.ids), -1)
+        ids, rows = ctx.ids, gradient
         if (padding := ctx.layer.padding_idx) is not None:  # torch never trains that row
             ids, rows = ids[ids != padding], rows[ids != padding]
         ctx.kept[ctx.layer.weight].lookups.append((ids, rows))
@@ -76,10 +76,13 @@ class FusedStepper(Stepper):
                 self.forwards[layer] = partial(self._lookup, layer)
 
     def _linear(self, layer: nn.Module, x: Tensor) -> Tensor:
-        return _Linear.apply(x, layer.weight, layer.bias, layer, self.kept)
+        """Shaped out here: a network may not change in place a view made inside the function."""
+        rows = _Linear.apply(x.reshape(-1, x.shape[-1]), layer.weight, layer.bias, layer, self.kept)
+        return rows.view(*x.shape[:-1], rows.shape[-1])
 
     def _lookup(self, layer: nn.Module, ids: Tensor) -> Tensor:
-        return _Lookup.apply(ids, layer.weight, layer, self.kept)
+        rows = _Lookup.apply(ids.flatten(), layer.weight, layer, self.kept)
+        return rows.view(*ids.shape, rows.shape[-1])
 
     def loss(self, lesson: Lesson) -> float:
         with forward.inference(self.runner):

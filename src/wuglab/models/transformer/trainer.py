@@ -15,6 +15,7 @@ from wuglab.models.training.trainer import Trainer
 from wuglab.models.transformer.forward import Runner
 from wuglab.models.transformer.layers import fused_activations
 from wuglab.models.transformer.shortcuts import CpuKernels, only_at, spare_embedding_gradient
+from wuglab.models.transformer.trial import require_gradients
 
 # Tokens in one pass. A causal model has logits for all of them, so it takes fewer.
 _MASKED_PASS, _CAUSAL_PASS = 2048, 1024
@@ -24,6 +25,8 @@ class TransformerTrainer(Trainer):
     def __init__(self, runner: Runner, tokenizer: Any, recipe: Recipe) -> None:
         super().__init__(runner.network, recipe, _CAUSAL_PASS if runner.causal else _MASKED_PASS)
         self.tokenizer = tokenizer
+        self._inputs = runner.without_cache
+        require_gradients(runner, self.network.train(), "tuned")
         if self.device.type == "cpu":  # there, sdpa has no fast kernel with dropout
             self.network.set_attn_implementation("eager")
             spare_embedding_gradient(self.network)
@@ -40,7 +43,7 @@ class TransformerTrainer(Trainer):
         precision = torch.autocast(device.type, torch.bfloat16, enabled=self._mixed_precision)
         activations = replaced(fused_activations(self.network))
         with only_at(self.network, wanted), precision, kernels, activations:
-            logits = self.network(input_ids=ids).logits
+            logits = self.network(input_ids=ids, **self._inputs).logits
         rows = logits.flatten(0, 1)  # [position, word]
         targets = labels.flatten() if len(rows) == labels.numel() else labels[wanted]
         return F.cross_entropy(

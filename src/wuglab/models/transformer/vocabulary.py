@@ -1,6 +1,7 @@
 """The tokens of a Hugging Face tokenizer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +9,13 @@ from tokenizers import Tokenizer
 
 from wuglab.models.encoding import Tokens, Vocabulary
 
+_END_OF_TEXT = "<|endoftext|>"
+
 
 class Subwords(Vocabulary):
     """A private copy of a tokenizer, so that the caller's settings neither matter nor change."""
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
+    def __init__(self, tokenizer: Any, network: Any) -> None:
         self.backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.backend.no_padding()
         self.backend.no_truncation()
@@ -24,9 +27,14 @@ class Subwords(Vocabulary):
         self.mask = tokenizer.mask_token_id
         self.end = tokenizer.eos_token_id
         self.special = frozenset(tokenizer.all_special_ids)
-        self.size = self.backend.get_vocab_size()
-        starts = (tokenizer.bos_token_id, getattr(config, "bos_token_id", None), self.end)
-        self.start = next((i for i in starts if i is not None and i < self.size), None)
+        tokens = self.backend.get_vocab_size()
+        self.size = min(tokens, _rows(network) or tokens)
+        configured = getattr(network.config.get_text_config(), "bos_token_id", None)
+        starts = (tokenizer.bos_token_id, configured, self.end)
+        self.start = next((i for i in starts if i is not None and 0 <= i < tokens), None)
+        if not self.prefix and self.start is not None and _opens_turns(tokenizer, self.start):
+            self.turn_opener, plain = self.start, self.backend.token_to_id(_END_OF_TEXT)
+            self.start = self.start if plain is None else plain
         self.unknown = tokenizer.unk_token_id
 
     @cached_property
@@ -39,6 +47,10 @@ class Subwords(Vocabulary):
             )
         return frozenset(i for token, i in tokens.items() if token.startswith(("Ġ", "▁", " ")))
 
+    def named(self, text: str) -> int | None:
+        listed = self.backend.token_to_id(text)
+        return super().named(text) if listed is None else listed
+
     def tokenise(self, texts: Sequence[str]) -> Sequence[Tokens]:
         return self.backend.encode_batch(texts, add_special_tokens=False)
 
@@ -47,3 +59,22 @@ class Subwords(Vocabulary):
 
     def text(self, token_id: int) -> str:
         return self.backend.decode([token_id]).strip()
+
+
+def _rows(network: Any) -> int | None:
+    """A tokenizer may have gained tokens that its network never did."""
+    with suppress(NotImplementedError):
+        return getattr(network.get_input_embeddings(), "num_embeddings", None)
+    return None
+
+
+def _opens_turns(tokenizer: Any, token_id: int) -> bool:
+    """Whether the chat template puts this token before each speaker, as with <|im_start|>."""
+    if not tokenizer.chat_template or token_id == tokenizer.eos_token_id:
+        return False
+    chat = [{"role": role, "content": "a"} for role in ("user", "assistant")]
+    try:
+        text = tokenizer.apply_chat_template(chat, tokenize=False)
+    except Exception:  # a template is a program, and may want other messages
+        return False
+    return text.count(tokenizer.convert_ids_to_tokens(token_id)) > 1
