@@ -1,13 +1,16 @@
 # Each target makes its own virtual environment from the pinned versions in requirements/.
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test sweep lint
 
 demo: .venv-demo/installed
 	.venv-demo/bin/wuglab study encapsulation -o runs/encapsulation
 
 test: .venv-test/installed
 	.venv-test/bin/python -m pytest
+
+sweep: .venv-test/installed
+	PYTHONPATH=tests OMP_NUM_THREADS=1 .venv-test/bin/python -m sweep runs/sweep.json
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .
