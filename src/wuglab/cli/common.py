@@ -109,14 +109,13 @@ def keywords(*groups: Any) -> dict[str, Any]:
 
 
 def show_findings(run: Run, folder: Path | None) -> None:
-    for finding in run.findings:
-        print(printable(finding), end="\n\n")
+    print(run._summary(), end="\n\n")
     if folder is not None:
         print(printable(f"Report: {folder / 'report.html'}"))
 
 
 def show_run(run: Run, folder: Path | None) -> None:
-    """Print the findings and where the report is. A model that failed fails the command."""
+    """Print the answer and where the report is. A model that failed fails the command."""
     show_findings(run, folder)
     if failed := run.record.get("failed"):
         raise WuglabError(f"The results lack {listing(failed)}. The same command tries again.")

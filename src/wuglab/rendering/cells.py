@@ -10,7 +10,7 @@ import pandas as pd
 from wuglab.stats.wording import describe_p
 
 MOST_ROWS = 60
-_VERDICT_TONES = {
+VERDICT_TONES = {
     "replicated": "good",
     "also_null": "good",
     "reversed": "bad",
@@ -108,19 +108,19 @@ def _cells(values: pd.Series, is_verdict: bool) -> list[Cell]:
     if kind == "f" and _P_VALUE.fullmatch(name) and values.between(0, 1).all():
         return [Cell(p_text(p), "number strong" if p < 0.05 else "number") for p in values]
     if kind == "f":
-        decimals = _DECIMALS.get(name, _decimals(values))
+        decimals = _DECIMALS.get(name, decimals_for(values))
         return [Cell(number_text(value, decimals), "number") for value in values]
     texts = [str(value) for value in values]
-    if is_verdict or name == "verdict" or (texts and set(texts) <= _VERDICT_TONES.keys()):
+    if is_verdict or name == "verdict" or (texts and set(texts) <= VERDICT_TONES.keys()):
         return [
-            Cell(text.replace("_", " "), f"verdict {_VERDICT_TONES.get(text, 'unsure')}")
+            Cell(text.replace("_", " "), f"verdict {VERDICT_TONES.get(text, 'unsure')}")
             for text in texts
         ]
     style = "prose" if any(len(text) > _LONG_TEXT for text in texts) else ""
     return [Cell(text, style) for text in texts]
 
 
-def _decimals(values: pd.Series) -> int:
+def decimals_for(values: pd.Series) -> int:
     """The same for a whole column, so that points line up: about three figures of a usual value."""
     sizes = values[(values != 0) & (values.abs() < math.inf)].abs()
     if (sizes % 1 == 0).all():

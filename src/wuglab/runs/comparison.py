@@ -10,8 +10,9 @@ from wuglab.errors import WuglabError, listing
 from wuglab.rendering.cells import number_text
 from wuglab.rendering.charts import dot_plot
 from wuglab.rendering.checkpoints import training_curve, training_steps
+from wuglab.rendering.intervals import interval_panels
 from wuglab.rendering.theme import short_labels
-from wuglab.runs.layout import setting_text, side_by_side
+from wuglab.runs.layout import is_quick, setting_text, side_by_side
 from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.runs.record import Record, new_record
 from wuglab.runs.run import Run, new_run
@@ -20,6 +21,8 @@ _MAIN_VALUES = ("accuracy", "score", "effect", "estimate", "loss_after")
 _MOST_FIGURES = 3
 _MOST_DRAWN_ROWS = 40
 _INTERVALS = (("low", "high"), ("ci_low", "ci_high"))
+_MOST_DRAWN_CLAIMS = 12
+_ESTIMATE = ["estimate", "ci_low", "ci_high"]
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,23 @@ def compare(runs: list[Run]) -> Run:
     tables, captions = {"differences": differences}, {}
     if len(differences):
         captions["differences"] = "What differs between the runs. All else in their records agrees."
+    answer, figures = [], {}
+    shown = [name for name in stacked if runs[0].record["tables"].get(name, {}).get("caption")]
+    measures = [m for name in shown if name != "claims" and (m := _measure(name, stacked[name]))]
     if {"claim", "verdict"} <= set(stacked.get("claims", ())):
+        shown.append("claims")
         rows, keys = _with_series(stacked["claims"])
         tables["verdicts"] = side_by_side(rows, [*keys, "claim"], "series_", "verdict")
-        captions["verdicts"] = "The verdict on each published claim, run by run."
+        captions["verdicts"] = "The verdict on each claim, run by run."
         findings += _verdict_findings(tables["verdicts"], [*keys, "claim"])
-    shown = [name for name in stacked if runs[0].record["tables"].get(name, {}).get("caption")]
-    measures = [m for name in shown if (m := _measure(name, stacked[name]))]
+        answer.append(findings[1])
+        if len(rows := _shared_estimates(rows, keys)):
+            keys = [*keys, "claim", "unit"]
+            tables["estimates"] = side_by_side(rows, keys, "series_", "estimate")
+            captions["estimates"] = "The estimate for each claim, run by run."
+            figures["estimates"] = _estimates_figure(rows, keys)
+            answer += _overlap_findings(rows, keys)
+            findings += answer[1:]
     for measure in measures:
         name = f"{measure.name}_by_run"
         tables[name] = side_by_side(measure.rows, measure.keys, "series_", measure.value)
@@ -58,7 +71,9 @@ def compare(runs: list[Run]) -> Run:
     outcome = Outcome(
         findings,
         tables | {name: stacked[name] for name in shown if name not in tables},
-        {measure.name: _figure(measure) for measure in measures[:_MOST_FIGURES]},
+        figures | {measure.name: _figure(measure) for measure in measures[:_MOST_FIGURES]},
+        question=f"Do the runs {listing(list(named)[:-1], 4)} and {list(named)[-1]} agree?",
+        answer=[*(answer or findings[1:2]), findings[0]],
         methods="The runs' own tables are set side by side. No difference between runs is tested. "
         "Each run's report gives its methods.",
         captions=captions,
@@ -165,16 +180,46 @@ def _verdict_findings(verdicts: pd.DataFrame, keys: list[str]) -> list[str]:
     given = given.mask(given == "not_run")
     shared = given[given.count(axis=1) > 1]
     if shared.empty:
-        return ["No published claim was tested in more than one run."]
+        return ["No claim was tested in more than one run."]
     differing = shared[shared.nunique(axis=1) > 1]
     findings = [
-        f"Claims tested more than once: {len(shared)}. The verdicts agree on "
+        f"Of the claims tested more than once, the verdicts agree on "
         f"{len(shared) - len(differing)} and differ on {len(differing)}."
     ]
     for index, row in differing.head(5).iterrows():
         outcomes = ", ".join(f"{v.replace('_', ' ')} in {run}" for run, v in row.dropna().items())
         findings.append(f"{_label(verdicts.loc[index, keys]).rstrip('.')}: {outcomes}.")
     return findings
+
+
+def _shared_estimates(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The claims that more than one run estimates in the same unit."""
+    if not {*_ESTIMATE, "unit"} <= set(rows):
+        return rows[:0]
+    rows = rows.dropna(subset="estimate").fillna({"unit": ""})
+    return rows[rows.groupby([*keys, "claim", "unit"])["run"].transform("nunique") > 1]
+
+
+def _overlap_findings(rows: pd.DataFrame, keys: list[str]) -> list[str]:
+    ends = rows.dropna(subset=_ESTIMATE).groupby(keys, sort=False)
+    ends = ends.agg(low=("ci_low", "max"), high=("ci_high", "min"), runs=("run", "nunique"))
+    ends = ends[ends["runs"] > 1].reset_index()
+    apart = ends[ends["low"] > ends["high"]]
+    text = f"The 95% intervals overlap for {len(ends) - len(apart)} of {len(ends)}"
+    if len(apart):
+        quoted = (f"“{claim.rstrip('.')}”" for claim in apart["claim"].unique())
+        text += f", and not for {listing(quoted, 2)}"
+    return [f"{text}."] if len(ends) else []
+
+
+def _estimates_figure(rows: pd.DataFrame, keys: list[str]) -> Figure:
+    claims = rows["claim"].unique()
+    rows = rows[rows["claim"].isin(claims[:_MOST_DRAWN_CLAIMS])]
+    labels = rows["series_"] + ": " + rows["model"] if "model" in keys else rows["series_"]
+    caption = "Each claim's estimate in each run, with its 95% interval. Scales differ by panel."
+    if len(claims) > _MOST_DRAWN_CLAIMS:
+        caption += f" The first {_MOST_DRAWN_CLAIMS} of {len(claims)} claims are drawn."
+    return Figure(interval_panels(rows.assign(label=labels)), caption)
 
 
 def _number_findings(measure: _Measure, wide: pd.DataFrame) -> list[str]:
@@ -237,8 +282,7 @@ def _label(keys: pd.Series) -> str:
 def _notes(runs: dict[str, Run]) -> list[str]:
     notes: dict[str, list[str]] = {}
     for name, run in runs.items():
-        failures = [f"{model} failed and is left out." for model in run.record.get("failed", {})]
-        for note in [*failures, *run.record["notes"]]:
+        for note in run.record["notes"]:
             notes.setdefault(note, []).append(name)
     return [f"{', '.join(names)}: {note}" for note, names in notes.items()]
 
@@ -255,4 +299,14 @@ def _record(runs: dict[str, Run]) -> Record:
         for name, run in runs.items()
     }
     record = new_record("report", settings, {}, list(models.values()))
-    return record | {"title": f"Runs compared: {listing(runs, 4)}", "status": "finished"}
+    quick = [name for name, run in runs.items() if is_quick(run.record)]
+    return record | {
+        "title": f"Runs compared: {listing(runs, 4)}",
+        "status": "finished",
+        "alerts": [
+            f"In {name}, {model} failed and is left out."
+            for name, run in runs.items()
+            for model in run.record.get("failed", {})
+        ],
+        "notices": [f"Run at the quick size: {listing(quick)}."] if quick else [],
+    }

@@ -6,27 +6,55 @@ from typing import Any
 import pandas as pd
 
 from wuglab.rendering.cells import ShownTable, show_table
+from wuglab.rendering.claims import ShownClaim, show_claims
 from wuglab.rendering.export import Spec
-from wuglab.rendering.page import Page, ShownFigure
+from wuglab.rendering.page import ClaimGroup, Page, ShownFigure
+from wuglab.rendering.summary import Summary
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Tables
 from wuglab.runs.record import Record
 
+_QUICK = "This is the quick size, not the whole protocol: for that, add --size paper."
+_MOST_FINDINGS, _MOST_CHARACTERS = 3, 450  # of an answer made of the first findings
+
+
+def summarise(record: Record, tables: Tables) -> Summary:
+    answer = record.get("answer") or _first_findings(record["findings"])
+    failures = [f"{m} failed and is left out. {why}" for m, why in record.get("failed", {}).items()]
+    quick = [_QUICK] if is_quick(record) else []
+    return Summary(
+        title=record["title"],
+        question=record.get("question", ""),
+        answer=answer,
+        alerts=[*failures, *record.get("alerts", [])],
+        notices=[*quick, *record.get("notices", []), *record.get("version_changes", [])],
+        claims=show_claims(tables.get("claims", pd.DataFrame())),
+        findings=[finding for finding in record["findings"] if finding not in answer],
+    )
+
+
+def is_quick(record: Record) -> bool:
+    return record["settings"].get("size") == "quick"
+
 
 def lay_out(record: Record, tables: Tables, specs: dict[str, Spec], svgs: dict[str, str]) -> Page:
-    failed = record.get("failed", {})
+    summary, failed = summarise(record, tables), record.get("failed", {})
     models = [model["model"] for model in record["models"] if model["model"] not in failed]
+    lead = record["lead"] if record.get("lead") in specs else next(iter(specs), None)
+    groups = _by_figure(summary.claims, record.get("claim_figures", {}), specs, lead)
+    placed = [name for name in dict.fromkeys([lead, *groups]) if name is not None]
+    figures = {
+        name: ShownFigure(number, name, record["figures"][name]["caption"], specs[name], svgs[name])
+        for number, name in enumerate(dict.fromkeys([*placed, *specs]), 1)
+    }
     return Page(
-        title=record["title"],
+        summary=summary,
         command=f"wuglab {record['command']}",
         date=record["created"][:10],
         models=list(dict.fromkeys(models)),
-        alerts=[f"{model} failed and is left out. {why}" for model, why in failed.items()],
-        findings=record["findings"],
-        figures=[
-            ShownFigure(name, record["figures"][name]["caption"], spec, svgs[name])
-            for name, spec in specs.items()
-        ],
+        lead=figures[lead] if lead else None,
+        groups=[ClaimGroup(own, figures[name] if name else None) for name, own in groups.items()],
+        figures=[figure for name, figure in figures.items() if name not in placed],
         tables=[*_verdicts_by_model(tables), *_shown_tables(record, tables)],
         notes=record["notes"],
         methods=[part.strip() for part in record["methods"].split("\n\n") if part.strip()],
@@ -58,6 +86,24 @@ def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def _first_findings(findings: list[str]) -> list[str]:
+    answer = findings[:_MOST_FINDINGS]
+    while len(answer) > 1 and sum(map(len, answer)) > _MOST_CHARACTERS:
+        answer.pop()
+    return answer
+
+
+def _by_figure(
+    claims: list[ShownClaim], figures: dict[str, str], specs: dict[str, Spec], lead: str | None
+) -> dict[str | None, list[ShownClaim]]:
+    """The leading figure's claims come first, next to it. A figure may have gone undrawn."""
+    groups: dict[str | None, list[ShownClaim]] = {lead: []}
+    for claim in claims:
+        name = figures.get(claim.text)
+        groups.setdefault(name if name in specs else None, []).append(claim)
+    return {name: own for name, own in groups.items() if own}
+
+
 def _verdicts_by_model(tables: Tables) -> list[ShownTable]:
     claims = tables.get("claims", pd.DataFrame())
     if not {"model", "claim", "verdict"} <= set(claims) or "run" in claims:
@@ -65,7 +111,7 @@ def _verdicts_by_model(tables: Tables) -> list[ShownTable]:
     if claims.groupby("claim")["model"].nunique().le(1).all():
         return []
     wide = side_by_side(_with_short_models(claims), ["claim"], "model", "verdict")
-    caption = "The verdict on each published claim, model by model."
+    caption = "The verdict on each claim, model by model."
     return [show_table(wide, caption, "claims.csv", verdicts=list(wide.columns[1:]))]
 
 

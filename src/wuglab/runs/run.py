@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wuglab import disk
-from wuglab.characters import printable, utf8
+from wuglab.characters import utf8
 from wuglab.errors import WuglabError, listing
 from wuglab.materials.writing import table_csv
 from wuglab.rendering.export import Spec, chart_spec, figure_bytes, spec_chart, spec_svg
 from wuglab.rendering.page import Page, notebook_html, report_html
+from wuglab.rendering.summary import summary_text
 from wuglab.runs import storage
 from wuglab.runs.folder import MODELS, REPORT_FILE, RunFolder, TemporaryFolder, hold, inside
-from wuglab.runs.layout import lay_out
+from wuglab.runs.layout import lay_out, summarise
 from wuglab.runs.plan import Outcome, Tables
 from wuglab.runs.record import RECORD_FILE, Record, read_record
 from wuglab.runs.resuming import refuse_occupied
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """The results of an experiment or a study. In a notebook it shows as tables and charts."""
+    """The results of an experiment or a study. In a notebook it shows as its report does."""
 
     def __init__(
         self, record: Record, tables: Tables, specs: dict[str, Spec], texts: dict[str, str]
@@ -43,6 +44,11 @@ class Run:
         self._home: Path | None = None  # holds the run's models; temporary if there is no folder
         self._temporary: TemporaryFolder | None = None
         self._inputs: list[Path] = []  # what it was made from, which saving it must not replace
+
+    @property
+    def answer(self) -> list[str]:
+        """The two or three sentences that open the report."""
+        return summarise(self.record, {}).answer
 
     @property
     def findings(self) -> list[str]:
@@ -78,10 +84,13 @@ class Run:
         return path
 
     def __repr__(self) -> str:
-        lines = [self.record["title"], *(f"- {finding}" for finding in self.findings)]
-        lines.append(f"Tables: {listing(self.tables, 50) or 'none'}")
-        lines.append(f"Figures: {listing(self._specs, 50) or 'none'}")
-        return printable("\n".join(lines))
+        return (
+            f"{self._summary()}\n\nTables: {listing(self.tables, 50) or 'none'}\n"
+            f"Figures: {listing(self._specs, 50) or 'none'}"
+        )
+
+    def _summary(self) -> str:
+        return summary_text(summarise(self.record, self.tables))
 
     def _repr_html_(self) -> str:
         return notebook_html(self._page())
@@ -132,6 +141,10 @@ class Run:
 def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> Run:
     tables = {name: storage.plain_table(frame) for name, frame in outcome.tables.items()}
     record = record | {
+        "question": outcome.question,
+        "answer": list(outcome.answer),
+        "lead": outcome.lead,
+        "claim_figures": dict(outcome.claim_figures),
         "findings": list(outcome.findings),
         "notes": list(dict.fromkeys([*outcome.notes, *warnings])),
         "methods": outcome.methods,

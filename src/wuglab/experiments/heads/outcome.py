@@ -49,6 +49,8 @@ def outcome(tables: Tables, *, treebank: Treebank, settings: SearchSettings) -> 
         suffix = f"-{number}" if len(labels) > 1 else ""
         figures |= {name + suffix: figure for name, figure in _figures(label, own, settings)}
     return Outcome(
+        question=f"Which attention heads track syntactic relations in {treebank.name}?",
+        answer=_answer(best, labels, settings),
         findings=findings + list(_comparisons(best, labels)),
         tables={name: tables[name] for name in ("heads", "scores", "examples")},
         figures=figures,
@@ -61,6 +63,24 @@ def outcome(tables: Tables, *, treebank: Treebank, settings: SearchSettings) -> 
 
 def _points(share: float) -> str:
     return f"{share * 100:.10g} points"
+
+
+def _answer(best: pd.DataFrame, labels: dict[str, str], settings: SearchSettings) -> list[str]:
+    if best.empty:
+        return []  # the findings say why
+    counts = (
+        f"{rows['specialised'].sum()} of {len(rows)} relations in {labels[str(model)]}"
+        for model, rows in best.groupby("model", sort=False)
+    )
+    top = max(best.to_dict("records"), key=lambda row: row["score"] - row["baseline"])
+    where = f" of {labels[top['model']]}" if len(labels) > 1 else ""
+    return [
+        f"One head beats the baseline, which always chooses the most common distance, by "
+        f"{_points(settings.margin)} or more for {listing(counts, 4)}.",
+        f"The {'clearest' if top['specialised'] else 'nearest'} is head "
+        f"{head_name(top['layer'], top['head'])}{where} on {top['relation']}, right in "
+        f"{top['score']:.1%} of {top['n']:,} instances against {top['baseline']:.1%}.",
+    ]
 
 
 def _findings(label: str, best: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:

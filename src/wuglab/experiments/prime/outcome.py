@@ -14,9 +14,13 @@ from wuglab.experiments.prime.design import Design
 from wuglab.experiments.prime.effects import Effects
 from wuglab.experiments.prime.inference import Comparison, describe
 from wuglab.experiments.prime.units import Procedure
+from wuglab.rendering.cells import decimals_for, number_text
+from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Figure, Outcome, Tables
 
 _ALPHA = 0.05
+_SAME_OR_DIFFERENT = "Do primes help sentences of their own structure more than other primes do?"
+_HOW_MUCH = "How much do the primes change the surprisal of the test sentences?"
 _CLASSES = (
     "D is the effect of a class's primes on its members over their effect on non-members. d_kin "
     "leaves out each structure's priming of itself."
@@ -53,7 +57,11 @@ def combine(design: Design, procedure: Procedure, tables: Tables) -> Outcome:
     results = {name: t for name, t in {"tests": tests, "classes": classes}.items() if len(t)}
     captions = CAPTIONS | {"classes": _CLASSES}
     results = {"matrix": analysis.matrix} | results | analysis.tables()
+    overall = tests[(tests["analysis"] == compare.OVERALL) & tests["estimate"].notna()]
     return Outcome(
+        question=_SAME_OR_DIFFERENT if len(overall) else _HOW_MUCH,
+        answer=_answer(overall),
+        lead="same-and-different",
         findings=findings,
         tables=results,
         figures=figures,
@@ -63,6 +71,35 @@ def combine(design: Design, procedure: Procedure, tables: Tables) -> Outcome:
         files=analysis.ledger.files(),
         references=[PRASAD if weights else SINCLAIR],
     )
+
+
+def _answer(overall: pd.DataFrame) -> list[str]:
+    """Nothing if the design compares no structures: the first findings then serve."""
+    if overall.empty:
+        return []
+    labels, decimals = short_labels(overall["model"]), decimals_for(overall["estimate"])
+    verdicts: dict[str, list[str]] = {}
+    sizes = []
+    for _, test in overall.iterrows():
+        verdicts.setdefault(_verdict(test), []).append(labels[test["model"]])
+        estimate, low, high = (number_text(test[n], decimals) for n in ("estimate", "low", "high"))
+        interval = "" if pd.isna(test["p"]) else f" (95% interval {low} to {high})"
+        where = f" in {labels[test['model']]}" if len(overall) > 1 else ""
+        sizes.append(f"{estimate}{interval}{where}")
+    verdict = "; ".join(f"{text} for {listing(models)}" for text, models in verdicts.items())
+    return [
+        f"{verdict[0].upper()}{verdict[1:]}.",
+        "The fall in surprisal after primes of the same structure, less that after others, is "
+        f"{listing(sizes, 4)}, in bits per token.",
+    ]
+
+
+def _verdict(test: pd.Series) -> str:
+    if pd.isna(test["p_adjusted"]):
+        return "it could not be tested"
+    if test["p_adjusted"] >= _ALPHA:
+        return "the data leave it open"
+    return "yes," if test["estimate"] > 0 else "no, they help less,"
 
 
 def _comparisons(design: Design, weights: bool, effects: Effects) -> Iterator[Comparison]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from wuglab.errors import listing
 from wuglab.experiments.tune.charts import loss_figure
 from wuglab.experiments.tune.corpus import Corpus
 from wuglab.models.training.recipe import MASKED_SHARE, MAX_GRADIENT_NORM, Recipe
+from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Outcome, Tables
 
 
@@ -14,6 +16,8 @@ def outcome(corpus: Corpus, recipe: Recipe, tables: Tables) -> Outcome:
     losses = tables["losses"]
     tuned = loss_summary(losses, ["model", "repeat", "folder"])
     return Outcome(
+        question=f"Does tuning on {corpus.name} lower the loss on the validation sentences?",
+        answer=_answer(tuned),
         findings=[
             f"After {row.steps:,} steps, the validation loss of {row.model} went from "
             f"{row.loss_before:.2f} to {row.loss_after:.2f} bits per token. The tuned model is "
@@ -30,6 +34,22 @@ def outcome(corpus: Corpus, recipe: Recipe, tables: Tables) -> Outcome:
         captions={"tuned": "Each tuned model, with its validation loss in bits per token."},
         notes=list(_overfitting(tuned)),
     )
+
+
+def _answer(tuned: pd.DataFrame) -> list[str]:
+    fell, several = tuned["loss_after"] < tuned["loss_before"], len(tuned) > 1
+    verdict = "Yes" if fell.all() else "No"
+    if fell.any() and not fell.all():
+        verdict = f"In {fell.sum()} of {len(tuned)} tunings"
+    labels = short_labels(tuned["model"].unique())
+    means = tuned.groupby("model", sort=False)[["loss_before", "loss_after"]].mean()
+    changes = (f"from {a:.2f} to {b:.2f} for {labels[model]}" for model, a, b in means.itertuples())
+    mean = "mean " if len(means) < len(tuned) else ""
+    return [
+        f"{verdict}: in bits per token, the {mean}validation loss went {listing(changes, 4)}.",
+        f"The tuned {'models are' if several else 'model is'} in the run folder: "
+        f"{listing(tuned['folder'], 4)}.",
+    ]
 
 
 def loss_summary(losses: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

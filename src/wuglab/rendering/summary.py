@@ -1,0 +1,37 @@
+"""What a run says first, on its page, in a notebook and in a terminal."""
+
+from dataclasses import dataclass
+
+from wuglab.characters import printable
+from wuglab.rendering.claims import ShownClaim
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    question: str  # empty if the run states none
+    answer: list[str]
+    alerts: list[str]  # something is missing
+    notices: list[str]  # something limits the answer
+    claims: list[ShownClaim]
+    findings: list[str]  # those that the answer does not hold
+
+
+def summary_text(summary: Summary) -> str:
+    """Claims stand for the further findings, which would push the answer off the screen."""
+    paragraphs = [
+        summary.question or summary.title,
+        " ".join(summary.answer),
+        "\n".join([*summary.alerts, *summary.notices]),
+        "\n".join(map(_claim_text, summary.claims))
+        or "\n".join(f"- {finding}" for finding in summary.findings),
+    ]
+    return printable("\n\n".join(filter(None, paragraphs)))
+
+
+def _claim_text(claim: ShownClaim) -> str:
+    lines = [f"- {claim.text}{' (not a published claim)' * claim.ours}"]
+    for result in claim.results:
+        found = ", ".join(filter(None, [result.verdict, result.estimate or result.observed]))
+        lines.append(f"    {result.label and result.label + ': '}{found}")
+    return "\n".join(lines)
