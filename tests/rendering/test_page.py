@@ -42,9 +42,12 @@ def test_the_page_works_offline_and_text_stays_text(browser, report_file, width)
     box = tooltip.bounding_box()
     assert 0 <= box["x"] <= width - box["width"]
 
-    for section in ("#findings", "#figures figcaption", "#tables", "#record"):
+    assert page.locator("details[open]").count() == 0
+    assert page.locator("#claims .claim").is_visible()
+    for fold in page.locator(".fold > summary").all():
+        fold.click()
+    for section in (".sentences", "#answer figcaption", "#tables", "#record"):
         assert HOSTILE in page.locator(section).inner_text()
-    assert page.locator("h2").all_text_contents()[:3] == ["Findings", "Figures", "Tables"]
     assert page.evaluate("window.ran") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert problems == []

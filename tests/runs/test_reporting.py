@@ -122,7 +122,7 @@ def test_a_comparison_sets_settings_verdicts_and_numbers_side_by_side(tmp_path):
     assert means["one"].tolist() == open_run(tmp_path / "one").tables["means"]["effect"].tolist()
     assert means["two"].tolist() == [-1, -1]
     assert both.findings[0] == "The runs differ in: lr."
-    assert "agree on 0 and differ on 2" in both.findings[1]
+    assert "agree on 0 and differ on 2" in both.answer[0]
     assert (tmp_path / "both" / "figures" / "means.pdf").exists()
 
 

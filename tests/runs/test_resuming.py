@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,7 +11,7 @@ from itertools import count
 import pytest
 from toy_runs import assert_same_tables, toy_plan
 
-from wuglab import WuglabError, WuglabWarning, open_run
+from wuglab import WuglabError, WuglabWarning, open_run, report
 from wuglab.materials.tables import read_table
 from wuglab.runs.execution import execute
 
@@ -237,3 +238,53 @@ def test_a_record_that_is_not_a_runs_is_never_acted_on(out, tmp_path, record):
         execute(toy_plan(), {"out": out, "overwrite": True})
     assert json.loads((out / "run.json").read_text()) == record
     assert (tmp_path / "kept").exists()
+
+
+def test_saving_never_replaces_what_the_run_was_made_from(out, tmp_path):
+    first = execute(toy_plan(hook=keep_model), {"out": out})
+    derived = execute(toy_plan(inputs={"t": read_table(out / "trials.csv").checksum}), {})
+    before = contents(out)
+    for run in (derived, report(first, execute(toy_plan(), {}))):
+        with pytest.raises(WuglabError, match="is an input of this run"):
+            run.save(out, overwrite=True)
+    first.save(tmp_path / "copy")
+    shutil.rmtree(tmp_path / "copy" / "models")
+    (tmp_path / "copy" / "models").symlink_to(out / "models")
+    with pytest.raises(WuglabError, match="is an input of this run"):
+        report(out, out=tmp_path / "copy", overwrite=True)
+    assert contents(out) == before
+
+
+def test_a_file_that_the_user_adds_during_a_run_is_not_taken_for_the_runs(out):
+    def keep_and_note(job, part):
+        keep_model(job, part)
+        (out / "models").mkdir(exist_ok=True)
+        (out / "models" / "notes.txt").write_text("mine")
+
+    execute(toy_plan(hook=keep_and_note), {"out": out})
+    execute(toy_plan(), {"out": out, "overwrite": True})
+    assert contents(out / "models") == {out / "models" / "notes.txt": b"mine"}
+
+
+def test_a_users_model_behind_a_link_is_not_removed_for_having_the_right_name(out, tmp_path):
+    execute(toy_plan(hook=keep_model), {"out": out})
+    (out / "models" / "tuned").rename(tmp_path / "mine")
+    (tmp_path / "mine" / "config.json").write_text("mine")
+    (out / "models" / "tuned").symlink_to(tmp_path / "mine")
+    with pytest.raises(WuglabError, match="which no run wrote"):
+        execute(toy_plan(hook=keep_model), {"out": out, "overwrite": True})
+    assert contents(tmp_path / "mine") == {tmp_path / "mine" / "config.json": b"mine"}
+
+
+@pytest.mark.parametrize("package", ["torch", "transformers"])
+def test_resuming_under_another_library_says_so_from_then_on(out, package):
+    with suppress(KeyboardInterrupt):
+        execute(toy_plan(hook=interrupt), {"out": out})
+    record = json.loads((out / "run.json").read_text())
+    record["packages"][package] = "1.0"
+    (out / "run.json").write_text(json.dumps(record))
+    for _ in range(2):
+        with pytest.warns(WuglabWarning, match=f"resumed under {package} .* measured under 1.0"):
+            execute(toy_plan(), {"out": out})
+        assert f'"notice">The run was resumed under {package}' in (out / "report.html").read_text()
+    assert "resumed" not in repr(execute(toy_plan(), {"out": out, "overwrite": True}))

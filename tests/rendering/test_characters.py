@@ -1,0 +1,73 @@
+"""No text aborts the process, or breaks a figure, a page, a workbook or a terminal."""
+
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import altair as alt
+import openpyxl
+import pandas as pd
+import pytest
+from toy_runs import assert_same_tables, toy_plan
+
+import wuglab
+from wuglab.materials.writing import write_table
+from wuglab.rendering.export import chart_spec, spec_svg
+from wuglab.runs.execution import execute
+from wuglab.runs.plan import Figure, Outcome
+
+ODD = "a\x00\x07\x0b\r\x1b[2J\x7f\x9b\ud800 \udcff\ufffe\uffffz"
+RAW = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def odd_table(*texts):
+    return pd.DataFrame(
+        [(text, 1.5) for text in texts], columns=pd.Index([ODD, "y"], dtype=object), dtype=object
+    )
+
+
+def test_a_run_takes_any_text_anywhere(tmp_path):
+    column = "x\x1b"
+    data = alt.Data(values=[{column: ODD, "y": 1}])
+    chart = alt.Chart(data, title=ODD).mark_point().encode(x=alt.X(field=column, type="nominal"))
+    tables = {"t": odd_table(ODD), "claims": pd.DataFrame({"claim": [ODD], "verdict": ODD})}
+    outcome = Outcome(
+        [ODD], tables, {"f": Figure(chart, ODD)}, ODD, {"t": ODD}, [ODD], question=ODD
+    )
+    plan = replace(toy_plan(parts=1, odd=ODD), title=ODD, combine=lambda _: outcome)
+    run = execute(plan, {"out": tmp_path})
+    assert_same_tables(wuglab.open_run(tmp_path), run)
+    assert run.tables["t"].iloc[0, 0].startswith("a\x00\x07\x0b\r\x1b[2J")
+
+    labels = [
+        text.text for text in ElementTree.parse(tmp_path / "figures/f.svg").iterfind(".//{*}text")
+    ]
+    assert "x<U+001B>" in labels
+    assert sum(label.startswith("a<U+0000><U+0007>") for label in labels) == 2
+    page = (tmp_path / "report.html").read_bytes().decode().partition("</main>")[0]
+    for shown in (page, run._repr_html_(), repr(run)):
+        assert r"\x1b[2J" in shown
+        assert not RAW.search(shown)
+
+
+def test_text_in_an_expression_still_matches_its_data():
+    text = "a\x1b 😀 \\x1b\u2028"
+    axis = alt.Axis(labelExpr=json.dumps(text))
+    chart = (
+        alt.Chart(pd.DataFrame({"x": [text, "b"]})).mark_circle().encode(x=alt.X("x", axis=axis))
+    )
+    svg = spec_svg(chart_spec(chart.transform_filter(alt.datum.x == text)))
+    assert svg.count('aria-roledescription="circle"') == 1
+    assert r"a&lt;U+001B&gt; 😀 \x1b" in svg
+
+
+@pytest.mark.parametrize("text", [ODD, "<r>a & b</r>"])
+def test_a_workbook_takes_any_text(tmp_path, text):
+    write_table(odd_table(text), tmp_path / "t.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert (sheet["A2"].value[0], sheet["A2"].value[-1], sheet["B2"].value) == (
+        text[0],
+        text[-1],
+        1.5,
+    )

@@ -1,0 +1,106 @@
+"""A report answers first, and then sets each claim beside its figure."""
+
+import re
+from dataclasses import replace
+
+import altair as alt
+import pandas as pd
+import pytest
+from toy_runs import toy_plan
+
+import wuglab
+from wuglab.rendering.claims import Interval, show_claims, tallies
+from wuglab.runs.execution import execute
+from wuglab.runs.plan import Figure, Outcome
+
+NAN = float("nan")
+CLAIMS = pd.DataFrame(
+    [
+        ("x/a", "It rises.", "replicated", 2.0, 1.0, 3.0, 1.4, "paper"),
+        ("x/b", "It rises.", "inconclusive", 0.0, -1.0, 1.0, 1.4, "paper"),
+        ("x/a", "It lasts.", "not_run", NAN, NAN, NAN, NAN, "paper"),
+        ("x/a", "It spreads.", "replicated", 5.0, 4.0, 6.0, 1.4, "ours"),
+        ("x/a", "It fades.", "reversed", -5.0, NAN, NAN, NAN, "paper"),
+    ],
+    columns=["model", "claim", "verdict", "estimate", "ci_low", "ci_high", "detectable", "source"],
+).assign(unit="bits", published="1.9", observed="seen", deviations="none")
+
+
+def run_of(claims, figures=(), size="paper", **more):
+    chart = alt.Chart(pd.DataFrame({"x": [1]})).mark_point().encode(x="x")
+    drawn = {name: Figure(chart, f"The {name} figure.") for name in figures}
+    outcome = Outcome(["A detail."], {"claims": claims}, drawn, "How.", **more)
+    return execute(replace(toy_plan(parts=1, size=size), combine=lambda _: outcome), {})
+
+
+def test_a_claims_intervals_share_a_scale_that_holds_zero():
+    rises, lasts, spreads, fades = show_claims(CLAIMS)
+    assert [r.interval for r in rises.results] == [
+        Interval(25, 75, 50, 100),
+        Interval(25, 25, 0, 50),
+    ]
+    assert spreads.results[0].interval.zero == 0
+    assert fades.results[0].interval == Interval(100, 0, 0, 0)
+    assert (lasts.results[0].interval, lasts.results[0].estimate) == (None, "")
+    assert [result.power for result in rises.results] == [
+        "",
+        "Could have detected an effect of 1.40 bits (80% power).",
+    ]
+
+
+def test_our_own_claims_are_no_replications():
+    claims = show_claims(CLAIMS)
+    assert (claims[2].ours, claims[2].results[0].verdict) == (True, "supported")
+    assert tallies(claims) == [
+        "Published claims, a: 1 replicated, 1 not run, 1 reversed.",
+        "Published claims, b: 1 inconclusive.",
+    ]
+
+
+def test_the_page_the_notebook_and_the_terminal_answer_first():
+    beside = {
+        "It rises.": "shared",
+        "It fades.": "shared",
+        "It spreads.": "top",
+        "It lasts.": "gone",
+    }
+    run = run_of(
+        CLAIMS,
+        ["spare", "shared", "top"],
+        "quick",
+        question="Does it?",
+        answer=["It does."],
+        lead="top",
+        claim_figures=beside,
+    )
+    order = [
+        "Does it?",
+        "It does.",
+        "quick size",
+        "1.</b> The top figure",
+        "It spreads.",
+        "It rises.",
+    ]
+    order += ["It fades.", "2.</b> The shared figure", "It lasts.", '<details class="fold"']
+    order += ["A detail.", "3.</b> The spare figure"]
+    for html in (run._report().decode(), run._repr_html_()):
+        assert re.search(".*".join(map(re.escape, order)), html.partition("</main>")[0], re.DOTALL)
+        assert html.count("Our own claim, not a replication") == 1
+    assert repr(run).startswith("Does it?\n\nIt does.\n\nThis is the quick size")
+    assert "- It rises.\n    a: replicated, 2.00 [1.00, 3.00] bits\n" in repr(run)
+
+
+@pytest.mark.parametrize("older", [False, True])
+def test_a_comparison_sets_estimates_side_by_side(older):
+    one = CLAIMS[CLAIMS["model"] == "x/a"]
+    other = one.assign(**{name: one[name] * 2 for name in ("estimate", "ci_low", "ci_high")})
+    runs = [run_of(one), run_of(other, size="quick")]
+    both = wuglab.report(*runs, *([run_of(one.iloc[:, :3])] if older else []))
+    assert both.tables["estimates"][["claim", "run 1", "run 2"]].to_numpy().tolist() == [
+        ["It rises.", 2, 4],
+        ["It spreads.", 5, 10],
+        ["It fades.", -5, -10],
+    ]
+    assert both.answer[1] == "The 95% intervals overlap for 1 of 2, and not for “It spreads”."
+    assert "Run at the quick size: run 2." in repr(both)
+    assert both._repr_html_().count('<svg class="interval"') == 6
