@@ -100,7 +100,7 @@ def _result(row: Any, alike: pd.DataFrame, ours: bool) -> Result:
     ends = ends[ends.abs() < math.inf]
 
     def number(value: float) -> str:
-        return number_text(value, decimals_for(ends))
+        return number_text(value, decimals_for(pd.concat([ends, alike["detectable"].dropna()])))
 
     unit = row.unit and f" {row.unit}"
     estimate = power = ""

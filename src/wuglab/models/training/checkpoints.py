@@ -1,18 +1,17 @@
 """What a fine-tuning writes. A kill leaves the last complete copy, never half of one."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from wuglab.disk import writing, writing_into
+
 
 def write_checkpoint(path: Path, state: dict[str, Any]) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:  # so that a full disk is an OSError
+    with writing(path) as file:  # a file, not a name, so that a full disk is an OSError
         torch.save(state, file)
-    partial.replace(path)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -20,8 +19,5 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def write_model(folder: Path, save: Callable[[Path], None]) -> None:
-    partial = folder.with_name(f".{folder.name}.partial")
-    save(partial)
-    if folder.exists():
-        shutil.rmtree(folder)
-    partial.replace(folder)
+    with writing_into(folder) as partial:
+        save(partial)
