@@ -52,8 +52,8 @@ def test_our_own_claims_are_no_replications():
     claims = show_claims(CLAIMS)
     assert (claims[2].ours, claims[2].results[0].verdict) == (True, "supported")
     assert tallies(claims) == [
-        "Published claims, a: 1 replicated, 1 not run, 1 reversed.",
-        "Published claims, b: 1 inconclusive.",
+        "Published claims (a): 1 replicated, 1 not run, 1 reversed.",
+        "Published claims (b): 1 inconclusive.",
     ]
 
 

@@ -75,7 +75,7 @@ def tallies(claims: list[ShownClaim]) -> list[str]:
     for result in (result for claim in claims if not claim.ours for result in claim.results):
         counts.setdefault(result.label, Counter())[result.verdict] += 1
     return [
-        f"Published claims{label and ', ' + label}: "
+        f"Published claims{label and f' ({label})'}: "
         f"{', '.join(f'{n} {verdict}' for verdict, n in own.most_common())}."
         for label, own in counts.items()
     ]
@@ -85,11 +85,12 @@ def _labels(rows: pd.DataFrame) -> pd.Series:
     models = rows["model"].map(short_labels(rows["model"].unique()))
     if not rows["run"].any():
         return models
-    return rows["run"] + ": " + models if models.nunique() > 1 else rows["run"]
+    return models + " in " + rows["run"] if models.nunique() > 1 else rows["run"]
 
 
 def _claim(text: str, rows: pd.DataFrame) -> ShownClaim:
     ours = bool((rows["source"] == "ours").any())
+    rows = rows.iloc[rows["model"].factorize()[0].argsort(kind="stable")]  # a model's runs adjoin
     results = [_result(row, rows[rows["unit"] == row.unit], ours) for row in rows.itertuples()]
     return ShownClaim(text, "; ".join(filter(None, rows["published"].unique())), ours, results)
 

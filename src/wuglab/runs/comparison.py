@@ -215,7 +215,10 @@ def _overlap_findings(rows: pd.DataFrame, keys: list[str]) -> list[str]:
 def _estimates_figure(rows: pd.DataFrame, keys: list[str]) -> Figure:
     claims = rows["claim"].unique()
     rows = rows[rows["claim"].isin(claims[:_MOST_DRAWN_CLAIMS])]
-    labels = rows["series_"] + ": " + rows["model"] if "model" in keys else rows["series_"]
+    labels = rows["series_"]
+    if "model" in keys:
+        rows = rows.sort_values("model", kind="stable")
+        labels = rows["model"] + " in " + rows["run"]
     caption = "Each claim's estimate in each run, with its 95% interval. Scales differ by panel."
     if len(claims) > _MOST_DRAWN_CLAIMS:
         caption += f" The first {_MOST_DRAWN_CLAIMS} of {len(claims)} claims are drawn."
