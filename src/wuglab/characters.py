@@ -2,6 +2,8 @@
 
 import re
 
+from wuglab.errors import WuglabError
+
 # Controls other than the tab and the line feed, lone surrogates, and the two that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -14,6 +16,18 @@ def printable(text: str) -> str:
 def drawable(text: str) -> str:
     """For a chart, in whose column names a backslash has a meaning: escape becomes <U+001B>."""
     return _UNPRINTABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def require_whole(text: str) -> None:
+    """No model can read a lone surrogate, and to drop it would change what is scored."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        around = text[max(0, error.start - 20) : error.start + 20]
+        raise WuglabError(
+            f"{around!r} holds half of a character, {text[error.start]!r}, as a wrong encoding or "
+            "a cut emoji leaves. Retype or remove it."
+        ) from None
 
 
 def utf8(text: str) -> bytes:

@@ -71,3 +71,10 @@ def test_a_workbook_takes_any_text(tmp_path, text):
         text[-1],
         1.5,
     )
+
+
+@pytest.mark.parametrize(("column", "place"), [("sentence", "row 1: "), ("context", "")])
+def test_half_a_character_is_refused_before_it_reaches_a_tokenizer(causal, column, place):
+    table = pd.DataFrame([{"sentence": "A dog.", column: "A \ud83d dog."}], dtype=object)
+    with pytest.raises(wuglab.WuglabError, match=f"{place}.* holds half of a character"):
+        wuglab.surprisal(table, causal)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from wuglab.characters import require_whole
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.grid import MAX_CHARACTERS
 from wuglab.materials.table import Table
@@ -72,6 +73,7 @@ def read_marked(table: Table, column: str = "sentence") -> list[Marked]:
         if not text:
             raise table.error(index, f"{column} is empty. Fill it in, or remove the row.")
         try:
+            require_whole(text)
             sentences.append(parse_markup(text))
         except WuglabError as error:
             raise table.error(index, str(error)) from None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from wuglab.characters import printable
 from wuglab.rendering.claims import ShownClaim
 
+_MOST_FINDINGS = 6
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -19,12 +21,14 @@ class Summary:
 
 def summary_text(summary: Summary) -> str:
     """Claims stand for the further findings, which would push the answer off the screen."""
+    findings = [f"- {finding}" for finding in summary.findings[:_MOST_FINDINGS]]
+    if rest := summary.findings[_MOST_FINDINGS:]:
+        findings.append(f"The report has {len(rest)} more.")
     paragraphs = [
         summary.question or summary.title,
         " ".join(summary.answer),
         "\n".join([*summary.alerts, *summary.notices]),
-        "\n".join(map(_claim_text, summary.claims))
-        or "\n".join(f"- {finding}" for finding in summary.findings),
+        "\n".join(map(_claim_text, summary.claims)) or "\n".join(findings),
     ]
     return printable("\n\n".join(filter(None, paragraphs)))
 

@@ -75,8 +75,8 @@ def _answer(best: pd.DataFrame, labels: dict[str, str], settings: SearchSettings
     top = max(best.to_dict("records"), key=lambda row: row["score"] - row["baseline"])
     where = f" of {labels[top['model']]}" if len(labels) > 1 else ""
     return [
-        f"One head beats the baseline, which always chooses the most common distance, by "
-        f"{_points(settings.margin)} or more for {listing(counts, 4)}.",
+        f"There is a specialised head for {listing(counts, 4)}: one that scores "
+        f"{_points(settings.margin)} or more above always choosing the most common distance.",
         f"The {'clearest' if top['specialised'] else 'nearest'} is head "
         f"{head_name(top['layer'], top['head'])}{where} on {top['relation']}, right in "
         f"{top['score']:.1%} of {top['n']:,} instances against {top['baseline']:.1%}.",

@@ -37,8 +37,9 @@ def outcome(corpus: Corpus, recipe: Recipe, tables: Tables) -> Outcome:
 
 
 def _answer(tuned: pd.DataFrame) -> list[str]:
-    fell, several = tuned["loss_after"] < tuned["loss_before"], len(tuned) > 1
-    verdict = "Yes" if fell.all() else "No"
+    before, after = tuned["loss_before"].round(2), tuned["loss_after"].round(2)  # as printed
+    fell, several = after < before, len(tuned) > 1
+    verdict = "Yes" if fell.all() else "Hardly" if after.equals(before) else "No"
     if fell.any() and not fell.all():
         verdict = f"In {fell.sum()} of {len(tuned)} tunings"
     labels = short_labels(tuned["model"].unique())

@@ -7,6 +7,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from wuglab.characters import require_whole
 from wuglab.models.encoding import Tokens, Vocabulary
 
 _END_OF_TEXT = "<|endoftext|>"
@@ -52,6 +53,8 @@ class Subwords(Vocabulary):
         return super().named(text) if listed is None else listed
 
     def tokenise(self, texts: Sequence[str]) -> Sequence[Tokens]:
+        for text in texts:
+            require_whole(text)
         return self.backend.encode_batch(texts, add_special_tokens=False)
 
     def token(self, token_id: int) -> str:
