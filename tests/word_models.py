@@ -1,9 +1,12 @@
-"""A tiny word-level network such as a user might write."""
+"""Tiny word-level models: a network such as a user might write, and a trigram model."""
 
+import numpy as np
 import torch
 from torch import nn
 
 import wuglab
+from wuglab.models.ngram.kneser_ney import estimate
+from wuglab.models.ngram.writing import write_arpa
 
 WORDS = [
     *("<eos>", "<unk>", ".", ",", "n't", "'s", "the", "a", "man", "woman", "dog", "dogs", "saw"),
@@ -25,3 +28,9 @@ class Network(nn.Module):
 
 def custom():
     return wuglab.load(Network(), vocabulary=WORDS)
+
+
+def arpa(folder):
+    text = np.r_[0, np.random.default_rng(0).integers(len(WORDS), size=3000), 0]
+    write_arpa(estimate(text, WORDS, 3), path := folder / "trigrams.arpa")
+    return path

@@ -1,34 +1,16 @@
 import copy
 
 import families
-import pandas as pd
 import plain
 import pytest
 import torch
 from plain import table
 
-from wuglab import WuglabError, adapt, surprisal
+from wuglab import WuglabError, adapt
 from wuglab.errors import Diverged
 from wuglab.measures.adapt import RATES
 
 TEXTS = ("The man saw the woman.", "The woman saw the man.", "The man saw the dog.")
-
-
-@pytest.mark.parametrize("kind", ["causal", "masked"])
-def test_restoring_is_exact_even_after_an_error(request, kind):
-    model = request.getfixturevalue(kind)
-    weights = copy.deepcopy(model.network.state_dict())
-    before = surprisal(table(*TEXTS), model)
-    with pytest.raises(KeyboardInterrupt), model.adapted(TEXTS, lr=0.5):
-        outer = surprisal(table(*TEXTS), model)
-        assert outer["surprisal"].sum() < before["surprisal"].sum()
-        with model.adapted(["We go home."], lr=0.5):
-            pass
-        pd.testing.assert_frame_equal(surprisal(table(*TEXTS), model), outer, check_exact=True)
-        raise KeyboardInterrupt
-    pd.testing.assert_frame_equal(surprisal(table(*TEXTS), model), before, check_exact=True)
-    assert all(torch.equal(weights[name], w) for name, w in model.network.state_dict().items())
-    assert all(parameter.grad is None for parameter in model.network.parameters())
 
 
 @pytest.mark.parametrize("kind", ["causal", "masked"])

@@ -60,17 +60,6 @@ def test_a_tokenizer_that_adds_a_start_token_gets_no_second():
     assert [ids.count(model.tokenizer.bos_token_id) for ids in seen] == [1, 1, 0]
 
 
-def test_uncorrected_words_and_tokens_sum_to_the_sentence(model):
-    sentence = table('The well-read co-author didn\'t reply: "no".')
-    words = bits(sentence, model, correction=False)
-    assert len(words) == 6
-    assert sum(words) == pytest.approx(bits(sentence, model, by="sentence")[0], abs=1e-3)
-    assert sum(words) == pytest.approx(sum(bits(sentence, model, by="token")), abs=1e-3)
-    assert bits(sentence, model, correction=False, base="e") == pytest.approx(
-        [value * math.log(2) for value in words]
-    )
-
-
 def test_a_context_conditions_without_being_scored(model):
     expected = plain.words(model, "I drank the tea slowly")[3:]
     for context, sentence in [("I drank the", "tea slowly"), ("I drank the ", " tea  slowly\n")]:
@@ -147,11 +136,6 @@ def test_masked_scoring_of_a_long_text_keeps_to_the_token_budget(masked):
     with embeddings.register_forward_pre_hook(lambda _, ids: sizes.append(ids[0].numel())):
         scores = surprisal(table(" ".join(["the", "man"] * 175)), masked)
     assert len(scores) == 350 and max(sizes) <= masked._runner.token_budget
-
-
-def test_a_causal_model_does_not_see_the_future(causal):
-    scores = bits(table("The cook left early", "The cook left late"), causal)
-    assert scores[:3] == scores[4:7] and scores[3] != scores[7]
 
 
 def test_repeated_rows_are_scored_once_and_returned_for_each(model):

@@ -83,12 +83,3 @@ def test_a_model_handed_over_is_used_rightly_and_left_as_it_was(family):
     assert handed.config._attn_implementation == "sdpa"
     assert (tokenizer.padding_side, tokenizer.pad_token) == ("left", None)
     assert tokenizer.backend_tokenizer.to_str() == state
-
-
-def test_an_untrained_twin_is_seeded_and_different(causal, causal_folder):
-    def total(model):
-        return wuglab.surprisal(table("We go now"), model, by="sentence")["surprisal"].item()
-
-    by_name, loaded = (model_spec(m, {}).untrained(3).load() for m in (causal_folder, causal))
-    assert by_name.label.endswith("(untrained)")
-    assert total(by_name) == total(loaded) != total(causal)

@@ -32,6 +32,13 @@ def test_known_words_give_no_warning_and_an_open_vocabulary_no_column(causal):
     assert "unknown" not in wuglab.surprisal(table("We go."), causal)
 
 
+def test_an_unknown_candidate_is_marked_and_has_no_probability():
+    with pytest.warns(wuglab.WuglabWarning) as given:
+        scores = wuglab.cloze(table("The wug saw ___"), custom(), candidates="dogs,zibs")
+    assert scores["unknown"].tolist() == scores["probability"].isna().tolist() == [False, True]
+    assert "'wug', 'zibs'" in str(given[-1].message)
+
+
 def test_those_in_a_context_or_a_lesson_are_counted_too():
     with pytest.warns(wuglab.WuglabWarning, match="'Wugs'"):
         wuglab.surprisal(table("We go.", context=["Wugs go."]), custom())
@@ -61,6 +68,8 @@ def test_priming_counts_each_sentence_once_and_adapts_at_each_familys_rate(causa
         structure=["a", "a", "b", "b"] * 2,
         phase=["prime"] * 4 + ["test"] * 4,
     )
+    assert wuglab.adapt(design, model).attrs["lr"] == 2.0
+    assert wuglab.adapt(design, model, lr=0.02).attrs["lr"] == 0.02
     run = wuglab.prime(design, [model, causal], repeats=2)
     assert run.tables["unknown_words"]["count"].tolist() == [1, 1]
     trials = run.tables["trials"]

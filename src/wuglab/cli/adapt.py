@@ -13,8 +13,8 @@ def adapt(
     *,
     model: common.Models,
     lr: Annotated[
-        float | Literal["auto"], Parameter(metavar="RATE|auto", show_choices=False)
-    ] = 0.02,
+        float | Literal["auto"] | None, Parameter(metavar="RATE|auto", show_choices=False)
+    ] = None,
     held_out: Annotated[Path | None, Parameter(metavar="TABLE")] = None,
     reset_by: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     seed: common.Seed = 0,
@@ -30,7 +30,8 @@ def adapt(
     Parameters
     ----------
     lr
-        The learning rate, or auto to choose it by perplexity on --held-out.
+        The learning rate, or auto to choose it by perplexity on --held-out. By default 0.02, or
+        20 for an LSTM.
     held_out
         A table of other sentences, on which --lr auto tries its rates.
     reset_by

@@ -17,6 +17,7 @@ from wuglab.measures.texts import Text
 from wuglab.measures.word_rows import Spacing
 from wuglab.models.adaptation import learner
 from wuglab.models.encoding import encode
+from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.passages import require_fit
 from wuglab.models.scoring import Scoring
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
@@ -25,14 +26,14 @@ from wuglab.progress import progress
 if TYPE_CHECKING:
     from wuglab.models.model import Model
 
-RATES = (0.0006, 0.002, 0.006, 0.02, 0.06, 0.2)
+RATES = (0.0006, 0.002, 0.006, 0.02, 0.06, 0.2)  # around DEFAULT_RATE; scaled for other families
 
 
 def adapt(
     table: TableSource,
     model: Models,
     *,
-    lr: float | Literal["auto"] = 0.02,
+    lr: float | Literal["auto"] | None = None,
     held_out: TableSource | None = None,
     reset_by: str | Sequence[str] | None = None,
     seed: int = 0,
@@ -54,7 +55,8 @@ def adapt(
 
     Gives `surprisal`'s table with `adapted_surprisal` beside the frozen model's. Rows that differ
     in `reset_by` adapt separately. `lr="auto"` picks the rate with the lowest perplexity on the
-    `held_out` table; the rate used is in the result's `attrs["lr"]`.
+    `held_out` table; the rate used is in the result's `attrs["lr"]`. The default rate is that of
+    the model's family: 0.02, or 20 for an LSTM.
     """
     refuse_unknown(options, MeasureOptions)
     if (lr == "auto") != (held_out is not None):
@@ -67,9 +69,10 @@ def adapt(
     blocks = source.items(reset_by) if reset_by else None
 
     def measure(loaded: "Model") -> pd.DataFrame:
-        rate = (
-            choose_rate(held_out, loaded, start_token, seed) if held_out is not None else float(lr)
-        )
+        if held_out is not None:
+            rate = choose_rate(held_out, loaded, start_token, seed)
+        else:
+            rate = loaded._default_rate if lr is None else float(lr)
         adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
         frozen = score_texts(loaded, texts, layout, scoring)
         frame = outputs(
@@ -90,19 +93,20 @@ def choose_rate(
     table, texts = layout.read(held_out, {})
     if len(texts) < 2:
         raise WuglabError(f"{table.name} has one sentence. Choosing a rate needs several.")
+    rates = [float(f"{rate * model._default_rate / DEFAULT_RATE:g}") for rate in RATES]
     perplexity = {}
-    for rate in RATES:
+    for rate in rates:
         try:
             scores = _adapted(model, table, texts, None, layout, scoring, rate, seed)
         except Diverged:
             break
         perplexity[rate] = 2 ** np.nanmean(column(scores, "surprisal"))
     if not perplexity:
-        raise Diverged(f"Adapting {model.label} diverged even at {RATES[0]}. Give a lower --lr.")
+        raise Diverged(f"Adapting {model.label} diverged even at {rates[0]}. Give a lower --lr.")
     best = min(perplexity, key=perplexity.__getitem__)
-    tried = ", ".join(f"{rate:g}: {perplexity.get(rate, math.inf):.1f}" for rate in RATES)
+    tried = ", ".join(f"{rate:g}: {perplexity.get(rate, math.inf):.1f}" for rate in rates)
     logging.getLogger("wuglab").info(f"Held-out perplexity by rate: {tried}. Using {best:g}.")
-    if best in (RATES[0], RATES[-1]):
+    if best in (rates[0], rates[-1]):
         warn(
             f"The best rate, {best:g}, is at the edge of those tried, so one beyond may be better."
         )

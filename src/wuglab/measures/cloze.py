@@ -17,6 +17,7 @@ from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.gaps import Filling, score_fillings, top_fillings
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import in_context
+from wuglab.models.unknown_words import report_unknown
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 
 if TYPE_CHECKING:
@@ -65,6 +66,12 @@ def cloze(
                 frame = _offered(loaded, gaps, offered, start_token)
             else:
                 frame = _likeliest(loaded, gaps, top, start_token)
+        if loaded._vocabulary.closed:
+            filled = frame["candidate"].fillna("") if top is None else [""] * len(frame)
+            texts = {gaps[i][0] + word for i, word in zip(frame["index"], filled, strict=True)}
+            report_unknown(loaded, sorted(texts))
+        else:
+            del frame["unknown"]
         log_p = frame.pop("log_p").astype(float)
         frame.insert(1, "probability", np.exp(log_p))
         frame.insert(2, "surprisal", -log_p / unit)
@@ -127,8 +134,11 @@ def _offered(
             "token, so the probability covers that text too. Put it into the candidates."
         )
     return pd.DataFrame(
-        [(f.candidate, scores[f].log_p, scores[f].n_tokens, i) for i, f in asked],
-        columns=["candidate", "log_p", "n_tokens", "index"],
+        [
+            (f.candidate, scores[f].log_p, scores[f].n_tokens, scores[f].unknown, i)
+            for i, f in asked
+        ],
+        columns=["candidate", "log_p", "n_tokens", "unknown", "index"],
     )
 
 
@@ -140,4 +150,5 @@ def _likeliest(model: "Model", gaps: list[_Gap], k: int, start_token: StartToken
             (vocabulary.text(token), log_p, 1, rank, vocabulary.token(token), index)
             for rank, (token, log_p) in enumerate(best, 1)
         ] or [(None, math.nan, 0, None, None, index)]
-    return pd.DataFrame(rows, columns=["candidate", "log_p", "n_tokens", "rank", "token", "index"])
+    columns = ["candidate", "log_p", "n_tokens", "rank", "token", "index"]
+    return pd.DataFrame(rows, columns=columns).assign(unknown=False)

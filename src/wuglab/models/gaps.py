@@ -28,6 +28,7 @@ class FillingScore:
     log_p: float  # NaN for a candidate that is unknown to the model, or that nothing precedes
     n_tokens: int
     fused: bool  # one of its tokens takes in text from beside the gap
+    unknown: bool
 
 
 def score_fillings(
@@ -45,7 +46,10 @@ def score_fillings(
             for filling, (encoding, tokens), queries in zip(chunk, located, asked, strict=True):
                 log_p = sum(next(answers)[:, LOG_P].sum() for _ in queries) if queries else math.nan
                 scores[filling] = FillingScore(
-                    log_p, len(tokens), _fused(filling, encoding, tokens)
+                    log_p,
+                    len(tokens),
+                    _fused(filling, encoding, tokens),
+                    _unknown(model, encoding, tokens),
                 )
     return scores
 
@@ -54,7 +58,10 @@ def top_fillings(
     model: BaseModel, gaps: Sequence[tuple[str, str]], k: int, start_token: StartToken
 ) -> list[list[tuple[int, float]]]:
     """The likeliest single tokens for each (before, after); none where nothing predicts them."""
-    stand_ins = [Filling(before, after, "a") for before, after in gaps]
+    vocabulary = model._vocabulary
+    known = map(vocabulary.text, vocabulary.ordinary() if vocabulary.closed else [])
+    word = next(filter(str.isalpha, known), "a")
+    stand_ins = [Filling(before, after, word) for before, after in gaps]
     asked = {}
     for i, (encoding, tokens) in enumerate(_locate(model, stand_ins, start_token)):
         if model.can("fill"):
@@ -79,11 +86,15 @@ def _locate(
 
 
 def _queries(model: BaseModel, encoding: Encoding, tokens: range) -> list[Query]:
-    if model._vocabulary.unknown in encoding.ids[tokens.start : tokens.stop]:
+    if _unknown(model, encoding, tokens):
         return []
     if model.can("fill"):
         return [masked_query(model, encoding, range(token, tokens.stop)) for token in tokens]
     return causal_queries(model, encoding, tokens) if tokens.start > 0 else []
+
+
+def _unknown(model: BaseModel, encoding: Encoding, tokens: range) -> bool:
+    return model._vocabulary.unknown in encoding.ids[tokens.start : tokens.stop]
 
 
 def _fused(filling: Filling, encoding: Encoding, tokens: range) -> bool:

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 import pandas as pd
 
 from wuglab.errors import listing, warn
-from wuglab.models.encoding import Encoding, Reader
+from wuglab.models.encoding import Encoding, Reader, encode
 
 TABLE = "unknown_words"  # of a unit, and of a run
 _Tally = dict[str, tuple[int, str]]  # for each text, its number of tokens and its unknown words
@@ -38,6 +38,13 @@ class UnknownWords:
         elif counts := _counts([words for _, words in self.texts.values()]):
             tokens = sum(n for n, _ in self.texts.values())
             warn(_message(self.model.label, counts, tokens if closed else None))
+
+
+def report_unknown(model: Reader, texts: Sequence[str]) -> None:
+    unknown = UnknownWords(model)
+    for text, encoding in zip(texts, encode(model, texts), strict=True):
+        unknown.add(text, encoding)
+    unknown.report()
 
 
 @contextmanager

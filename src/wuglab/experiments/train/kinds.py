@@ -1,11 +1,15 @@
 """The kinds of model that can be trained. Each keeps its model in the run, and gives its losses."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-from wuglab.errors import WuglabError
+import pandas as pd
+
 from wuglab.materials.corpora import Corpus
 from wuglab.models.lstm.recipe import LstmRecipe
+from wuglab.models.ngram.kneser_ney import estimate
+from wuglab.models.ngram.writing import write_arpa
 from wuglab.models.spec import ModelSpec
 from wuglab.runs.plan import Job, Tables
 from wuglab.runs.timing import log_estimate
@@ -34,4 +38,7 @@ def train_lstm(
 
 
 def train_ngram(corpus: Corpus, order: int, job: Job, *, path: str) -> Tables:
-    raise WuglabError("N-gram models cannot be built yet. Use --kind lstm.")
+    ngrams = estimate(corpus.training, corpus.words, order)
+    write_arpa(ngrams, job.folder / path)
+    bits = -ngrams.running_log_p(corpus.held_out).mean() * math.log2(10)
+    return {"losses": pd.DataFrame({"split": ["held out"], "loss": [bits], "path": path})}
