@@ -96,7 +96,11 @@ def readings(by):
         (rows("we go home we go home"), {}, "row 4: .* repeats itself.*--group COLUMN"),
         (rows("go we home", IA_ID=[2, 1, 3]), {}, "row 2: IA_ID goes back.*--order IA_ID"),
         (rows("we go they stay", position=[1, 2, 1, 2]), {}, "row 3: position starts again"),
-        (rows("a at dog he in me on saw the"), {}, "alphabetical order.*--order"),
+        (
+            rows("a a a a At dog he he he in Me on saw the the the the the"),
+            {},
+            "alphabetical order.*--order",
+        ),
         (rows("we all home", word_number=[1, 2, 4]), {}, "row 3: word_number skips"),
         (stories().assign(zone=[1, 2, 4, 1, 2, 3]), STORY, "row 3: zone skips a number"),
         (stories().assign(zone=[1, 2, 3, 2, 3, 4]), STORY, "row 4: zone starts at 2"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.columns import column_key, column_list
@@ -17,7 +17,22 @@ _POSITION = re.compile(
 _PHRASE = 4  # words: a phrase this long seldom comes again by chance
 _REPEATED = 0.45  # of a text's words; a second reading makes it half
 _SORTED_BY_CHANCE = 7  # distinct words that could be in alphabetical order in a real sentence
+_SORTED = 0.9  # of neighbours; alphabets differ on accents and punctuation
 _LATE_START = 5
+
+
+def warn_of_sorting(table: Table, groups: Groups, cells: list[str]) -> bool:
+    """Say whether a text's words are in alphabetical order, by any program's alphabet."""
+    for rows in groups:
+        pairs = [(cells[a], cells[b]) for a, b in pairwise(rows) if cells[a] != cells[b]]
+        rising = max(sum(key(a) <= key(b) for a, b in pairs) for key in (str, str.casefold))
+        if len(pairs) >= _SORTED_BY_CHANCE and rising >= _SORTED * len(pairs):
+            warn(
+                f"{table.place(rows[0])}: the words are in alphabetical order, and the model reads "
+                "them so. Name the column of their positions with --order."
+            )
+            return True
+    return False
 
 
 def warn_of_repeats(
@@ -37,7 +52,7 @@ def warn_of_repeats(
 
 
 def _repetition(rows: Sequence[int], cells: list[str]) -> int | None:
-    """The row at which the text starts to repeat, whether as a whole or word by word."""
+    """Where the longest repetition starts, if the text repeats as a whole or word by word."""
     rows = [row for row in rows if cells[row]]
     words = [cells[row] for row in rows]
     doubled = {i for i in range(1, len(words)) if words[i] == words[i - 1]}
@@ -49,7 +64,8 @@ def _repetition(rows: Sequence[int], cells: list[str]) -> int | None:
             again.update(range(i, i + length))
     for places in (doubled, again):
         if len(places) >= max(2, _REPEATED * len(words)):
-            return rows[min(places)]
+            runs = groupby(range(len(words)), key=places.__contains__)
+            return rows[max((list(run) for repeats, run in runs if repeats), key=len)[0]]
     return None
 
 
@@ -67,7 +83,7 @@ def _reader_column(table: Table, rows: Sequence[int], cells: list[str]) -> str |
     return min(counts, key=counts.__getitem__, default=None)
 
 
-def warn_of_order(table: Table, groups: Groups, cells: list[str], *, grouped: bool) -> None:
+def warn_of_order(table: Table, groups: Groups, *, grouped: bool) -> None:
     """For a table that is read from the top: does a column of positions say otherwise?"""
     for column in (c for c in table.frame.columns if _POSITION.fullmatch(column_key(c))):
         try:
@@ -75,15 +91,6 @@ def warn_of_order(table: Table, groups: Groups, cells: list[str], *, grouped: bo
         except WuglabError:  # parts of speech, perhaps
             continue
         if _warn_of_positions(table, groups, places, column, grouped):
-            return
-    for rows in groups:
-        words = [cells[row] for row in rows]
-        alphabetical = words in (sorted(words), sorted(words, key=str.casefold))
-        if alphabetical and len(set(words)) > _SORTED_BY_CHANCE:
-            warn(
-                f"{table.place(rows[0])}: the words are in alphabetical order, and the model reads "
-                "them so. Name the column of their positions with --order."
-            )
             return
 
 

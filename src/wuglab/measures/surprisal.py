@@ -89,7 +89,8 @@ def scoring_for(layout: Layout, start_token: StartToken, correction: bool, maski
 def score_texts(
     model: "Model", texts: Sequence[Text], layout: Layout, scoring: Scoring
 ) -> list[np.ndarray]:
-    summaries, unknown, cuts = {}, UnknownWords(model), []
+    summaries, unknown = {}, UnknownWords(model)
+    cuts: list[str] = []
     for passage, scores in score(model, [text.scored for text in texts], scoring):
         summaries[passage] = summarise(passage.wanted, scores, layout)
         unknown.add(passage.text, scores.encoding)

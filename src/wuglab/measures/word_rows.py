@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from wuglab.errors import WuglabError, require_choice, warn
 from wuglab.materials.joining import PENN_ESCAPES, join_words, written_spaces
 from wuglab.materials.tables import Table
-from wuglab.measures.row_order import warn_of_gaps, warn_of_order, warn_of_repeats
+from wuglab.measures.row_order import warn_of_gaps, warn_of_order, warn_of_repeats, warn_of_sorting
 from wuglab.measures.texts import Text, warn_of_characters
 
 Spacing = Literal["written", "words", "none"]
@@ -59,9 +59,11 @@ class WordRows:
         groups = list(members.values())
         if self.order is not None:
             groups = _in_order(table, groups, self.order)
+        elif warn_of_sorting(table, groups, cells):
+            return groups
         repeats = warn_of_repeats(table, groups, cells, self.words, self.group)
         if self.order is None and not repeats:
-            warn_of_order(table, groups, cells, grouped=bool(self.group))
+            warn_of_order(table, groups, grouped=bool(self.group))
         return groups
 
     def _joined(self, rows: list[int], cells: list[str], stated: list[bool | None] | None) -> Text:

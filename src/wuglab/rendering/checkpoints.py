@@ -75,12 +75,15 @@ def _step_axis(steps: list[int]) -> alt.X:
     positive = [step for step in steps if step > 0] or [1]
     by_factors = positive[-1] >= 8 * positive[(len(positive) - 1) // 2]
     scale = alt.Scale(domain=[steps[0], steps[-1]], nice=False, zero=False, padding=8)
-    axis = alt.Axis(format="~s", grid=False, labelOverlap="greedy", labelSeparation=6)
+    axis = alt.Axis(grid=False, labelOverlap="greedy", labelSeparation=6)
+    axis.labelExpr = "format(datum.value, '.4~s')"  # one format for all would write 10 as 0k
     if by_factors:
         scale.type, scale.constant = "symlog", positive[0] / 2
-        powers = (10**power for power in range(13))
-        axis.values = [*{0} & {*steps}, *(p for p in powers if positive[0] <= p <= positive[-1])]
     if len(steps) <= _MOST_TICKS:
-        axis.values, axis.format = steps, ",d"
+        axis.values, axis.tickCount = steps, len(steps)
+    elif by_factors:
+        ticks = [t for t in (0, *(10**power for power in range(13))) if t <= steps[-1]]
+        ticks = [t for t in ticks if t >= positive[0] or t == steps[0]]
+        axis.values, axis.tickCount = ticks, len(ticks)
     title = "Training step (log scale)" if by_factors else "Training step"
     return alt.X("step:Q", title=title, scale=scale, axis=axis)

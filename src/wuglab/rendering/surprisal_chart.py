@@ -79,7 +79,7 @@ def _points(result: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
         label = cells(settings["words"])
     else:
         text = "row " + result["row"].astype(str)
-        place = result.get("role" if by == "role" else "position", 0)
+        place = 0 if by == "sentence" else result["role" if by == "role" else "position"]
         label = result[{"role": "text"}.get(by, by)]
     line: Any = text if text.nunique() <= _MOST_LINES and by != "sentence" else "all"
     if "condition" in result:
