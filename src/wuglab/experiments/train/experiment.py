@@ -12,6 +12,7 @@ from wuglab.experiments.train.kinds import Unbuilt, train_lstm, train_ngram
 from wuglab.experiments.train.outcome import Design, outcome
 from wuglab.materials.corpora import Corpus, read_corpus
 from wuglab.materials.tables import TableSource
+from wuglab.models.lstm import WEIGHTS_FILE
 from wuglab.models.lstm.recipe import LstmRecipe
 from wuglab.models.words.vocabulary import WordVocabulary
 from wuglab.options import RunOptions, TableOptions, refuse_unknown
@@ -91,6 +92,7 @@ def train(
         case,
         validation is not None,
     )
+    units = _units(text, design, repeats, options.get("device"))
     plan = Plan(
         command="train",
         title=f"Training on {text.name}",
@@ -104,17 +106,22 @@ def train(
         | (asdict(recipe) | {"repeats": repeats} if design.recipe else {})
         | ({"order": order} if design.order else {}),
         inputs=text.checksums,
-        units=_units(text, design, repeats, options.get("device")),
+        units=units,
         combine=partial(outcome, text, design),
+        keeps=[_kept_file(unit.model.name) for unit in units],
     )
     return execute(plan, options)
+
+
+def _kept_file(name: str) -> str:
+    return f"models/{name}.arpa.gz" if name.endswith("-gram") else f"models/{name}/{WEIGHTS_FILE}"
 
 
 def _units(corpus: Corpus, design: Design, repeats: int, device: str | None) -> list[Unit]:
     units = []
     if design.order:
         name = f"{design.order}-gram"
-        work = partial(train_ngram, corpus, design.order, path=f"models/{name}.arpa.gz")
+        work = partial(train_ngram, corpus, design.order, path=_kept_file(name))
         units.append(Unit(Unbuilt(name), ("train",), work))
     if design.recipe:
         for repeat in range(1, repeats + 1):
