@@ -20,10 +20,15 @@ class Unbuilt(ModelSpec):
     """Stands where a unit has its model, since this unit is there to make one."""
 
     def load(self) -> Any:
-        return self
+        return _NoModel(self)
+
+
+@dataclass
+class _NoModel:
+    spec: Unbuilt
 
     def _describe(self) -> dict[str, Any]:
-        return self.describe()
+        return self.spec.describe()
 
 
 def train_lstm(
