@@ -62,10 +62,10 @@ def test_a_mistake_gets_one_message(command, line, message):
     ],
 )
 def test_what_stops_a_command_is_plain_text(command, monkeypatch, error, status, message):
-    def fail(name):
+    def fail(name, out):
         raise error
 
-    monkeypatch.setattr("wuglab.materials.datasets.data", fail)
+    monkeypatch.setattr("wuglab.runs.table_functions.data", fail)
     reply = command("data")
     assert (reply.status, reply.err) == (status, message)
 
@@ -73,13 +73,13 @@ def test_what_stops_a_command_is_plain_text(command, monkeypatch, error, status,
 def test_each_warning_and_note_is_said_once(command, monkeypatch):
     listed = wuglab.data()
 
-    def chatter(name):
+    def chatter(name, out):
         for _ in range(2):
             warn("[red]odd[/red]")
             logging.getLogger("wuglab").info("Working.")
         return listed
 
-    monkeypatch.setattr("wuglab.materials.datasets.data", chatter)
+    monkeypatch.setattr("wuglab.runs.table_functions.data", chatter)
     reply = command("data")
     assert reply.err == "Warning: [red]odd[/red]\nWorking.\n"
     assert "blimp" in reply.table["dataset"].tolist()
