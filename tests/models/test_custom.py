@@ -1,5 +1,7 @@
 import copy
 import math
+import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -80,3 +82,12 @@ def test_a_long_text_keeps_to_the_window():
     model.network.register_forward_pre_hook(lambda _, ids: lengths.append(ids[0].shape[1]))
     assert wuglab.surprisal(table("we go " * 10), model)["surprisal"].notna().all()
     assert max(lengths) == 6
+
+
+def test_the_example_in_the_manual_runs_and_learns():
+    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
+    names = {}
+    torch.manual_seed(0)
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    assert names["after"]["surprisal"].sum() < names["before"]["surprisal"].sum()
+    assert names["model"].abilities == {"predict", "adapt", "embed"}
