@@ -103,7 +103,8 @@ class Tester:
         reference = {**self._baselines, **test.reference}
         how: dict[str, Any] = {"reml": test.reml, "contrasts": test.contrasts}
         terms, problem = fit_analysis(typed, formula, test.terms, reference=reference, **how)
-        if problem and test.into == "tests":
+        # A single row is plainly untestable: it keeps its mean, and needs no warning.
+        if problem and test.into == "tests" and len(rows) > 1:
             warn(f"{labels['model']}: the analysis {name!r} {problem}")
         if "formula" in terms:
             fitted = terms["formula"].iloc[0]
