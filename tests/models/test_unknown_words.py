@@ -37,6 +37,7 @@ def test_an_unknown_candidate_is_marked_and_has_no_probability():
         scores = wuglab.cloze(table("The wug saw ___"), custom(), candidates="dogs,zibs")
     assert scores["unknown"].tolist() == scores["probability"].isna().tolist() == [False, True]
     assert "'wug', 'zibs'" in str(given[-1].message)
+    assert scores.attrs["model"]["start_tokens"] == ["<eos>"]
 
 
 def test_those_in_a_context_or_a_lesson_are_counted_too():

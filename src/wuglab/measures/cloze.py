@@ -14,6 +14,7 @@ from wuglab.measures.several import Models, with_each
 from wuglab.measures.surprisal import Ablation
 from wuglab.measures.tabulation import nats_per_unit, result
 from wuglab.measures.texts import warn_of_chat_markers
+from wuglab.models.encoding import encode
 from wuglab.models.gaps import Filling, score_fillings, top_fillings
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import in_context
@@ -68,8 +69,10 @@ def cloze(
                 frame = _likeliest(loaded, gaps, top, start_token)
         if loaded._vocabulary.closed:
             filled = frame["candidate"].fillna("") if top is None else [""] * len(frame)
-            texts = {gaps[i][0] + word for i, word in zip(frame["index"], filled, strict=True)}
-            report_unknown(loaded, sorted(texts))
+            texts = [gaps[i][0] + word for i, word in zip(frame["index"], filled, strict=True)]
+            report_unknown(
+                loaded, texts, encode(loaded, texts, start_token=start_token, scoring=True)
+            )
         else:
             del frame["unknown"]
         log_p = frame.pop("log_p").astype(float)

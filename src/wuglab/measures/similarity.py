@@ -8,6 +8,7 @@ from wuglab.measures.roles import role_range, with_roles
 from wuglab.measures.tabulation import result
 from wuglab.models.encoding import encode
 from wuglab.models.spec import ModelSource, model_spec
+from wuglab.models.unknown_words import report_unknown
 
 
 def similarity(table: TableSource, model: ModelSource, *, first: str, second: str) -> pd.DataFrame:
@@ -15,8 +16,10 @@ def similarity(table: TableSource, model: ModelSource, *, first: str, second: st
     stimuli = read_table(table)
     sentences = with_roles(stimuli, [first, second])
     loaded = model_spec(model, {}).load_for("similarity", "embed")
-    cosines = []
-    for index, encoding in enumerate(encode(loaded, [sentence.text for sentence in sentences])):
+    cosines, texts = [], [sentence.text for sentence in sentences]
+    encodings = encode(loaded, texts)
+    report_unknown(loaded, texts, encodings)
+    for index, encoding in enumerate(encodings):
         ranges = (
             role_range(loaded, stimuli, index, sentences[index], encoding, n)
             for n in (first, second)

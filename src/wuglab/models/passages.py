@@ -13,7 +13,7 @@ from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.scoring import Passage
-from wuglab.models.unknown_words import UnknownWords
+from wuglab.models.unknown_words import report_unknown
 from wuglab.options import StartToken
 
 
@@ -49,11 +49,9 @@ def whole_passages(
     table = read_table(sentences)
     passages = [Passage(s.text, ((start, len(s.text)),), start) for s, start in in_context(table)]
     encodings = encode(model, [p.text for p in passages], start_token=start_token, scoring=True)
-    unknown = UnknownWords(model)
     for index, encoding in enumerate(encodings):
         require_fit(model, table, index, encoding)
-        unknown.add(passages[index].text, encoding)
-    unknown.report()
+    report_unknown(model, [passage.text for passage in passages], encodings)
     return list(zip(passages, encodings, strict=True))
 
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 import pandas as pd
 
 from wuglab.errors import listing, warn
-from wuglab.models.encoding import Encoding, Reader, encode
+from wuglab.models.encoding import Encoding, Reader
 
 TABLE = "unknown_words"  # of a unit, and of a run
 _Tally = dict[str, tuple[int, str]]  # for each text, its number of tokens and its unknown words
@@ -40,9 +40,9 @@ class UnknownWords:
             warn(_message(self.model.label, counts, tokens if closed else None))
 
 
-def report_unknown(model: Reader, texts: Sequence[str]) -> None:
+def report_unknown(model: Reader, texts: Sequence[str], encodings: Sequence[Encoding]) -> None:
     unknown = UnknownWords(model)
-    for text, encoding in zip(texts, encode(model, texts), strict=True):
+    for text, encoding in zip(texts, encodings, strict=True):
         unknown.add(text, encoding)
     unknown.report()
 
