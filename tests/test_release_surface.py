@@ -56,10 +56,14 @@ def test_a_study_takes_the_same_options(name, own, causal_folder, tmp_path):
         wuglab.study(name, causal_folder, **options, nonsense=1)
 
 
-@pytest.mark.parametrize("command", dict.fromkeys(words[0] for words in LINES))
+def command_of(words):
+    return " ".join(words[: 2 if words[0] == "study" else 1])
+
+
+@pytest.mark.parametrize("command", dict.fromkeys(map(command_of, LINES)))
 def test_a_command_takes_the_same_flags(command):
-    app = build_app([command])
-    lines = [words for words in LINES if words[0] == command]
+    app = build_app(command.split())
+    lines = [words for words in LINES if command_of(words) == command]
     for words in lines:
         app.parse_args(words, exit_on_error=False, print_error=False)
     with pytest.raises(CycloptsError, match="--nonsense"):
