@@ -10,6 +10,7 @@ from wuglab.errors import Diverged, WuglabError, WuglabWarning
 
 if TYPE_CHECKING:
     from wuglab import charts
+    from wuglab.experiments.factorial.experiment import factorial
     from wuglab.experiments.heads.experiment import heads
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
@@ -61,6 +62,7 @@ __all__ = [
     "counterbalance",
     "data",
     "data_file",
+    "factorial",
     "fit",
     "frequency",
     "heads",
@@ -96,6 +98,7 @@ _HOMES = {
     "counterbalance": "materials.counterbalancing",
     "data": "runs.table_functions",
     "data_file": "materials.datasets",
+    "factorial": "experiments.factorial.experiment",
     "fit": "runs.table_functions",
     "frequency": "materials.frames",
     "heads": "experiments.heads.experiment",

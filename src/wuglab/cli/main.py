@@ -15,6 +15,7 @@ from wuglab.errors import WuglabError
 _HINT = "For a command's options, run: wuglab COMMAND --help"
 _RUNS = {
     "study": "Run a published study or your own, or list the studies.",
+    "factorial": "Effects of crossed factors on marked regions.",
     "heads": "Find the attention heads that track syntactic relations.",
     "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
     "prime": "Measure which structures prime which.",

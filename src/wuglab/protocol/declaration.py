@@ -59,7 +59,8 @@ class Study:
         """Decorates a class. Each field is a flag, a keyword and a line of run.json."""
         self._settings_place = Place.of_caller()
         with explained(self._settings_place):
-            self._settings = dataclass(frozen=True, kw_only=True)(kind)
+            made = "__dataclass_fields__" in vars(kind)
+            self._settings = kind if made else dataclass(frozen=True, kw_only=True)(kind)
         return self._settings
 
     def measure(

@@ -1,0 +1,1 @@
+"""Crossed factors and marked regions: the commonest experiment, with no Python."""

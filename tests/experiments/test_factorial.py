@@ -1,0 +1,91 @@
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import wuglab
+from wuglab.experiments.factorial.charts import condition_means
+from wuglab.experiments.factorial.contrasts import item_effects
+
+GAPS = pd.read_csv(Path(__file__).parents[2] / "examples/filler_gap.csv").query("item <= 5")
+FILLER, GAP = "filler (what − that)", "gap (empty − filled)"
+
+
+def test_effects_are_the_plain_differences_within_items(causal):
+    with pytest.warns(wuglab.WuglabWarning, match="object in every condition"):
+        run = wuglab.factorial(GAPS, causal, factor=["filler", "gap"])
+    scores = wuglab.surprisal(GAPS, causal, by="role").query("role == 'after'")
+    cell = scores.pivot(index="item", columns=["filler", "gap"], values="surprisal")
+    what = cell["what"] - cell["that"]
+    plain = {
+        FILLER: what.mean(axis=1),
+        f"{FILLER} × {GAP}": what["empty"] - what["filled"],
+        f"{FILLER} at gap filled": what["filled"],
+    }
+    effects = run.tables["effects"].query("role == 'after'").set_index("effect")
+    for name, differences in plain.items():
+        test = stats.ttest_1samp(differences, 0)
+        expected = [differences.mean(), test.confidence_interval().high, test.pvalue]
+        assert effects.loc[name, ["estimate", "high", "p"]].tolist() == pytest.approx(
+            expected, 1e-3
+        )
+    assert run.tables["means"]["role"].unique().tolist() == ["subject", "verb", "object", "after"]
+    assert list(run.figures) == ["regions", "effects"]
+
+
+def test_a_named_baseline_turns_the_effect_round(causal, masked):
+    one = GAPS[GAPS["gap"] == "empty"]
+    first, second = (
+        wuglab.factorial(one, [causal, masked], factor=factor, role="after").tables["effects"]
+        for factor in ("filler", "Filler=WHAT")
+    )
+    assert len(first) == 2
+    assert first["estimate"].tolist() == pytest.approx((-second["estimate"]).tolist())
+
+
+def cells_of(factors, value):
+    return pd.DataFrame(
+        [
+            ("m", "r", item, ", ".join(levels), value(item, *levels))
+            for item in range(6)
+            for levels in product(*factors.values())
+        ],
+        columns=["model", "role", "item", "condition", "surprisal"],
+    )
+
+
+def test_planted_effects_in_a_three_way_design_are_told_apart():
+    factors = {"a": ["x", "y", "z"], "b": ["p", "q"], "c": ["u", "v"]}
+    cells = cells_of(factors, lambda item, a, b, c: item + 2 * (a == "z") + 4 * (b + c == "qv"))
+    means = item_effects(cells, factors).groupby("effect")["difference"].mean()
+    expected = {"a (z − x)": 2, "b (q − p)": 2, "c (v − u)": 2, "b (q − p) × c (v − u)": 4}
+    assert len(means) == 11
+    assert means[means.abs() > 1e-9].to_dict() == pytest.approx(expected)
+
+
+def test_two_conditions_intervals_are_those_of_their_difference():
+    random = np.random.default_rng(0)
+    cells = cells_of({"a": ["x", "y"]}, lambda item, a: 100 * item + random.normal())
+    wide = cells.pivot(index="item", columns="condition", values="surprisal")
+    low, high = stats.ttest_1samp(wide["y"] - wide["x"], 0).confidence_interval()
+    means = condition_means(cells)
+    assert (means["high"] - means["low"]).tolist() == pytest.approx([(high - low) / 2**0.5] * 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (GAPS, {"factor": "filler"}, "item 1 has a second that sentence"),
+        (GAPS[1:], {"factor": "filler,gap"}, "item 1 has no that, filled sentence"),
+        (GAPS, {"factor": "filler=who"}, "filler = 'who'"),
+        (GAPS, {"factor": "filler,gap", "role": "end"}, "no role end"),
+        (GAPS.assign(sentence="A cat."), {"factor": "filler,gap"}, "marked region"),
+        (GAPS[:8], {"factor": "filler,gap"}, "has 2 items"),
+    ],
+)
+def test_a_faulty_design_is_refused_before_a_model_loads(tmp_path, table, options, message):
+    with pytest.raises(wuglab.WuglabError, match=message):
+        wuglab.factorial(table, tmp_path / "no model", **options)

@@ -1,0 +1,129 @@
+import shutil
+from typing import Literal
+
+import pytest
+from made_studies import ITEMS, new_study
+
+import wuglab
+
+HELPER = "SCALE = 1\n"
+STUDY = """import wuglab
+from helper import SCALE
+
+study = wuglab.Study("mine", question="?", materials=wuglab.Materials("items.csv"))
+
+def scaled(frame):
+    return frame.assign(y=SCALE * frame["surprisal"])
+
+@study.measure(by="condition")
+def scores(model, items):
+    return scaled(wuglab.surprisal(items, model, by="sentence"))
+
+@study.table
+def means(scores):
+    return scores.groupby("model")[["y"]].mean()
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    ITEMS.to_csv(tmp_path / "items.csv", index=False)
+    (tmp_path / "helper.py").write_text(HELPER)
+    (tmp_path / "study.py").write_text(STUDY)
+    return tmp_path
+
+
+def test_an_edited_analysis_keeps_the_measurements_and_an_edited_measure_does_not(
+    folder, causal, caplog
+):
+    first = wuglab.study(folder, causal, out=folder / "run")
+    (folder / "study.py").write_text("# a remark\n" + STUDY.replace(".mean()", ".sum()"))
+    with caplog.at_level("INFO", "wuglab"):
+        again = wuglab.study(folder, causal, out=folder / "run")
+    assert "Reusing 2 of 2 units" in caplog.text
+    assert again.tables["means"]["y"][0] == pytest.approx(8 * first.tables["means"]["y"][0])
+
+    for file, text in (("helper.py", "SCALE = 2\n"), ("study.py", STUDY.replace("E * f", "E + f"))):
+        (folder / "helper.py").write_text(HELPER)
+        (folder / file).write_text(text)
+        with pytest.raises(wuglab.WuglabError, match=r"@study\.measure has changed"):
+            wuglab.study(folder, causal, out=folder / "run")
+    assert not (folder / "__pycache__").exists()
+
+
+def test_a_users_files_reach_the_workers(folder, causal_folder):
+    pytest.importorskip("distributed")
+    here, there = (wuglab.study(folder, causal_folder, workers=n) for n in (None, 1))
+    assert there.tables["scores"]["y"].tolist() == pytest.approx(
+        here.tables["scores"]["y"].tolist()
+    )
+
+
+def test_opening_a_run_runs_none_of_its_study(folder, causal):
+    wuglab.study(folder, causal, out=folder / "run")
+    for place in (folder, folder / "run"):
+        (place / "study.py").write_text("raise SystemExit('run')")
+    assert len(wuglab.report(folder / "run").tables["scores"]) == len(ITEMS)
+
+
+def sized_study():
+    study = new_study(published_models="an LSTM")
+
+    @study.settings
+    class Settings:
+        orders: int = wuglab.setting(quick=1, paper=3, least=1)
+        form: Literal["a", "b"] = "a"
+
+    def units(items, settings):
+        return ({"order": n, "items": items[n:]} for n in range(settings.orders))
+
+    @study.measure(over=units)
+    def scores(model, items, unit_seed):
+        return wuglab.surprisal(items, model).assign(drawn=unit_seed)
+
+    study.test("surprisal ~ 1", on=scores, claim=wuglab.Claim("So", expect="positive", published=1))
+    return study
+
+
+def test_sizes_units_seeds_and_deviations(causal):
+    quick, paper = (wuglab.study(sized_study(), causal, size=size) for size in ("quick", "paper"))
+    scores = paper.tables["scores"]
+    assert scores.groupby("order")["row"].min().tolist() == [1, 2, 3]
+    assert scores["drawn"].nunique() == 3
+    assert quick.tables["scores"]["drawn"][0] == scores["drawn"][0]
+    other = wuglab.study(sized_study(), causal, seed=1)
+    assert other.tables["scores"]["drawn"][0] != scores["drawn"][0]
+    assert "orders 1, where the paper had 3" in quick.tables["claims"]["deviations"][0]
+    assert "orders" not in paper.tables["claims"]["deviations"][0]
+    assert any("orders 1, not 3" in note for note in quick.record["notes"])
+
+
+@pytest.mark.parametrize("options", [{"orders": 0}, {"orders": "two"}, {"form": "c"}, {"from": 1}])
+def test_settings_are_checked(options):
+    with pytest.raises(wuglab.WuglabError, match=next(iter(options))):
+        wuglab.study(sized_study(), "no-such-model", **options)
+
+
+def test_the_start_token_reaches_a_measure_that_does_not_pass_it_on(causal):
+    scores = wuglab.study(sized_study(), causal, start_token="none").tables["scores"]
+    assert scores["surprisal"].isna().equals(scores["position"] == 1)
+    assert wuglab.surprisal(ITEMS, causal)["surprisal"].notna().all()
+
+
+def test_checkpoints_are_drawn_along_training(tmp_path, causal_folder):
+    steps = [shutil.copytree(causal_folder, tmp_path / f"m-step{n}") for n in (10, 200)]
+    run = wuglab.study(sized_study(), steps)
+    assert "Training step" in str(next(iter(run.figures.values())).to_dict())
+
+
+@pytest.mark.parametrize("path", ["mine", "my study.py"])
+def test_a_new_study_runs_as_it_is_and_replaces_nothing(tmp_path, causal, path):
+    file = wuglab.new(tmp_path / path)
+    run = wuglab.study(tmp_path / path, causal, spillover=1)
+    assert run.tables["claims"]["source"].tolist() == ["ours"]
+    assert run.record["command"] == f"study {path.removesuffix('.py').replace(' ', '-')}"
+    assert "size" not in run.record["settings"]  # so its report has no notice of a quick run
+    file.write_text("edited")
+    with pytest.raises(wuglab.WuglabError, match="already exists"):
+        wuglab.new(tmp_path / path)
+    assert file.read_text() == "edited"

@@ -1,0 +1,142 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_studies import paired, with_scores
+from scipy import stats
+
+import wuglab
+from wuglab.protocol import fitting
+from wuglab.protocol.claims import verdict
+
+FORMULA = "y ~ condition + (1|item)"
+
+
+def under_test(study, model):
+    tests = wuglab.study(study, model).tables["tests"]
+    return tests[tests["tested_term"]].reset_index(drop=True)
+
+
+def plain_test(rows):
+    wide = rows.pivot(index="item", columns="condition", values="y")
+    return stats.ttest_1samp(wide["bad"] - wide["good"], 0)
+
+
+@pytest.mark.parametrize(
+    ("correction", "factors"), [("holm", [3, 2, 1]), ("bonferroni", [3, 3, 3])]
+)
+def test_each_analysis_is_a_paired_test_corrected_in_its_family(causal, correction, factors):
+    rows = paired({"a": 3, "b": 1.2, "c": 0, "apart": 1})
+    study = with_scores(rows.assign(kind=rows["part"].eq("apart")), correction=correction)
+    study.test(FORMULA, on="scores", name="{part} main", keep="kind", family="{kind}")
+    found = under_test(study, causal)
+    plain = [plain_test(own) for _, own in rows.groupby("part", sort=False)]
+    assert found["analysis"].tolist() == ["a main", "b main", "c main", "apart main"]
+    assert found["term"].eq("conditionbad").all()  # the first declared condition is the baseline
+    assert found["p"].tolist() == pytest.approx([each.pvalue for each in plain], rel=1e-3)
+    assert found["low"].tolist() == pytest.approx(
+        [each.confidence_interval().low for each in plain], rel=1e-3
+    )
+    assert found["p_adjusted"].tolist() == pytest.approx(
+        np.minimum(1, found["p"] * [*factors, 1]).tolist()
+    )
+
+
+def test_the_detectable_effect_is_found_four_times_in_five(causal):
+    study = with_scores(paired({"a": 0, "b": 0}))
+    study.test(FORMULA, on="scores", name="{part}")
+    test = under_test(study, causal).iloc[0]
+    draws = np.random.default_rng(0).normal(test.detectable, test.se * np.sqrt(12), (20_000, 12))
+    assert (stats.ttest_1samp(draws, 0, axis=1).pvalue < 0.025).mean() == pytest.approx(
+        0.8, abs=0.01
+    )
+
+
+def test_what_the_rows_cannot_tell_is_left_out_of_the_formula(causal):
+    rows = paired({"a": 1}).assign(same=1.0, sparse=[1.0, 2.0] + [np.nan] * 22, line=range(24))
+    study = with_scores(rows.assign(twin=rows["item"] + "x"))
+    random = "(1|part) + (1|line) + (1|twin) + (1|item)"
+    study.test(f"y ~ condition + same + sparse + {random}", on="scores", term="condition")
+    test = under_test(study, causal).iloc[0]
+    assert (test.formula, test.n) == ("y ~ condition + (1 | item)", 24)
+
+
+def test_a_singular_intercept_gives_least_squares_but_other_groupings_stay(causal):
+    rows = paired({"a": 1, "b": 20})
+    rows["y"] -= rows.groupby(["part", "item"])["y"].transform("mean") - 9 * rows["part"].eq("b")
+    study = with_scores(rows)
+    study.test(FORMULA, on="scores", name="alone", where={"part": "a"})
+    study.test(FORMULA + " + (1|part)", on="scores", name="crossed")
+    found = under_test(study, causal)
+    assert found["singular"].all()
+    assert found["method"].tolist() == ["least squares", "mixed"]
+    assert found["df"][0] == 22
+
+
+@pytest.mark.parametrize("ever", [True, False])
+def test_an_unconverged_fit_loses_its_slopes_and_then_its_p(causal, monkeypatch, ever):
+    def fit_model(rows, formula, fit=fitting.fit_model, **how):
+        return replace(fit(rows, formula, **how), converged=ever and "condition |" not in formula)
+
+    monkeypatch.setattr(fitting, "fit_model", fit_model)
+    study = with_scores(paired({"a": 3, "b": 3, "c": 3}))
+    claim = wuglab.Claim("It costs", expect="positive")
+    study.test("y ~ condition + (condition|item)", on="scores", claim=claim)
+    with pytest.warns(wuglab.WuglabWarning, match="did not converge"):
+        run = wuglab.study(study, causal)
+    assert run.tables["claims"]["verdict"][0] == ("replicated" if ever else "inconclusive")
+    assert run.tables["tests"]["p"].notna().all() == ever
+
+
+@pytest.mark.parametrize(
+    ("expect", "estimate", "p", "small", "expected"),
+    [
+        ("positive", 1, 0.01, 1, "replicated"),
+        ("positive", -1, 0.01, 1, "reversed"),
+        ("negative", -1, 0.01, 1, "replicated"),
+        ("negative", -1, 0.05, 1, "inconclusive"),
+        ("positive", 1, np.nan, 1, "inconclusive"),
+        ("positive", np.nan, np.nan, 1, "not_run"),
+        ("none", 1, 0.01, 1, "new_effect"),
+        ("none", 1, 0.5, 1, "also_null"),
+        ("negligible", 0, 0.9, 0.01, "replicated"),
+        ("negligible", 0, 0.9, 0.3, "inconclusive"),
+        ("negligible", 5, 0.01, 0.9, "new_effect"),
+    ],
+)
+def test_verdicts(expect, estimate, p, small, expected):
+    assert (
+        verdict(expect, {"estimate": estimate, "p_adjusted": p, "p_equivalence": small}) == expected
+    )
+
+
+def test_claims_carry_their_numbers_and_only_the_papers_count_as_replications(causal):
+    study = with_scores(paired({"a": 3, "b": 0}, n=60), published_models="an LSTM")
+    claims = [
+        wuglab.Claim("It costs", expect="positive", published=-2.5, analysis="a"),
+        wuglab.Claim("It is tiny", expect="negligible", analysis="b"),
+        wuglab.Claim("Never run", expect="positive", published="yes", analysis="c"),
+    ]
+    study.test(FORMULA, on="scores", name="{part}", unit="bits", bound=1, claim=claims)
+    run = wuglab.study(study, causal)
+    found, tests = run.tables["claims"], run.tables["tests"].query("tested_term")
+    assert found["verdict"].tolist() == ["replicated", "replicated", "not_run"]
+    assert found["source"].tolist() == ["paper", "ours", "paper"]
+    assert found["ci_high"][:2].tolist() == tests["high"].tolist()
+    assert (found["published"][0], found["unit"][0], found["n"][0]) == ("−2.5", "bits", 120)
+    assert found.loc[2, ["estimate", "p", "n", "detectable"]].isna().all()
+    assert "where the paper had an LSTM" in found["deviations"][0]
+    assert any("published claims" in s and "1 replicated, 1 not run" in s for s in run.findings)
+    assert len(run.record["answer"]) <= 3
+
+
+def test_results_can_go_to_a_step_and_one_observation_keeps_its_estimate(causal):
+    rows = pd.DataFrame({"part": ["a", "a", "a", "b"], "y": [1.0, 2.0, 6.0, 7.0]})
+    study = with_scores(rows)
+    study.test("y ~ 1", on="scores", name="{part}", into="cells")
+    study.table(lambda cells: cells, name="shown")
+    run = wuglab.study(study, causal)
+    assert run.tables["tests"].empty
+    assert run.tables["shown"]["estimate"].tolist() == pytest.approx([3, 7])
+    assert run.tables["shown"]["p"].isna().tolist() == [False, True]
