@@ -15,6 +15,7 @@ sweep: .venv-test/installed
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
+	.venv-test/bin/lint-imports --no-cache
 	.venv-test/bin/mypy
 
 .venv-demo/installed: requirements/runtime.txt

@@ -17,7 +17,7 @@ import wuglab
 from wuglab.materials.treebanks import read_treebank
 from wuglab.models.training.blocks import NO_LABEL, cut
 from wuglab.models.training.recipe import Recipe
-from wuglab.models.training.tuning import Schedule
+from wuglab.models.tuning import Schedule
 
 RECIPE = Recipe()
 

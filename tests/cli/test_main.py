@@ -41,7 +41,7 @@ def test_version(command):
         ("surprisal a.csv", "--model"),
         ("surprisal a.csv -m m --by letter", "letter"),
         ("surprisal a.csv -m m", "There is no file a.csv"),
-        ("study encapsulaton -m m", "Choose from: encapsulation"),
+        ("study encapsulaton -m m", "Did you mean encapsulation?"),
         ("data nothing", "Choose from: ud-english-ewt"),
         ("report nothing", "is not a run"),
     ],

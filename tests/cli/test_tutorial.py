@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +27,9 @@ def examples(command):
 def test_the_commands_and_the_python_agree(command, causal_folder, masked_folder):
     page = PAGE.replace("openai-community/gpt2", str(causal_folder))
     page = page.replace("EleutherAI/pythia-70m", str(masked_folder))
+    own = blocks(page, "python")[1]
+    Path("runs/tutorial").mkdir(parents=True)
+    Path("runs/tutorial/lured.py").write_text(own)
     replies = {line: command(line.removeprefix("wuglab ")) for line in lines(page)}
     assert [reply.err for reply in replies.values() if reply.status] == []
     assert blocks(page, "text")[0] in Path("runs/tutorial/marked.csv").read_text()
@@ -33,9 +37,16 @@ def test_the_commands_and_the_python_agree(command, causal_folder, masked_folder
 
     names = {}
     exec(blocks(page, "python")[0], names)
-    one, both = (reply.table for line, reply in replies.items() if line.startswith("wuglab fit"))
-    assert names["terms"]["t"].tolist() == pytest.approx(one["t"].tolist(), rel=1e-3)
-    assert both["t"][:4].tolist() == pytest.approx(one["t"].tolist(), rel=1e-3)
+    (fit,) = (reply.table for line, reply in replies.items() if line.startswith("wuglab fit"))
+    assert names["terms"]["t"].tolist() == pytest.approx(fit["t"].tolist(), rel=1e-3)
+
+    # The mixed model, the factorial experiment and the study are three routes to one difference.
+    attractor, interaction = fit["estimate"][2:]
+    effects = pd.read_csv("runs/tutorial/attraction/effects.csv")
+    assert effects["estimate"][2] == pytest.approx(interaction, abs=1e-3)
+    claims = pd.read_csv("runs/tutorial/lured/claims.csv")
+    assert claims["estimate"].tolist() == pytest.approx([attractor + interaction], abs=1e-3)
+    assert len(own.splitlines()) < 50 and Path("runs/tutorial/lured/refit.R").exists()
 
 
 @pytest.mark.real_model

@@ -21,7 +21,7 @@ from safetensors.torch import load_file, save_file
 import wuglab
 from wuglab.cli.main import main
 from wuglab.models.training.recipe import Recipe
-from wuglab.models.training.tuning import fine_tune
+from wuglab.models.tuning import fine_tune
 
 
 @pytest.fixture

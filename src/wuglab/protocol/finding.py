@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from importlib import import_module, invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -63,6 +64,9 @@ def entry_file(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     path = path / ENTRY if path.is_dir() else path
     if path.suffix != ".py" or not path.is_file():
+        close = get_close_matches(str(source), bundled(), 1)
+        if close:
+            raise WuglabError(f"There is no study {source}. Did you mean {close[0]}?")
         raise WuglabError(
             f"There is no study {source}. Give the path of a .py file or of a folder with a "
             f"{ENTRY}, or choose from: {listing(bundled(), 50)}."

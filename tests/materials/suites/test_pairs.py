@@ -5,8 +5,8 @@ import pytest
 from made_suites import PAIRS, blimp
 
 from wuglab import WuglabError, WuglabWarning
+from wuglab.materials.suite_reading import read_suites
 from wuglab.materials.suites import json_text
-from wuglab.materials.suites.reading import read_suites
 
 pytestmark = pytest.mark.filterwarnings("error::wuglab.WuglabWarning")
 BAD_FIRST = [sentence for good, bad in PAIRS for sentence in (bad, good)]

@@ -3,7 +3,7 @@ import pytest
 from made_suites import PAIRS, blimp, syntaxgym, write
 
 from wuglab import WuglabError, WuglabWarning
-from wuglab.materials.suites.reading import read_suites
+from wuglab.materials.suite_reading import read_suites
 from wuglab.materials.tables import read_table
 
 FORMULA = "(3;%match%) < (3;%mismatch%)"

@@ -9,9 +9,9 @@ import torch.nn.functional as F
 import wuglab
 from wuglab.models.training.blocks import NO_LABEL, cut
 from wuglab.models.training.recipe import Recipe
-from wuglab.models.training.tuning import Schedule
 from wuglab.models.transformer import trainer
 from wuglab.models.transformer.shortcuts import CpuKernels
+from wuglab.models.tuning import Schedule
 
 SENTENCES = [" ".join(tiny_models.common_words()[i : i + 7]) + "." for i in range(0, 140, 7)]
 FAMILIES = {

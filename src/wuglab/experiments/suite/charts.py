@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from wuglab.materials.suites.reading import Suite
+from wuglab.materials.suite_reading import Suite
 from wuglab.rendering.charts import mean_with_interval, tooltips, with_short_models
 from wuglab.rendering.checkpoints import training_curve
 from wuglab.rendering.theme import MUTED, PALETTE

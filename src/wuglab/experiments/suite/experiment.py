@@ -12,7 +12,7 @@ from wuglab.disk import guarding_inputs
 from wuglab.errors import WuglabError, require_choice
 from wuglab.experiments.suite.outcome import outcome
 from wuglab.experiments.suite.scoring import Scoring, score_suite
-from wuglab.materials.suites.reading import Suite, read_suites
+from wuglab.materials.suite_reading import Suite, read_suites
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.head_names import Heads, parse_heads
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs

@@ -12,8 +12,8 @@ from wuglab.experiments.suite.charts import (
 )
 from wuglab.experiments.suite.findings import findings, overall_answer
 from wuglab.experiments.suite.scoring import Scoring
+from wuglab.materials.suite_reading import Suite
 from wuglab.materials.suites.predictions import TOLERANCE
-from wuglab.materials.suites.reading import Suite
 from wuglab.rendering.checkpoints import training_steps
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Figure, Outcome, Tables

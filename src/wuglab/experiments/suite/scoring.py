@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError
+from wuglab.materials.suite_reading import Suite
 from wuglab.materials.suites.predictions import TOLERANCE, Prediction, Region
-from wuglab.materials.suites.reading import Suite
 from wuglab.materials.tables import Table
 from wuglab.measures.surprisal import surprisal
 from wuglab.models.head_names import head_name

@@ -112,7 +112,7 @@ def _folder_names(labels: list[str]) -> dict[str, str]:
 
 
 def _tune(corpus: Corpus, recipe: Recipe, folder: str, repeat: int, job: Job) -> Tables:
-    from wuglab.models.training.tuning import fine_tune
+    from wuglab.models.tuning import fine_tune
 
     losses = fine_tune(
         job.model,

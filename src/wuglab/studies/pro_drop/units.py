@@ -28,7 +28,7 @@ def tune_and_score(
     start_token: StartToken,
 ) -> Tables:
     """`seed` is the repeat's, not the unit's, so that its two tunings share it."""
-    from wuglab.models.training.tuning import fine_tune
+    from wuglab.models.tuning import fine_tune
 
     folder = job.scratch / "model"
     losses = fine_tune(
