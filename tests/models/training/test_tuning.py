@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from wuglab import WuglabError, WuglabWarning
-from wuglab.models.training import tuning
+from wuglab.models import tuning
 from wuglab.models.training.recipe import Recipe
 
 SENTENCES = [" ".join(tiny_models.common_words()[i : i + 7]) + "." for i in range(0, 140, 7)]
