@@ -13,13 +13,21 @@ Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 
 def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """`x @ weight.T + bias`, then GELU's tanh form if asked. Records no gradient."""
-    if x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel() and _onednn_works():
+    suits = x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel()
+    if not (suits and _onednn_works()):
+        return _plain_product(x, weight, bias, gelu)
+    if torch.backends.cpu.get_cpu_capability() == "AVX512":
         return _onednn_product(x, weight, bias, gelu)
-    return _plain_product(x, weight, bias, gelu)
+    # With AVX2 alone, oneDNN's own GELU is slow, and a transposed weight halves its speed.
+    product = _onednn_product if weight.is_contiguous() else _plain_product
+    return _activated(product(x, weight, bias, False), gelu)
 
 
 def _plain_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
-    product = functional.linear(x, weight, bias)
+    return _activated(functional.linear(x, weight, bias), gelu)
+
+
+def _activated(product: Tensor, gelu: bool) -> Tensor:
     return functional.gelu(product, approximate="tanh") if gelu else product
 
 
