@@ -1,4 +1,4 @@
-"""Small tables for the adaptation studies, and a way to see a plan without running it."""
+"""Small tables for the adaptation studies, and a way to see their steps without a model."""
 
 import os
 from pathlib import Path
@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wuglab.studies.catalog import entry
-from wuglab.studies.request import Request
-from wuglab.studies.study import bundled_stimuli
+import wuglab
+from wuglab.protocol.engine import Engine
+from wuglab.protocol.finding import find_study
 
-_GARDEN_PATHS = bundled_stimuli("garden-paths")
-_DATIVES = bundled_stimuli("datives")
+_GARDEN_PATHS = wuglab.stimuli("garden-paths").reset_index(drop=True)
+_DATIVES = wuglab.stimuli("datives").reset_index(drop=True)
 SENTENCES = _GARDEN_PATHS.loc[_GARDEN_PATHS["condition"] == "filler", "sentence"].tolist()
 
 
@@ -38,13 +38,11 @@ SMALL = {
 }
 
 
-def plan_of(name, stimuli, size="quick", seed=0, **settings):
-    request = Request(name, None, stimuli, size, seed, "auto", {})
-    return (
-        entry(name)
-        .module("protocol")
-        .plan(request, entry(name).module("settings").Settings(**settings))
-    )
+def steps_of(name, stimuli, size="quick", **settings):
+    """Gives any step by its name. Made-up measurements go into its `known`."""
+    engine = Engine(find_study(name), settings, stimuli=stimuli, size=size)
+    engine.plan(None, name)
+    return engine.values
 
 
 def needs(*datasets):

@@ -1,24 +1,18 @@
+from types import SimpleNamespace
+
 import pandas as pd
+import plain_lstm
 import pytest
-from adaptation_designs import SMALL, needs, plan_of
+from adaptation_designs import SMALL, needs, steps_of
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.materials.tables import read_table
-from wuglab.studies.datives import analysis
-from wuglab.studies.datives.design import choose_size, draw_sample
-from wuglab.studies.datives.settings import Settings
-from wuglab.studies.datives.stimuli import STRUCTURES, read_stimuli, wikitext_sentences
-from wuglab.studies.study import bundled_stimuli
+from wuglab.studies.datives import analysis, design
+from wuglab.studies.datives.materials import STRUCTURES, wikitext_sentences
 
 ITEMS = SMALL["datives"]
 DOUBLE, PREPOSITIONAL = STRUCTURES
 RUINOUS = 1e4
-
-
-def sample_of(frame, size="quick", repeat=1):
-    stimuli = read_stimuli(read_table(frame))
-    return draw_sample(stimuli, choose_size(size, Settings(), stimuli), 0, repeat)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +21,7 @@ def run(causal):
 
 
 def test_the_two_forms_of_a_bundled_item_differ_by_order_and_to():
-    datives = bundled_stimuli("datives").query("structure != 'filler'")
+    datives = wuglab.stimuli("datives").query("structure != 'filler'")
     forms = datives.pivot(index="item", columns="structure", values="sentence")
     for double, prepositional in forms.map(lambda text: text.rstrip(".").split()).to_numpy():
         assert sorted([*double, "to"]) == sorted(prepositional)
@@ -38,28 +32,51 @@ def test_the_two_forms_of_a_bundled_item_differ_by_order_and_to():
     "stimuli", ["bundled", pytest.param("published", marks=needs("datives", "wikitext-2"))]
 )
 def test_the_whole_protocol_keeps_primes_and_tests_apart_in_words(stimuli):
-    assert len(plan_of("datives", stimuli, "paper").units) == 10 * (1 + 2 * 5)
+    samples = steps_of("datives", stimuli, "paper")("samples")
+    assert [len(sample["datives"]) for sample in samples] == [400] * 10
+
+
+@pytest.mark.parametrize(
+    ("default", "size", "lr", "rates"),
+    [
+        (0.02, "quick", None, [0.002, 0.02, 0.2]),
+        (0.02, "quick", 0.2, [0.002, 0.2]),
+        (0.02, "paper", None, [0.002, 0.02, 0.2, 2, 20]),
+        (20, "quick", None, [2, 20, 200]),
+        (20, "paper", 5, [0.02, 0.2, 2, 5, 200]),
+    ],
+)
+def test_the_sweep_lies_around_the_rate_of_the_models_family(default, size, lr, rates):
+    assert design.rates(SimpleNamespace(lr=lr, rates=None), size, default) == rates
+
+
+def test_an_lstm_is_tested_at_its_own_rate(tmp_path):
+    lstm = plain_lstm.save_folder(tmp_path / "lstm", plain_lstm.random_lstm())
+    with pytest.warns(WuglabWarning):  # of the words that it lacks
+        gains = wuglab.study("datives", lstm, stimuli=ITEMS, repeats=1).tables["gains"]
+    assert gains.groupby("lr")["main_rate"].all().to_dict() == {2: False, 20: True, 200: False}
 
 
 def test_shared_words_are_pointed_out():
     primes = ITEMS.query("phase == 'prime'")
     with pytest.warns(WuglabWarning, match="share content words"):
-        plan_of("datives", pd.concat([primes, primes.assign(phase="test")]))
+        steps_of("datives", pd.concat([primes, primes.assign(phase="test")]))
 
 
 def test_both_forms_are_read_in_one_order_among_the_same_fillers():
-    sample = sample_of(bundled_stimuli("datives"), "paper")
-    double, prepositional = (sample.lessons[form].frame for form in STRUCTURES)
+    sample = steps_of("datives", "bundled", "paper", repeats=1)("samples")[0]
+    double, prepositional = (sample["lessons"][form].reset_index() for form in STRUCTURES)
     assert double["structure"].value_counts().to_dict() == {DOUBLE: 100, "filler": 100}
     assert double["item"].equals(prepositional["item"])
     assert (double["sentence"] == prepositional["sentence"]).equals(double["structure"] == "filler")
-    assert not set(sample.tests_after(DOUBLE).frame["sentence"]) & set(double["sentence"])
+    unit = next(design.adaptations([sample], SimpleNamespace(rates=None), "paper"))
+    assert not set(unit["unseen"]["sentence"]) & set(unit["lessons"]["sentence"])
 
 
 def test_a_gain_equals_adapting_and_scoring_by_hand(run, causal):
     tests = ITEMS.query("phase == 'prime' and structure == @PREPOSITIONAL")
     before = wuglab.surprisal(tests, causal, by="sentence")
-    with causal.adapted(sample_of(ITEMS, repeat=2).lessons[DOUBLE], lr=0.5):
+    with causal.adapted(steps_of("datives", ITEMS)("samples")[1]["lessons"][DOUBLE], lr=0.5):
         after = wuglab.surprisal(tests, causal, by="sentence")
     expected = (before["surprisal"] - after["surprisal"]).sum() / before["n_tokens"].sum()
     gains = run.tables["gains"].set_index(["repeat", "primed", "lr", "shared"])["gain"]
@@ -67,11 +84,15 @@ def test_a_gain_equals_adapting_and_scoring_by_hand(run, causal):
     assert set(run.tables["tests"]["df"]) == {1}
 
 
+def test_the_comparisons_of_the_two_adapted_models_are_our_claims(run):
+    assert run.tables["claims"]["source"].tolist() == [*["paper"] * 4, "ours", "ours", "paper"]
+
+
 def test_a_diverging_rate_is_a_missing_result(run):
     ruined = run.tables["sweep"].query("lr == @RUINOUS")
     assert ruined["gain"].isna().all()
     assert set(ruined["n_diverged"]) == {2}
-    assert any("4 of 4 adaptations" in finding for finding in run.findings)
+    assert any("4 of 4 adaptations" in note for note in run.record["notes"])
     assert run.tables["claims"]["verdict"].tolist().index("not_run") == 6
 
 
@@ -84,20 +105,20 @@ def made_gains(by_rate):
     """Each rate's gain on shared words, shared syntax and neither; double objects prime more."""
     sets = (analysis.WORDS, analysis.SYNTAX, analysis.NEITHER)
     rows = [
-        ("m", 1, primed, lr, False, shared, gain + (primed == DOUBLE))
+        ("m", 1, primed, lr, lr == 0.02, False, shared, gain + (primed == DOUBLE))
         for lr, gains in by_rate.items()
         for primed in STRUCTURES
         for shared, gain in zip(sets, gains, strict=True)
     ]
-    columns = ["model", "repeat", "primed", "lr", "diverged", "shared", "gain"]
-    found = analysis.estimates(pd.DataFrame(rows, columns=columns), 0.02)
-    return found.set_index("analysis")["estimate"]
+    columns = ["model", "repeat", "primed", "lr", "main_rate", "diverged", "shared", "gain"]
+    found = analysis.estimates(pd.DataFrame(rows, columns=columns))
+    return found.reset_index().set_index("analysis")["estimate"]
 
 
 def test_the_two_adapted_models_are_compared_on_one_test_set():
     found = made_gains({0.02: (5, 3, 2.5)})
-    assert found[analysis.advantage_name(DOUBLE)] == (3 + 1) - 2.5
-    assert found[analysis.advantage_name(PREPOSITIONAL)] == 3 - (2.5 + 1)
+    assert found[f"{analysis.ADVANTAGE} {DOUBLE}"] == (3 + 1) - 2.5
+    assert found[f"{analysis.ADVANTAGE} {PREPOSITIONAL}"] == 3 - (2.5 + 1)
 
 
 def test_the_claim_about_high_rates_needs_a_rate_that_hurts():
@@ -116,14 +137,15 @@ def test_wikitext_is_respaced_and_damaged_sentences_are_dropped():
 @pytest.mark.parametrize(
     ("frame", "settings", "message"),
     [
-        (ITEMS.drop(index=1), {}, "row 1: the prime item prime1 needs"),
+        (ITEMS.drop(index=1), {}, "row 1: item .*prime1 has no prepositional"),
         (ITEMS.query("phase != 'test'"), {}, "no dative whose phase is test"),
         (ITEMS.replace({"prime": "adapt"}), {}, "row 1: phase is 'adapt'"),
         (ITEMS.replace({PREPOSITIONAL: "po"}), {}, "row 2: structure is 'po'"),
         (ITEMS, {"rates": "0.1;2"}, "commas between"),
+        (ITEMS, {"rates": "0.1,0"}, "above 0"),
         (ITEMS, {"repeats": 0}, "at least 1"),
     ],
 )
 def test_faulty_input_is_refused(frame, settings, message):
     with pytest.raises(WuglabError, match=message):
-        plan_of("datives", frame, **settings)
+        steps_of("datives", frame, **settings)

@@ -1,11 +1,9 @@
 import pandas as pd
 import pytest
-from adaptation_designs import SENTENCES, SMALL, needs, plan_of
+from adaptation_designs import SENTENCES, SMALL, needs, steps_of
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.materials.tables import read_table
-from wuglab.studies.forgetting.stimuli import read_genres, treebank_genres
 
 TEXTS = SMALL["forgetting"]
 ONE_EACH = TEXTS.head(6).assign(phase=["prime"] * 3 + ["test"] * 3)
@@ -38,10 +36,17 @@ def test_forgetting_is_a_rise_after_the_second_genre(run):
 
 
 def test_the_last_third_is_held_out_and_no_sentence_is_on_both_sides():
-    genres, n_repeated = read_genres(read_table(pd.concat([TEXTS, TEXTS.head(2)])))
-    assert n_repeated == 2
-    assert genres["a"].primes.texts("sentence") == [SENTENCES[0], SENTENCES[3]]
-    assert genres["a"].tests.texts("sentence") == [SENTENCES[6]]
+    texts = steps_of("forgetting", pd.concat([TEXTS, TEXTS.head(2)]))("texts")
+    assert texts["sentence"].tolist() == SENTENCES[:9]
+    assert texts["phase"].tolist() == ["prime"] * 6 + ["test"] * 3
+
+
+def test_without_a_start_token_only_the_words_that_have_a_score_count(causal):
+    bare = wuglab.study("forgetting", causal, stimuli=ONE_EACH, repeats=1, start_token="none")
+    words = wuglab.surprisal(ONE_EACH.iloc[[3]], causal, start_token="none", correction=False)
+    row = bare.tables["trials"].iloc[0]
+    assert row["n_tokens"] == words["n_tokens"][1:].sum()
+    assert row["before"] == pytest.approx(words["surprisal"][1:].sum(), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -55,11 +60,12 @@ def test_the_last_third_is_held_out_and_no_sentence_is_on_both_sides():
 )
 def test_faulty_texts_are_refused(frame, message):
     with pytest.raises(WuglabError, match=message):
-        plan_of("forgetting", frame)
+        steps_of("forgetting", frame)
 
 
 @needs("ud-english-ewt")
 def test_the_treebank_gives_five_genres_large_enough_for_the_protocol():
-    genres, _ = read_genres(read_table(treebank_genres()))
-    assert sorted(genres) == ["answers", "email", "newsgroup", "reviews", "weblog"]
-    assert all(len(genre.primes) >= 1000 and len(genre.tests) >= 400 for genre in genres.values())
+    counts = steps_of("forgetting", "bundled")("texts").groupby(["phase", "genre"]).size()
+    assert list(counts["test"].index) == ["answers", "email", "newsgroup", "reviews", "weblog"]
+    assert counts["prime"].min() >= 1000
+    assert counts["test"].min() >= 400

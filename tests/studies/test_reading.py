@@ -1,21 +1,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adaptation_designs import needs, plan_of, stories
+from adaptation_designs import needs, steps_of, stories
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.materials.frequencies import load_frequencies
-from wuglab.materials.tables import read_table
-from wuglab.studies.reading import perplexity, regression
-from wuglab.studies.reading.claims import ADAPTED_BESIDE, FROZEN_BESIDE
-from wuglab.studies.reading.stimuli import natural_stories, read_corpus
+from wuglab.studies.reading import regression
+from wuglab.studies.reading.materials import natural_stories
 
 STORIES = stories()
+ADAPTED, FROZEN = "published slope, adapted", "published slope, frozen"
 
 
-def corpus_of(frame):
-    return read_corpus(read_table(frame, required=("word", "rt")))
+def texts_of(frame):
+    return steps_of("reading", frame)("texts").reset_index(drop=True)
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +43,9 @@ def test_a_genres_perplexity_comes_from_its_own_pass(run):
 
 
 def test_verdicts_rest_on_stories_not_words(run):
-    tests = run.tables["tests"].dropna(subset="p_adjusted").set_index("analysis")
-    assert tests.loc[ADAPTED_BESIDE, "df"] == 3
-    assert tests.loc[perplexity.gain_name("tale"), "df"] == 1
+    tests = run.tables["tests"].query("family != 'pooled'").set_index("analysis")
+    assert tests.loc[ADAPTED, "df"] == 3
+    assert tests.loc["gain, tale", "df"] == 1
     assert tests["df"].max() == 3
     assert run.tables["claims"]["verdict"][1:3].tolist() == ["not_run", "not_run"]
 
@@ -77,39 +75,35 @@ def test_a_planted_effect_of_adapted_surprisal_is_found_in_readers_times():
         )
         for pace in (250, 300, 380)
     )
-    fits = regression.fit_all(regression.times_table(words, times, load_frequencies()))
-    slopes = fits.slope_table().groupby("analysis")["estimate"].mean()
-    assert slopes[ADAPTED_BESIDE] == pytest.approx(5 * words["adapted_surprisal"].std(), rel=0.1)
-    assert abs(slopes[FROZEN_BESIDE]) < 1
-    comparisons = fits.comparison_table()
-    assert comparisons["df"].tolist() == [1, 1, 2, 2]
-    assert (comparisons["p"] < 0.001).tolist() == [True, False, True, False]
-    assert fits.refits[0].formula.endswith("(1|word) + (1|reader)")
+    steps = steps_of("reading", times.merge(STORIES.drop(columns="rt")))
+    steps.known["words"] = words
+    slopes = steps("slopes").groupby("analysis")["estimate"].mean()
+    assert slopes[ADAPTED] == pytest.approx(5 * words["adapted_surprisal"].std(), rel=0.1)
+    assert abs(slopes[FROZEN]) < 1
+    assert steps("comparisons")["df"].tolist() == [1, 1, 2, 2]
+    assert (steps("comparisons")["p"] < 0.001).tolist() == [True, False, True, False]
+    formula = regression.pooled("published", "both", steps("times"))
+    assert formula.endswith("(1|word) + (1|reader)")
 
 
 def test_spillover_comes_from_the_word_before_even_if_it_has_no_time(run):
-    words = run.tables["words"]
-    times = regression.times_table(
-        words, STORIES.query("zone != 2")[["story", "zone", "rt"]], load_frequencies()
-    )
-    assert (
-        times.query("zone == 3")["previous_surprisal"].tolist()
-        == words.query("zone == 2")["surprisal"].tolist()
-    )
-    assert not times.query("zone == 1")["in_controlled"].any()
+    steps = steps_of("reading", STORIES.assign(rt=STORIES["rt"].mask(STORIES["zone"] == 2)))
+    words = steps.known["words"] = run.tables["words"]
+    before = steps("times").query("zone == 3")["previous_surprisal"]
+    assert before.tolist() == words.query("zone == 2")["surprisal"].tolist()
+    assert not steps("times").query("zone == 1")["in_controlled"].any()
 
 
 def test_readers_and_shuffled_rows_give_the_same_text():
     readers = pd.concat(STORIES.assign(reader=name) for name in "xy")
-    corpus = corpus_of(readers.sort_values(["story", "word"]))
-    pd.testing.assert_frame_equal(corpus.words.frame, corpus_of(STORIES).words.frame)
-    assert len(corpus.times) == 2 * len(STORIES)
+    shuffled = texts_of(readers.sort_values(["story", "word"]))
+    pd.testing.assert_frame_equal(shuffled, texts_of(STORIES))
 
 
 def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
     words = ["Mr.", "Li", "left.", "'Why?'", "she", "asked.", "So", "did", "I.", "It", "rained"]
-    corpus = corpus_of(pd.DataFrame({"word": words, "rt": 300}))
-    assert corpus.words.frame["sentence"].tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4]
+    texts = texts_of(pd.DataFrame({"word": words, "rt": 300}))
+    assert texts["sentence"].tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4]
 
 
 @pytest.mark.parametrize(
@@ -119,6 +113,7 @@ def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
         (STORIES.drop(columns=["story", "genre"]), "zone 1 occurs twice"),
         (STORIES.assign(zone=STORIES["zone"] / 2), "row 1: zone must be a whole number"),
         (STORIES.assign(genre=STORIES["sentence"]), "same story has '1'"),
+        (STORIES.replace({"report": ""}), "genre is empty"),
         (STORIES.assign(sentence=1), "nothing to adapt to"),
         (STORIES.assign(rt="slow"), "row 1: rt is 'slow'"),
         (
@@ -129,7 +124,7 @@ def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
 )
 def test_faulty_tables_are_refused(frame, message):
     with pytest.raises(WuglabError, match=message):
-        plan_of("reading", frame)
+        steps_of("reading", frame)
 
 
 @needs("natural-stories")

@@ -1,81 +1,105 @@
 """Which sentences each repetition adapts to and is tested on, and at which rates."""
 
-from dataclasses import dataclass
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wuglab.errors import WuglabError, require_at_least
-from wuglab.materials.tables import Table
-from wuglab.studies.adaptation import require_rate
-from wuglab.studies.datives.settings import Settings
-from wuglab.studies.datives.stimuli import PHASES, STRUCTURES, Stimuli
+import wuglab
 
-
-@dataclass(frozen=True)
-class Size:
-    primes: int
-    tests: int
-    fillers: int
-    repeats: int
-    rates: tuple[float, ...]
-
+from .materials import FILLER, PHASES, STRUCTURES
 
 SIZES = {
-    "quick": Size(10, 10, 10, 4, (0.002, 0.2)),
-    "paper": Size(100, 100, 1000, 10, (0.002, 0.2, 2.0, 20.0)),
+    "quick": {"primes": 10, "tests": 10, "fillers": 10},
+    "paper": {"primes": 100, "tests": 100, "fillers": 1000},
 }
+RATES = (0.002, 0.02, 0.2, 2.0, 20.0, 200.0)
+N_OTHER_RATES = {"quick": 2, "paper": 4}
+
+_FUNCTION_WORDS = """a an the this that these those some any each every another no my your his her
+    its our their i you he she it we they me him us them to for of in on at by with from and or not
+    is are was were be been has have had do does did will would can could s"""
 
 
-@dataclass(frozen=True)
-class Sample:
-    """One repetition. Both structures and all rates share its items, fillers and order."""
-
-    lessons: dict[str, Table]  # by the primes' structure, among the fillers
-    datives: Table  # the primes and the tests, in both structures
-
-    def tests_after(self, primed: str) -> Table:
-        """All but the very sentences that the model adapted to."""
-        frame = self.datives.frame
-        return self.datives.subset((frame["phase"] == "test") | (frame["structure"] != primed))
+def counts(items: pd.DataFrame, size: str) -> dict[str, int]:
+    """The size's numbers, within what the materials hold. No sentence is used twice."""
+    held = {f"{phase}s": len(_pairs(items, phase)) for phase in PHASES}
+    held["fillers"] = items["structure"].eq(FILLER).sum()
+    return {name: int(min(n, held[name])) for name, n in SIZES[size].items()}
 
 
-def choose_size(name: str, settings: Settings, stimuli: Stimuli) -> Size:
-    """The named size, within what the materials hold. No sentence is used twice."""
-    size = SIZES[name]
-    repeats = size.repeats if settings.repeats is None else settings.repeats
-    require_at_least("repeats", repeats, 1)
-    rates = [settings.lr, *(size.rates if settings.rates is None else _rates(settings.rates))]
-    for rate in rates:
-        require_rate(rate)
-    primes, tests = (len(stimuli.items[phase]) for phase in PHASES)
-    return Size(
-        min(size.primes, primes),
-        min(size.tests, tests),
-        min(size.fillers, len(stimuli.fillers)),
-        repeats,
-        tuple(sorted(set(map(float, rates)))),
-    )
+def samples(
+    items: pd.DataFrame, counts: dict[str, int], settings: Any, seed: int
+) -> Iterator[dict[str, Any]]:
+    """A repetition each. Both structures and all rates share its items, fillers and order."""
+    rows, shared = items[["item", "phase", "structure", "sentence"]], set()
+    for repeat in range(1, settings.repeats + 1):
+        random = np.random.default_rng([abs(seed), repeat])
+        primes, tests = (
+            _pairs(rows, phase).sample(counts[f"{phase}s"], random_state=random) for phase in PHASES
+        )
+        fillers = rows.index[rows["structure"] == FILLER].to_numpy()
+        fillers = random.choice(fillers, counts["fillers"], replace=False)
+        order = random.permutation(len(primes) + len(fillers))
+        lessons = {form: rows.loc[np.append(primes[form], fillers)[order]] for form in STRUCTURES}
+        sides = [rows.loc[pairs.to_numpy().ravel()] for pairs in (primes, tests)]
+        shared |= _content_words(sides[0]) & _content_words(sides[1])
+        yield {"repeat": repeat, "lessons": lessons, "datives": pd.concat(sides)}
+    if shared:
+        message = (
+            f"Primes and tests share content words (such as {', '.join(sorted(shared)[:8])}), so "
+            "part of the gain from shared syntax may be lexical."
+        )
+        warnings.warn(message, wuglab.WuglabWarning, stacklevel=1)
 
 
-def draw_sample(stimuli: Stimuli, size: Size, seed: int, repeat: int) -> Sample:
-    random = np.random.default_rng([abs(seed), repeat])
-    primes = stimuli.items["prime"].sample(size.primes, random_state=random)
-    tests = stimuli.items["test"].sample(size.tests, random_state=random)
-    fillers = random.choice(stimuli.fillers, size.fillers, replace=False)
-    order = random.permutation(size.primes + size.fillers)
-    lessons = {
-        structure: stimuli.table.subset(np.concatenate([primes[structure], fillers])[order])
-        for structure in STRUCTURES
-    }
-    return Sample(lessons, stimuli.table.subset(pd.concat([primes, tests]).to_numpy().ravel()))
+def adaptations(
+    samples: list[dict[str, Any]], settings: Any, size: str
+) -> Iterator[dict[str, Any]]:
+    """A rate is known by its rank until the model is, as the defaults depend on its family."""
+    n_rates = 1 + (len(_given_rates(settings.rates)) or N_OTHER_RATES[size])
+    for sample in samples:
+        rows = sample["datives"]
+        for primed, lessons in sample["lessons"].items():
+            unseen = rows[(rows["phase"] == "test") | (rows["structure"] != primed)]
+            for rank in range(n_rates):
+                labels = {"repeat": sample["repeat"], "primed": primed, "rank": rank}
+                yield labels | {"lessons": lessons, "unseen": unseen}
 
 
-def _rates(given: object) -> list[float]:
+def rates(settings: Any, size: str, default: float) -> list[float]:
+    """The sweep, rising: the main rate, and those given or those nearest the family's default."""
+    nearest = sorted(set(RATES) - {default}, key=lambda rate: abs(math.log(rate / default)))
+    others = _given_rates(settings.rates) or nearest[: N_OTHER_RATES[size]]
+    return sorted({float(settings.lr or default), *others})
+
+
+def _given_rates(given: object) -> list[float]:
+    if given is None:
+        return []
     parts = given if isinstance(given, list | tuple) else str(given).split(",")
     try:
-        return [float(part) for part in parts]
+        found = [float(part) for part in parts]
     except ValueError:
-        raise WuglabError(
-            f"rates cannot be {given!r}. Give numbers with commas between, such as 0.002,0.2."
-        ) from None
+        found = [math.nan]
+    if not found or not all(0 < rate < math.inf for rate in found):
+        raise wuglab.WuglabError(
+            f"rates cannot be {given!r}. Give numbers above 0 with commas between, as in 0.002,0.2."
+        )
+    return found
+
+
+def _pairs(items: pd.DataFrame, phase: str) -> pd.DataFrame:
+    """A row an item, with its row of the table for each structure."""
+    rows = items[(items["phase"] == phase) & (items["structure"] != FILLER)]
+    if rows.empty:
+        raise wuglab.WuglabError(f"There is no dative whose phase is {phase}. Add some.")
+    return rows.assign(row=rows.index).pivot(index="item", columns="structure", values="row")
+
+
+def _content_words(rows: pd.DataFrame) -> set[str]:
+    words = wuglab.unmark(rows)["text"].str.lower().str.findall(r"[^\W\d_]+").explode()
+    return set(words.dropna()) - set(_FUNCTION_WORDS.split())

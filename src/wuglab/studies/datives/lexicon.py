@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from wuglab.materials.generator import disjoint_halves, matched_sets
+import wuglab
 
 ITEMS_A_PHASE = 200
 
@@ -47,9 +47,9 @@ FRAMES = [
 
 
 def generate() -> pd.DataFrame:
-    halves = disjoint_halves(LEXICON, seed="datives")
+    halves = wuglab.Lexicon(LEXICON).halves(seed="datives")
     sets = [
-        matched_sets(TEMPLATES, FRAMES, half, ITEMS_A_PHASE, seed=phase).assign(phase=phase)
+        half.sentences(TEMPLATES, FRAMES, ITEMS_A_PHASE, seed=phase).assign(phase=phase)
         for phase, half in zip(("prime", "test"), halves, strict=True)
     ]
     items = pd.concat(sets, ignore_index=True)

@@ -1,1 +1,0 @@
-"""Whether adapting to a second genre erases the first (van Schijndel & Linzen 2018)."""

@@ -156,6 +156,20 @@ for name, unit, family, claim, figure in [
 
 
 @study.text
+def answer(tests: pd.DataFrame) -> str:
+    parts = []
+    for model, own in tests.set_index("analysis").groupby("model", sort=False):
+        cost = own.loc["frozen penalty", "estimate"]
+        slope, p = own.loc["penalty slope", ["estimate", "p_adjusted"]]
+        change = f"{'shrinks' if slope < 0 else 'grows'} by {abs(slope):.2g} with each item read"
+        parts.append(
+            f"on {model} it starts at {cost:.2f} bits a word, and "
+            + (change if p < 0.05 else "the run cannot tell whether adapting changes it")
+        )
+    return f"The cost is the ambiguous version's extra surprisal: {'; '.join(parts)}."
+
+
+@study.text
 def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
     counts = regions["condition"].value_counts()
     for name, ours, theirs in [

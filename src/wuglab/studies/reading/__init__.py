@@ -1,1 +1,0 @@
-"""Adaptation, perplexity and reading times (van Schijndel & Linzen 2018)."""

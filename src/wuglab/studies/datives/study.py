@@ -1,0 +1,210 @@
+"""Does a model adapt to words or to syntax? (van Schijndel & Linzen 2018)
+
+The model adapts to one form of the dative, and is tested on the same words and on the same syntax.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from . import analysis, design, figures
+from .analysis import ADVANTAGE, HIGH_RATE, SYNTAX, WORDS
+from .materials import PHASES, STRUCTURES, bundled_items, published_items
+
+study = wuglab.Study(
+    "datives",
+    question="When a model adapts to datives, does it learn their words or their syntax?",
+    models=["openai-community/gpt2"],
+    needs=["predict", "adapt"],
+    materials=wuglab.Materials(
+        bundled_items,
+        published=published_items,
+        conditions={"structure": STRUCTURES},
+        item=["phase", "item"],
+        levels={"phase": PHASES},
+        fillers=True,
+    ),
+    published_models="a word-level LSTM",
+    references=[
+        "van Schijndel, M., & Linzen, T. (2018). A neural model of adaptation in reading. "
+        "Proceedings of EMNLP 2018.",
+        "Merity, S., et al. (2017). Pointer sentinel mixture models.",
+    ],
+)
+FALLS = {
+    f"{WORDS}, primed double-object": (
+        "Double-object primes help the same words in the prepositional form",
+        "fall of 94%",
+    ),
+    f"{SYNTAX}, primed double-object": (
+        "Double-object primes help new double-object sentences",
+        "fall of 84%",
+    ),
+    f"{WORDS}, primed prepositional": (
+        "Prepositional primes help the same words in the double-object form",
+        "a fall",
+    ),
+    f"{SYNTAX}, primed prepositional": (
+        "Prepositional primes help new prepositional sentences",
+        "a fall",
+    ),
+}
+MATERIALS = {
+    "bundled": "model-written datives and fillers",
+    "published": "the authors' datives, with fillers from WikiText-2 (Merity et al., 2017)",
+    "own": "our own sentences",
+}
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(above=0)
+    """The rate at which the claims are tested. Fix it before looking at the sweep. By default,
+    that of the model's family."""
+    rates: str | None = None
+    """The other rates of the sweep, such as 0.002,0.2. By default, a tenth of the family's rate
+    and ten times it; --size paper adds two more."""
+    repeats: int = wuglab.setting(quick=4, paper=10, least=1)
+    """How many samples of sentences to adapt to."""
+
+
+study.step(design.counts)
+study.step(design.samples)
+
+
+def _scores(sentences: pd.DataFrame, model: wuglab.Model) -> pd.DataFrame:
+    """Summed by word, as the first has no score without a start token."""
+    words = wuglab.surprisal(sentences, model, correction=False).dropna(subset="surprisal")
+    return words.groupby("row")[["surprisal", "n_tokens"]].sum()
+
+
+@study.measure(over="samples", passes=1, save=False)
+def frozen(model: wuglab.Model, datives: pd.DataFrame) -> pd.DataFrame:
+    return datives.join(_scores(datives, model))
+
+
+@study.measure(over=design.adaptations, passes={"lessons": 10, "unseen": 1}, save=False)
+def adapted(
+    model: wuglab.Model,
+    lessons: pd.DataFrame,
+    unseen: pd.DataFrame,
+    rank: int,
+    settings: Settings,
+    size: str,
+) -> dict[str, pd.DataFrame]:
+    rates = design.rates(settings, size, model.default_lr)
+    if rank >= len(rates):  # the main rate is also one of the others
+        return {}
+    lr, main = rates[rank], settings.lr or model.default_lr
+    rows = unseen[["item", "phase", "structure"]].assign(lr=lr, main_rate=lr == main)
+    try:
+        with model.adapted(lessons, lr=lr):
+            scores, diverged = _scores(unseen, model)["surprisal"], False
+    except wuglab.Diverged:
+        scores, diverged = np.nan, True
+    return {"adapted": rows.assign(diverged=diverged, adapted_surprisal=scores)}
+
+
+for table in (analysis.sweep, analysis.estimates, analysis.gains, analysis.trials):
+    study.table(table)
+study.figure(figures.same_test)
+study.figure(figures.sweep)
+
+
+def claims(model: str, gains: pd.DataFrame, estimates: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    lr, highest = analysis.main_and_highest_rate(gains[gains["model"] == model])
+    means = estimates[estimates["model"] == model].groupby("analysis")["estimate"].mean()
+    claim, diverged = partial(wuglab.Claim, expect="positive"), f"adapting diverged at {lr:g}"
+    for name, (text, published) in FALLS.items():
+        observed = _change(means[name]) if name in means else diverged
+        yield claim(text, published=published, analysis=name, observed=observed)
+    for form in STRUCTURES:
+        name = f"{ADVANTAGE} {form}"
+        text = f"New {form} sentences gain more from their own form than from the other"
+        observed = "" if name in means else diverged
+        yield claim(text, analysis=name, observed=observed, figure=figures.same_test)
+    if HIGH_RATE in means:
+        observed = f"what syntax loses beyond words, from the rate {lr:g} to {highest:g}"
+    elif highest > lr:
+        observed = f"the highest stable rate, {highest:g}, hurt neither set"
+    else:
+        observed = f"no rate above {lr:g} ran without diverging"
+    text = "Too high a rate hurts shared syntax first"
+    yield claim(text, published="syntax before words", analysis=HIGH_RATE, observed=observed)
+
+
+study.test(
+    "estimate ~ 1",
+    on="estimates",
+    name="{analysis}",
+    unit="bits a token",
+    claim=claims,
+    figure=figures.sweep,
+)
+
+
+@study.text
+def answer(gains: pd.DataFrame) -> Iterator[str]:
+    rows = gains[gains["main_rate"]].dropna(subset="gain")
+    means = rows.groupby(["model", "shared"], sort=False)["gain"].mean()
+    parts = [
+        f"on {model} a {_change(means[model, WORDS])} on the same words in the other form, a "
+        f"{_change(means[model, SYNTAX])} on new words in the same form, and a "
+        f"{_change(means[model, analysis.NEITHER])} on new words in the other form"
+        for model in rows["model"].unique()
+    ]
+    if parts:
+        yield f"After datives of one form, perplexity shows {'; '.join(parts)}."
+
+
+@study.text
+def deviations(model: str, gains: pd.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+    lr, _ = analysis.main_and_highest_rate(gains[gains["model"] == model])
+    yield f"lr {lr:g}, fixed in advance, where the paper took the best of its sweep"
+    yield from _shortfalls(counts)
+
+
+@study.text
+def notes(gains: pd.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+    if shortfalls := _shortfalls(counts):
+        yield f"Each repetition is smaller than the paper's: {'; '.join(shortfalls)}."
+    adaptations = gains[gains["shared"] == WORDS].groupby(["model", "lr"], sort=False)
+    for (model, lr), diverged in adaptations["diverged"]:
+        if diverged.any():
+            yield (
+                f"At the rate {lr:g}, {diverged.sum()} of {len(diverged)} adaptations of {model} "
+                "diverged. Their results are missing."
+            )
+
+
+@study.text
+def methods(gains: pd.DataFrame, counts: dict[str, int], settings: Settings, stimuli: str) -> str:
+    sweeps = gains.groupby("model", sort=False)["lr"].unique()
+    rates = dict.fromkeys(", ".join(f"{rate:g}" for rate in sorted(own)) for own in sweeps)
+    return (
+        f"The materials were {MATERIALS[stimuli]}. In each of {settings.repeats} repetitions we "
+        f"drew {counts['primes']} prime items, {counts['tests']} test items and "
+        f"{counts['fillers']:,} fillers. The model adapted once to the double-object primes "
+        "shuffled among the fillers and, from its original weights, once to the prepositional "
+        "primes in the same order. It was then frozen and scored on the primes in the other form "
+        "(shared words), and on the test items in the primed form (shared syntax) and in the other "
+        "form. The gain is the fall in surprisal per token on a test set. As a fall alone may only "
+        "show that the model has met short, simple sentences, we also compared the two adapted "
+        "models on the same test sentences. Each repetition gave one estimate, at a rate fixed in "
+        f"advance. A sweep had the rates {' or, by model, '.join(rates)}, and the cost of a high "
+        "rate was measured at the highest one at which no adaptation diverged."
+    )
+
+
+def _change(bits: float) -> str:
+    """A gain in bits a token as a change in perplexity."""
+    return f"fall of {1 - 2**-bits:.0%}" if bits >= 0 else f"rise of {2**-bits - 1:.0%}"
+
+
+def _shortfalls(counts: dict[str, int]) -> list[str]:
+    paper = design.SIZES["paper"]
+    return [f"{n} {name}, not {paper[name]:,}" for name, n in counts.items() if n != paper[name]]

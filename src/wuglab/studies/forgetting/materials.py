@@ -1,0 +1,53 @@
+"""Sentences of several genres, some to adapt to and some held out."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+TREEBANK = "ud-english-ewt"
+PHASES = ["prime", "test"]
+
+_SPLITS = {"train": "prime", "dev": "test", "test": "test"}
+_HELD_OUT_SHARE = 1 / 3
+_MARKED_OR_TOKENISED = re.compile(r"\{|\w (?:[.,;:!?](?: |$)|n't\b|'s\b)")
+
+
+def treebank_genres() -> pd.DataFrame:
+    """The training split to adapt to, and the other two held out: they share no document."""
+    rows = [
+        (sentence.sent_id.partition("-")[0], phase, sentence.text)
+        for split, phase in _SPLITS.items()
+        for sentence in wuglab.treebank(f"{TREEBANK}:{split}").query("position == 1").itertuples()
+        if not _MARKED_OR_TOKENISED.search(sentence.text)
+    ]
+    return pd.DataFrame(rows, columns=["genre", "phase", "sentence"])
+
+
+def texts(items: pd.DataFrame) -> pd.DataFrame:
+    """The sentences with their phases, less repeats, so that none is both learnt and held out."""
+    kept = items[~wuglab.unmark(items)["text"].duplicated()]
+    if kept["phase"].eq("").all():
+        own = kept.groupby("genre")["sentence"]
+        late = own.cumcount() + 1 > (1 - _HELD_OUT_SHARE) * own.transform("size")
+        kept = kept.assign(phase=np.where(late, "test", "prime"))
+    for genre in items["genre"].unique():
+        primes, tests = (kept["phase"][kept["genre"] == genre].eq(p).sum() for p in PHASES)
+        if not primes or not tests:
+            raise wuglab.WuglabError(
+                f"The genre {genre} has {primes} sentences to adapt to and {tests} to hold out, "
+                "repeats aside. It needs some of each."
+            )
+    if items["genre"].nunique() < 2:
+        raise wuglab.WuglabError("The table has one genre, and forgetting needs two. Add another.")
+    return kept[["genre", "phase", "sentence"]]
+
+
+def sample(
+    texts: pd.DataFrame, genre: str, n: int, random: np.random.Generator
+) -> list[pd.DataFrame]:
+    """Up to `n` of a genre's sentences to adapt to, and as many held out."""
+    parts = (texts[(texts["genre"] == genre) & (texts["phase"] == phase)] for phase in PHASES)
+    return [part.iloc[random.permutation(len(part))[:n]] for part in parts]

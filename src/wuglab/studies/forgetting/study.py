@@ -1,0 +1,223 @@
+"""Does a second genre erase the first? (van Schijndel & Linzen 2018)
+
+The model adapts to one genre and then to another. Held-out text of the first is scored each time.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from .materials import PHASES, TREEBANK, sample, texts, treebank_genres
+
+study = wuglab.Study(
+    "forgetting",
+    question="Does adapting to a second genre erase what the model learnt from the first?",
+    models=["openai-community/gpt2"],
+    needs=["predict", "adapt"],
+    materials=wuglab.Materials(
+        treebank_genres,
+        published=treebank_genres,
+        columns=["genre", "sentence"],
+        optional={"phase": ""},
+        levels={"phase": PHASES},
+    ),
+    published_models="a word-level LSTM",
+    references=[
+        "van Schijndel, M., & Linzen, T. (2018). A neural model of adaptation in reading. "
+        "Proceedings of EMNLP 2018.",
+        "Silveira, N., et al. (2014). A gold standard dependency corpus for English.",
+    ],
+)
+SENTENCES = {"quick": 30, "paper": 1000}
+QUICK_GENRES, FIRST_ADAPTATIONS = 6, 5
+STAGES = {"before": "before", "after_first": "after the first genre", "after_both": "after both"}
+CONTRASTS = {  # the stage that the paper found higher, then the lower
+    "learnt": ("before", "after_first"),
+    "forgotten": ("after_both", "after_first"),
+    "kept": ("before", "after_both"),
+}
+CLAIMS = {
+    "learnt": ("Adapting to a genre lowers its perplexity", "about 240 to 38"),
+    "forgotten": ("A second genre undoes part of that", "about 38 to 73"),
+    "kept": ("Perplexity stays below where it began", "about 240 to 73"),
+}
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(published=20, above=0)
+    """The learning rate. By default, that of the model's family."""
+    repeats: int | None = wuglab.setting(least=1)
+    """How many samples of each genre to adapt to. Default: enough for five first adaptations."""
+
+
+study.step(texts)
+
+
+@study.step
+def courses(
+    items: pd.DataFrame, texts: pd.DataFrame, settings: Settings, size: str, seed: int
+) -> Iterator[dict[str, Any]]:
+    """Every other genre follows each first one; in a quick run, one other, in rotation."""
+    genres, n = items["genre"].unique().tolist(), SENTENCES[size]
+    genres = genres[:QUICK_GENRES] if size == "quick" else genres
+    for repeat in range(1, 1 + (settings.repeats or math.ceil(FIRST_ADAPTATIONS / len(genres)))):
+        random = np.random.default_rng([abs(seed), repeat])
+        for place, first in enumerate(genres):
+            others = genres[place + 1 :] + genres[:place]
+            if size == "quick":
+                others = [others[(repeat - 1) % len(others)]]
+            seconds = pd.concat([sample(texts, other, n, random)[0] for other in others])
+            primes, held_out = sample(texts, first, n, random)
+            labels = {"repeat": repeat, "first": first}
+            yield labels | {"primes": primes, "seconds": seconds, "held_out": held_out}
+
+
+@study.measure(over="courses", passes={"primes": 10, "seconds": 10, "held_out": 4})
+def trials(
+    model: wuglab.Model,
+    primes: pd.DataFrame,
+    seconds: pd.DataFrame,
+    held_out: pd.DataFrame,
+    settings: Settings,
+) -> pd.DataFrame:
+    def scores() -> pd.DataFrame:  # by word, as the first has no score without a start token
+        words = wuglab.surprisal(held_out, model, correction=False).dropna(subset="surprisal")
+        return words.groupby("row")[["n_tokens", "surprisal"]].sum()
+
+    rows, parts = held_out[["sentence"]].join(scores().rename(columns={"surprisal": "before"})), []
+    with model.adapted(primes, lr=settings.lr):
+        rows["after_first"] = scores()["surprisal"]
+        for second, lessons in seconds.groupby("genre", sort=False):
+            with model.adapted(lessons, lr=settings.lr):
+                parts.append(rows.assign(second=second, after_both=scores()["surprisal"]))
+    return pd.concat(parts)[["second", "sentence", "n_tokens", *STAGES]]
+
+
+@study.table
+def perplexity(trials: pd.DataFrame) -> pd.DataFrame:
+    """Perplexity per token on held-out text of the first genre."""
+    grouped = trials.groupby(["model", "repeat", "first", "second"], sort=False)
+    sums = grouped[[*STAGES, "n_tokens"]].sum(min_count=1)
+    return 2 ** sums[list(STAGES)].div(sums["n_tokens"], axis=0)
+
+
+@study.step
+def adaptations(perplexity: pd.DataFrame) -> pd.DataFrame:
+    """Bits a token. Second genres that continue one first adaptation are averaged."""
+    name = perplexity["first"] + ", sample " + perplexity["repeat"].astype(str)
+    keys = [perplexity["model"], name.rename("observation")]
+    return np.log2(perplexity[list(STAGES)]).groupby(keys, sort=False).mean()
+
+
+@study.step
+def overall(adaptations: pd.DataFrame) -> pd.DataFrame:
+    return 2 ** adaptations.groupby("model", sort=False).mean()
+
+
+@study.table
+def estimates(adaptations: pd.DataFrame) -> pd.DataFrame:
+    parts = {name: adaptations[high] - adaptations[low] for name, (high, low) in CONTRASTS.items()}
+    return pd.concat(parts, names=["analysis"]).swaplevel(0, 1).to_frame("estimate")
+
+
+@study.figure
+def stages(perplexity: pd.DataFrame) -> alt.TopLevelMixin:
+    """Perplexity on held-out text of the first genre. A line is one pair of genres."""
+    pairs = perplexity.rename(columns=STAGES)
+    keys = ["model", "repeat", "first", "second"]
+    scale, upright = alt.Scale(type="log", nice=False, padding=12), alt.Axis(labelAngle=0)
+    return (
+        alt.Chart(pairs.melt(keys, var_name="stage", value_name="perplexity"))
+        .mark_line(point=True, strokeWidth=1.5, tooltip=True)
+        .encode(
+            x=alt.X("stage:N", sort=list(STAGES.values()), title=None, axis=upright),
+            y=alt.Y("perplexity:Q", title="Perplexity per token (log scale)", scale=scale),
+            color=alt.Color("first:N", title="First genre"),
+            detail=["repeat:N", "second:N"],
+        )
+        .properties(width=360, height=260)
+        .facet(alt.Facet("model:N", sort=None, title=None), columns=2)
+        .resolve_scale(y="independent")
+    )
+
+
+def claims(model: str, overall: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    for name, (text, published) in CLAIMS.items():
+        values = (overall.loc[model, stage] for stage in STAGES if stage in CONTRASTS[name])
+        observed = " to ".join(f"{value:.1f}" for value in values)
+        yield wuglab.Claim(
+            text, expect="positive", published=published, analysis=name, observed=observed
+        )
+
+
+study.test(
+    "estimate ~ 1",
+    on=estimates,
+    name="{analysis}",
+    unit="bits a token",
+    claim=claims,
+    figure=stages,
+)
+
+
+@study.text
+def answer(overall: pd.DataFrame) -> str:
+    parts = (
+        f"of {model} is {before:.1f} before adapting, {first:.1f} after that genre and "
+        f"{both:.1f} after a second genre too"
+        for model, before, first, both in overall.itertuples()
+    )
+    return f"On held-out text of a genre, the perplexity {'; that '.join(parts)}."
+
+
+@study.text
+def deviations(courses: list[dict[str, Any]], stimuli: str) -> Iterator[str]:
+    if stimuli != "own":
+        yield f"the genres of {TREEBANK}"
+    yield f"{_span(courses, 'primes')} sentences a genre"
+
+
+@study.text
+def notes(
+    items: pd.DataFrame, texts: pd.DataFrame, trials: pd.DataFrame, size: str
+) -> Iterator[str]:
+    if size == "quick":
+        pairs, genres = trials.groupby(["first", "second"]).ngroups, texts["genre"].nunique()
+        yield (
+            f"This quick run has {pairs} of {genres * (genres - 1)} ordered pairs of genres, and "
+            f"up to {SENTENCES['quick']} sentences a genre. So few may teach the model more about "
+            "lone sentences than about a genre. --size paper runs every pair, with up to "
+            f"{SENTENCES['paper']:,} sentences."
+        )
+    if repeated := len(items) - len(texts):
+        yield (
+            f"{repeated:,} repeats of earlier sentences were left out, so that no held-out "
+            "sentence is also adapted to."
+        )
+
+
+@study.text
+def methods(courses: list[dict[str, Any]], trials: pd.DataFrame, stimuli: str) -> str:
+    return (
+        f"The genres were {', '.join(trials['first'].unique())}"
+        f"{'' if stimuli == 'own' else f', from {TREEBANK} (Silveira et al., 2014)'}. For "
+        f"{trials.groupby(['first', 'second']).ngroups} ordered pairs of genres, the model adapted "
+        f"to {_span(courses, 'primes')} randomly drawn sentences of the first and then to a sample "
+        f"of the second. We scored {_span(courses, 'held_out')} held-out sentences of the first "
+        "genre, with the weights frozen, before adapting, after the first genre and after both. "
+        f"Each of the {len(courses)} adaptations to a first genre was one observation, averaged "
+        "over the second genres that followed it. Differences between stages in surprisal per "
+        "token were tested against zero. Perplexities are geometric means over those adaptations."
+    )
+
+
+def _span(courses: list[dict[str, Any]], part: str) -> str:
+    counts = [len(course[part]) for course in courses]
+    return " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))

@@ -1,0 +1,217 @@
+"""Does adapting improve the fit to reading times? (van Schijndel & Linzen 2018)
+
+The model reads the stories frozen and adapting, and both surprisals predict human reading times.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from . import figures, materials, regression
+from .materials import DOCUMENTARIES, FAIRY_TALES, PLACE, natural_stories
+from .perplexity import ALL, KEPT_SHARE, RESET, gains, passes, perplexity, words
+
+study = wuglab.Study(
+    "reading",
+    question="Does a model that adapts as it reads predict the text, and reading times, better?",
+    models=["openai-community/gpt2"],
+    needs=["predict", "adapt"],
+    materials=wuglab.Materials(
+        natural_stories,
+        published=natural_stories,
+        columns=["word", "story"],
+        optional={"story": "1", "genre": "", "sentence": "", "zone": np.nan, "reader": ""},
+        numbers=["rt", "zone"],
+    ),
+    published_models="a word-level LSTM",
+    references=[
+        "van Schijndel, M., & Linzen, T. (2018). A neural model of adaptation in reading. "
+        "Proceedings of EMNLP 2018.",
+        "Futrell, R., et al. (2021). The Natural Stories corpus.",
+    ],
+)
+GAINS = {
+    f"gain, {ALL}": ("Adapting lowers perplexity on the stories", "141.49 to 86.99"),
+    f"gain, {FAIRY_TALES}": ("It does so on the fairy tales", "160.05 to 86.47"),
+    f"gain, {DOCUMENTARIES}": ("It does so on the documentaries", "99.33 to 73.20"),
+    RESET: ("Resetting for each story keeps most of the gain", "little change"),
+}
+ALONE, ADAPTED, FROZEN = (f"published slope, {k}" for k in ("frozen alone", "adapted", "frozen"))
+SLOPES = {
+    ALONE: ("Frozen surprisal alone predicts reading times", "6.64 ms"),
+    ADAPTED: ("Adapted surprisal predicts reading times beyond frozen", "8.45 ms, t = 13.42"),
+    FROZEN: ("Beside it, frozen surprisal predicts nothing", "-0.89 ms, n.s."),
+}
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(published=20, above=0)
+    """The learning rate. By default, that of the model's family."""
+    frequency: str = "wordfreq"
+    """Word frequencies for the controlled regression: wordfreq, subtlex-us or a table."""
+    language: str = "en"
+    """The language of the stories, for wordfreq."""
+
+
+for step in (materials.readings, materials.texts, gains, regression.slopes):
+    study.step(step)
+for table in (perplexity, regression.comparisons, words, regression.times):
+    study.table(table)
+study.figure(figures.slopes)
+study.figure(figures.perplexity)
+
+
+@study.step
+def controls(texts: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    return regression.word_controls(texts, settings.frequency, settings.language)
+
+
+@study.measure(over=passes, by="reading", save=False)
+def scores(model: wuglab.Model, items: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    read = wuglab.adapt(
+        items, model, lr=settings.lr, words="word", group=["story", "sentence"], order="zone"
+    )
+    return read[[*PLACE, "surprisal", "adapted_surprisal"]]
+
+
+@study.table
+def estimates(gains: pd.DataFrame, slopes: pd.DataFrame) -> pd.DataFrame:
+    # A story is one adaptation, so gives one estimate of each kind.
+    rows = pd.concat([gains.assign(unit="bits a word"), slopes.assign(unit="ms")])
+    rows["family"] = np.where(rows["analysis"].isin([*GAINS, *SLOPES]), "claims", "others")
+    rows = rows.rename(columns={"story": "observation"}).dropna(subset="estimate")
+    return rows[["model", "analysis", "observation", "estimate", "unit", "family"]]
+
+
+def gain_claims(model: str, perplexity: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    rows = perplexity[perplexity["model"] == model].set_index("texts")
+    observed = {
+        f"gain, {row.Index}": f"{row.frozen:.1f} to {row.not_reset:.1f} ({row.reset:.1f} with "
+        "resetting)"
+        for row in rows.itertuples()
+    }
+    frozen, not_reset, reset = np.log(rows.loc[ALL, ["frozen", "not_reset", "reset"]].astype(float))
+    observed[RESET] = "there is one story, or no gain without resetting"
+    if rows.loc[ALL, "n_stories"] > 1 and not_reset < frozen:
+        observed[RESET] = f"{(frozen - reset) / (frozen - not_reset):.0%} of the gain is kept"
+    for analysis, (text, published) in GAINS.items():
+        claim = wuglab.Claim(text, expect="positive", published=published, analysis=analysis)
+        yield replace(claim, observed=observed.get(analysis, "no story has this genre"))
+
+
+def slope_claims(model: str, estimates: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    found = set(estimates.loc[estimates["model"] == model, "analysis"])
+    for analysis, (text, published) in SLOPES.items():
+        yield wuglab.Claim(
+            text,
+            expect="none" if analysis == FROZEN else "positive",
+            published=published,
+            analysis=analysis,
+            observed="" if analysis in found else "no story has enough reading times",
+        )
+
+
+for unit, claims, figure in [
+    ("bits a word", gain_claims, figures.perplexity),
+    ("ms", slope_claims, figures.slopes),
+]:
+    study.test(
+        "estimate ~ 1",
+        on=estimates,
+        name="{analysis}",
+        where={"unit": unit},
+        unit=unit,
+        keep="family",
+        family="{family}",
+        claim=claims,
+        figure=figure,
+    )
+for kind, variant in product(regression.CONTROLS, regression.VARIANTS):
+    name = f"{kind} regression, {variant}"
+    terms = [f"scale({column})" for column in regression.surprisals(kind, variant)]
+    fit = partial(study.test, on="times", term=terms, where={f"in_{kind}": True}, unit="ms")
+    fit(partial(regression.pooled, kind, variant), name=name, family="pooled", reml=False)
+    if variant != "adapted":
+        formula, family = partial(regression.by_story, kind, variant), f"{kind} {variant}"
+        fit(formula, name=f"{name}, story {{story}}", family=family, into="story_fits")
+
+
+@study.text
+def answer(perplexity: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
+    whole = perplexity[perplexity["texts"] == ALL]
+    falls = (f"from {r.frozen:.1f} to {r.not_reset:.1f} on {r.model}" for r in whole.itertuples())
+    yield f"Adapting takes perplexity {'; '.join(falls)}."
+    beyond = [
+        f"{row.estimate:.2f} ms on {row.model}"
+        + ("" if row.p_adjusted < 0.05 else ", which cannot be told from zero")
+        for row in tests[tests["analysis"] == ADAPTED].itertuples()
+    ]
+    if beyond:
+        yield (
+            "With frozen surprisal held constant, a standard deviation of adapted surprisal "
+            f"changes reading time by {'; '.join(beyond)}."
+        )
+
+
+@study.text
+def deviations(readings: pd.DataFrame, texts: pd.DataFrame) -> Iterator[str]:
+    yield "tested over stories"
+    if readings["reader"].eq("").all():
+        yield "mean times, not each reader's"
+    if len(texts) < (whole := readings.groupby(PLACE).ngroups):
+        yield f"{len(texts):,} of {whole:,} words"
+
+
+@study.text
+def notes(
+    readings: pd.DataFrame, words: pd.DataFrame, times: pd.DataFrame, story_fits: pd.DataFrame
+) -> Iterator[str]:
+    if (read := words.groupby(PLACE).ngroups) < (whole := readings.groupby(PLACE).ngroups):
+        yield f"This quick run read {read:,} of {whole:,} words. --size paper reads them all."
+    for model, own in words.groupby("model", sort=False):
+        r = own["surprisal"].corr(own["adapted_surprisal"])
+        yield f"Frozen and adapted surprisal correlate at r = {r:.3f} in {model}."
+    for (model, own), kind in product(times.groupby("model", sort=False), regression.CONTROLS):
+        if left_out := (~own[f"in_{kind}"]).sum():
+            yield (
+                f"For {model}, the {kind} regression leaves out {left_out:,} of {len(own):,} "
+                f"times that lack a predictor, such as a frequency. See in_{kind} in times.csv."
+            )
+    for row in story_fits[story_fits["estimate"].isna()].drop_duplicates("analysis").itertuples():
+        yield f"The {row.analysis} cannot be fitted for {row.model}, so gives no slopes."
+
+
+@study.text
+def methods(texts: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[str]:
+    yield (
+        f"The texts were {texts.groupby(['story', 'sentence']).ngroups:,} sentences "
+        f"({len(texts):,} words) from {texts['story'].nunique()} stories."
+    )
+    if stimuli != "own":
+        yield (
+            "They came from Natural Stories (Futrell et al., 2021). Its file of mean times lists "
+            "each one word early; we realigned them, which leaves a story's first word untimed."
+        )
+    yield (
+        "Each sentence was scored before its step. Word surprisal had the word-boundary "
+        "correction, and perplexity is per word. The model adapted afresh to each story, and "
+        "separately through all the stories, and through each genre, without a reset. Untrimmed "
+        "reading times were regressed on standardised word length, position in the sentence, "
+        "frozen surprisal and adapted surprisal (reset for each story), with random intercepts for "
+        "words and any readers; nested maximum-likelihood fits were compared by likelihood ratio. "
+        "A controlled regression added the word's Zipf frequency "
+        f"({Path(settings.frequency).name}), the log of its place in the story, and the previous "
+        "word's length, frequency and surprisals. Because the words of a story share one "
+        "adaptation, we also fitted the fixed effects to each story of at least "
+        f"{regression.MIN_WORDS} timed words by least squares, and the verdicts rest on t tests of "
+        "the stories' slopes and gains. Resetting was taken to keep most of the gain if the "
+        f"stories' gains exceeded {KEPT_SHARE:.0%} of the mean gain without it."
+    )

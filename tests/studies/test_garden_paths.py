@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from adaptation_designs import SMALL, needs, steps_of
+
+import wuglab
+from wuglab import WuglabError
+
+ITEMS = SMALL["garden-paths"]
+
+
+@pytest.mark.parametrize(
+    ("stimuli", "n_fillers"),
+    [("bundled", 80), pytest.param("published", 60, marks=needs("garden-paths"))],
+)
+def test_both_versions_of_an_item_have_the_same_three_word_region(stimuli, n_fillers):
+    rows = steps_of("garden-paths", stimuli, "paper")("regions")
+    assert rows["condition"].value_counts().tolist() == [n_fillers, 40, 40]
+    rows = rows.assign(words=wuglab.unmark(rows)["text"].str.split()).query("condition != 'filler'")
+    for _, pair in rows.sort_values("condition").groupby("item"):
+        ambiguous, unambiguous = (row.words[row.first - 1 : row.last] for row in pair.itertuples())
+        assert ambiguous == unambiguous
+        assert len(ambiguous) == 3
+        assert pair["first"].diff().iloc[1] == 2
+
+
+def test_a_trial_is_scored_after_the_trials_before_it_and_no_others(causal):
+    run = wuglab.study("garden-paths", causal, stimuli=ITEMS, lr=0.5)
+    lists = wuglab.counterbalance(ITEMS, reverse=True)
+    sentences = lists.query("list == '1 reversed b'")["sentence"]
+    last = run.tables["trials"].query("list == '1 reversed b'").iloc[-1]
+    with causal.adapted(sentences[: last["trial"] - 1].tolist(), lr=0.5):
+        plain = wuglab.surprisal(
+            pd.DataFrame({"sentence": [last["sentence"]]}), causal, by="role", spillover=2
+        )
+    assert (last["item_order"], last["region"]) == (4, plain["text"][0])
+    assert 3 * last["adapted_surprisal"] == pytest.approx(plain["surprisal"][0], abs=1e-3)
+    assert run.tables["tests"].set_index("analysis").loc["penalty slope", "df"] == 3
+
+
+def test_a_planted_slope_is_recovered_whatever_the_items_difficulty():
+    difficulty = np.random.default_rng(0).normal(10, 4, 40)
+    steps = steps_of("garden-paths", "bundled")
+    trials = wuglab.counterbalance(steps("regions"), reverse=True).query("condition != 'filler'")
+    order, ambiguous = trials.groupby("list").cumcount() + 1, trials["condition"] == "ambiguous"
+    frozen = difficulty[trials["item"].astype(int) - 1] + 3 * ambiguous
+    change = -(0.01 + 0.08 * ambiguous) * order
+    steps.known["trials"] = trials.assign(
+        model="m",
+        sequence=trials["direction"],
+        item_order=order,
+        surprisal=frozen,
+        adapted_surprisal=frozen + change,
+        change=change,
+    )
+    found = steps("estimates").groupby("analysis")["estimate"]
+    assert found.mean().to_dict() == pytest.approx(
+        {
+            "penalty slope": -0.08,
+            "unambiguous slope": -0.01,
+            "ambiguous slope": -0.09,
+            "frozen penalty": 3,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (ITEMS.drop(index=1), "row 1: item 1 has no unambiguous"),
+        (ITEMS.iloc[2:], "are 3 items"),
+        (ITEMS.replace({"unambiguous": "plain"}), "row 2: condition is 'plain'"),
+        (ITEMS.assign(sentence="It fell."), "not marked"),
+        (ITEMS.assign(sentence="{verb:Go} home."), "row 1: the verb is the first word"),
+        (ITEMS.assign(item=""), "row 1: item is empty"),
+    ],
+)
+def test_faulty_items_are_refused(frame, message):
+    with pytest.raises(WuglabError, match=message):
+        steps_of("garden-paths", frame)
