@@ -45,6 +45,11 @@ class Model(BaseModel):
         """Either "causal" or "masked"."""
         return "masked" if self.can("fill") else "causal"
 
+    @property
+    def default_lr(self) -> float:
+        """The rate at which it adapts unless given another: 0.02, or 20 for an LSTM."""
+        return self._default_rate
+
     @contextmanager
     def adapted(
         self,

@@ -59,6 +59,7 @@ def required_columns(materials: Materials) -> list[str]:
 def checked(materials: Materials, table: Table) -> Table:
     """The table with its declared columns in the study's spelling, as plain text or numbers."""
     crossed = factors(materials)
+    levelled = {name: own for name, own in materials.levels.items() if table.has(name)}
     table = _with_optional(table, materials)
     filler = np.zeros(len(table), dtype=bool)
     if materials.fillers:
@@ -68,7 +69,7 @@ def checked(materials: Materials, table: Table) -> Table:
     for column in _filled(materials):
         for index in np.flatnonzero(table.frame[column].eq("") & ~filler):
             raise table.error(index, f"{column} is empty or missing. Fill it in on every row.")
-    for column, levels in (dict(materials.levels) | crossed).items():
+    for column, levels in (levelled | crossed).items():
         table = table.with_columns(**{column: _spelt(table, column, levels, filler)})
     table = table.with_columns(**{column: table.numbers(column) for column in materials.numbers})
     if "sentence" in materials.columns:

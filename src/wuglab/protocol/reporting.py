@@ -1,5 +1,6 @@
 """What a study's run holds: its tables, figures and sentences."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -37,7 +38,7 @@ def outcome(
     figures = dict(_figures(study, values))
     results = wording.claim_sentences(claims) or wording.test_sentences(tests)
     counts = wording.tally(claims)
-    own = _said(study, "answer", values)
+    own = [_shortened(sentence, values) for sentence in _said(study, "answer", values)]
     answer = [*(own or results[: max(1, _ANSWER_SENTENCES - 1 - len(counts))]), *counts]
     captions = _CAPTIONS | {step.name: step.caption for step in study._tables if step.caption}
     return Outcome(
@@ -96,6 +97,13 @@ def _with_short_models(values: Values, name: str) -> Any:
     value, short = values(name), short_labels(values("models")["model"])
     labelled = isinstance(value, pd.DataFrame) and "model" in value
     return value.assign(model=value["model"].replace(short)) if labelled else value
+
+
+def _shortened(sentence: str, values: Values) -> str:
+    """So that a study's answer names the models as the tally beside it does."""
+    short = short_labels(values("models")["model"])
+    names = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
+    return re.sub(names, lambda name: short[name[0]], sentence)
 
 
 def _methods(study: Study, values: Values) -> Iterator[str]:
