@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wuglab.experiments.tune.experiment import tune
     from wuglab.materials.counterbalancing import counterbalance
     from wuglab.materials.datasets import data_file
+    from wuglab.materials.edits.table import edit_pronouns
     from wuglab.materials.frames import frequency, treebank, unmark
     from wuglab.materials.lexicon import Lexicon
     from wuglab.models.loading import load
@@ -62,6 +63,7 @@ __all__ = [
     "counterbalance",
     "data",
     "data_file",
+    "edit_pronouns",
     "factorial",
     "fit",
     "frequency",
@@ -98,6 +100,7 @@ _HOMES = {
     "counterbalance": "materials.counterbalancing",
     "data": "runs.table_functions",
     "data_file": "materials.datasets",
+    "edit_pronouns": "materials.edits.table",
     "factorial": "experiments.factorial.experiment",
     "fit": "runs.table_functions",
     "frequency": "materials.frames",

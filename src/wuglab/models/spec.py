@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from wuglab.errors import WuglabError, require_choice
+from wuglab.errors import WuglabError, require_choice, warn
 from wuglab.models.abilities import ABILITIES, require
 from wuglab.models.families import default_rate, loader
 from wuglab.models.origin import Origin
+from wuglab.models.training.precision import HALVES
 from wuglab.options import ModelOptions
 
 if TYPE_CHECKING:
@@ -102,6 +103,18 @@ def model_specs(
     for spec in specs:
         spec.require(*needs, purpose=purpose)
     return specs
+
+
+def split_precision(specs: list[ModelSpec]) -> tuple[list[ModelSpec], bool]:
+    """Read a 16-bit dtype as mixed precision: the weights load, and stay, in float32."""
+    if any(spec.dtype == "float16" for spec in specs):
+        warn("Gradients underflow in float16, so the tuning uses bfloat16 products instead.")
+    halves = [spec for spec in specs if spec.dtype in HALVES]
+    whole = [
+        replace(spec, dtype="float32") if spec in halves and spec.loaded is None else spec
+        for spec in specs
+    ]
+    return whole, bool(halves)
 
 
 def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:

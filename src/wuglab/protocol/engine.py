@@ -14,7 +14,7 @@ from wuglab.disk import file_checksum, noted_inputs
 from wuglab.errors import WuglabError, warn
 from wuglab.materials.origins import indexed, rows_of
 from wuglab.materials.tables import TableSource, read_table
-from wuglab.models.spec import ModelSource, model_specs
+from wuglab.models.spec import ModelSource, model_specs, split_precision
 from wuglab.protocol import checking, units
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.fingerprint import fingerprint
@@ -60,6 +60,7 @@ class Engine:
         baselines = {name: levels[0] for name, levels in factors(self.materials).items()}
         self.tester = Tester(study._correction, baselines)
         self.controls: dict[str, str] = {}  # a model -> its untrained copy
+        self.mixed_precision = False
 
     def read(self) -> pd.DataFrame:
         """The stimuli, checked and indexed by their rows in the file, without added columns."""
@@ -76,6 +77,8 @@ class Engine:
         study, seed = self.study, self.values("seed")
         sources = model or self._of_settings(study._models)
         specs = model_specs(sources, self.options, f"wuglab {command}", *study._needs)
+        if "tune" in study._needs:
+            specs, self.mixed_precision = split_precision(specs)
         try:
             with collected_warnings() as cautions:
                 self.read()
@@ -91,11 +94,12 @@ class Engine:
         measured = [(each.step.function, each.key, each.arguments) for _, each in work]
         inputs = {self.table.name: str(self.table.checksum)}
         inputs |= {file.name: file_checksum(file) for file in noted_inputs() if file not in known}
+        settings = {name: self.values(name) for name in given} | asdict(self.values("settings"))
         return Plan(
             command=command,
             title=study.question,
             seed=seed,
-            settings={name: self.values(name) for name in given} | asdict(self.values("settings")),
+            settings=settings | ({"mixed_precision": True} if self.mixed_precision else {}),
             inputs=inputs | {"@study.measure": fingerprint(measured, study._place.folder)},
             units=[
                 Unit(copies[spec.label] if measure.untrained else spec, each.key, each)
@@ -129,7 +133,7 @@ class Engine:
                 if name not in late:
                     self.values(name)
             return [
-                (measure, work)
+                (measure, replace(work, mixed_precision=self.mixed_precision))
                 for measure in study._measures
                 for work in units.works(study, measure, self.values, self.table)
             ]
@@ -158,7 +162,11 @@ class Engine:
         published = self._of_settings(self.study._published)
         same = self.materials.bundled is self.materials.published
         stimuli = "published" if same and values("stimuli") == "bundled" else values("stimuli")
-        differences = partial(deviations, self.study, values, published, stimuli)
+
+        def differences(model: str) -> list[str]:
+            found = deviations(self.study, values, published, stimuli, model)
+            return found + ["bfloat16 products in tuning"] * self.mixed_precision
+
         claims = judge(self.study, values, self.tester.rows, self.controls, differences)
         self._figures = dict(claims[["claim", "figure"]].dropna().to_numpy().tolist())
         return claims.drop(columns="figure")

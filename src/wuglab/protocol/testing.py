@@ -17,6 +17,7 @@ from wuglab.stats.corrections import adjust
 from wuglab.stats.equivalence import detectable_effect, equivalence_test
 from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.r_script import Refit
+from wuglab.stats.wording import describe_result
 
 _NUMBERS = ["estimate", "se", "df", "t", "p", "p_adjusted", "low", "high", "detectable"]
 _COLUMNS = ["model", "analysis", "term", *_NUMBERS[:5], "singular", "converged", *_NUMBERS[5:]]
@@ -32,7 +33,7 @@ class Tester:
         self._correction, self._baselines = correction, baselines
 
     def results(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
-        """A row a coefficient. Only the tested ones have `p_adjusted`."""
+        """A row a coefficient. Only the tested ones have `p_adjusted`, and `result` in words."""
         records: list[dict[str, Any]] = []
         for test in tests:
             found = list(self._records(test, values))
@@ -52,6 +53,8 @@ class Tester:
             if "bound" in table:
                 small = adjust(family["p_equivalence"], self._correction)
                 table.loc[family.index, "p_equivalence"] = small
+        worded = table[table["tested_term"]].to_dict("index")
+        table["result"] = pd.Series({i: _worded(row) for i, row in worded.items()}, dtype=str)
         return table
 
     def _records(self, test: Test, values: Values) -> Iterator[dict[str, Any]]:
@@ -125,3 +128,7 @@ class Tester:
                 small = equivalence_test(estimate, se, df, bound)
                 record |= {"bound": bound, "p_equivalence": small}
             yield record
+
+
+def _worded(row: Mapping[str, Any]) -> str:
+    return describe_result(row) if pd.notna(row["estimate"]) else "not tested"

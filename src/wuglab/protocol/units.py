@@ -13,6 +13,7 @@ from wuglab.errors import WuglabError
 from wuglab.materials.origins import rows_of
 from wuglab.materials.table import Table
 from wuglab.models.start import starting_with
+from wuglab.models.training.precision import tuning_with
 from wuglab.options import StartToken
 from wuglab.protocol.checking import needs, require_known
 from wuglab.protocol.declaration import Study
@@ -38,6 +39,7 @@ class Work:
     seed: int
     start_token: StartToken
     origin: Table  # of the stimuli, for messages
+    mixed_precision: bool = False
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -46,7 +48,11 @@ class Work:
     def __call__(self, job: Job) -> Tables:
         model = job.model
         own = {"model": model, "unit_seed": self.seed, "scratch": job.scratch}
-        with starting_with(self.start_token), rows_of(self.origin):
+        with (
+            starting_with(self.start_token),
+            tuning_with(self.mixed_precision),
+            rows_of(self.origin),
+        ):
             result = self.step((own | self.arguments).__getitem__)
         if not isinstance(result, Mapping):
             result = {self.gives[0]: result}

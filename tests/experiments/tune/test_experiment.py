@@ -4,8 +4,8 @@ import pytest
 import wuglab
 from wuglab.cli.main import main
 from wuglab.experiments.tune.corpus import read_corpus
-from wuglab.experiments.tune.experiment import _folder_names, split_precision
-from wuglab.models.spec import ModelSpec
+from wuglab.experiments.tune.experiment import _folder_names
+from wuglab.models.spec import ModelSpec, split_precision
 
 NOUNS = ["man", "woman", "dog", "child", "team", "king", "girl", "boy"]
 CORPUS = pd.DataFrame({"sentence": [f"The {a} saw the {b}." for a in NOUNS for b in NOUNS]})

@@ -5,16 +5,16 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Unpack
 
 from wuglab.disk import guarding_inputs
-from wuglab.errors import WuglabError, require_at_least, warn
+from wuglab.errors import WuglabError, require_at_least
 from wuglab.experiments.tune.corpus import Corpus, read_corpus
 from wuglab.experiments.tune.outcome import outcome
 from wuglab.materials.tables import TableSource
-from wuglab.models.spec import ModelSource, ModelSpec, model_specs
+from wuglab.models.spec import ModelSource, ModelSpec, model_specs, split_precision
 from wuglab.models.training.recipe import Recipe
 from wuglab.options import ExperimentOptions, refuse_unknown
 from wuglab.rendering.theme import short_labels
@@ -78,18 +78,6 @@ def plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, repeats: int, s
         workload=len(units) * tuning_workload(corpus.training, recipe),
         keeps=[f"{folder}/{file}" for *_, folder in tunings for file in _MODEL_FILES],
     )
-
-
-def split_precision(specs: list[ModelSpec]) -> tuple[list[ModelSpec], bool]:
-    """Read a 16-bit dtype as mixed precision: the weights load, and stay, in float32."""
-    if any(spec.dtype == "float16" for spec in specs):
-        warn("Gradients underflow in float16, so the tuning uses bfloat16 products instead.")
-    halves = [spec for spec in specs if spec.dtype in ("bfloat16", "float16")]
-    whole = [
-        replace(spec, dtype="float32") if spec in halves and spec.loaded is None else spec
-        for spec in specs
-    ]
-    return whole, bool(halves)
 
 
 def tuning_workload(sentences: Sequence[str], recipe: Recipe) -> int:
