@@ -22,6 +22,7 @@ def loaded(kind, name):
         ("causal", "falcon", "ablate"),  # its own kind of linear layer
         ("causal", "gemma3", "ablate"),  # a vision tower beside the language model
         ("masked", "deberta/relative", "adapt"),  # changes a layer's output in place
+        ("causal", "marian", "adapt tune"),  # fixed positions that are stored as weights
         ("causal", "whisper", "long_text attention tune"),  # a decoder's own names for its sizes
     ],
 )
@@ -70,7 +71,7 @@ def test_a_network_that_fails_or_draws_at_random_is_refused():
 @pytest.mark.parametrize(
     ("name", "title", "cause"),
     [
-        ("longformer", "attention", "not all its attention is weights from each token"),
+        ("longformer", "attention", "not all of it comes as weights from each token"),
         ("nystromformer", "ablate", "cannot ablate heads"),  # a convolution adds to the heads
         ("reformer", "adapt", "cannot be adapted"),
         ("reformer", "tune", "cannot be tuned"),

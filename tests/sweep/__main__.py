@@ -46,7 +46,10 @@ def examine(kind, name, folder):
         return {"load": f"{verdict}: the plain loop fails: {running.removeprefix('WRONG: ')}"}
     if not loaded:
         return {"load": loading}
-    found = {title: outcome(check, loaded[0], plain) for title, check in CHECKS.items()}
+    (model,) = loaded
+    if model.tokenizer.encode(TEXT) != plain.tokenizer.encode(TEXT):  # Qwen's class is forced on it
+        model = wuglab.load(model.network, tokenizer=plain.tokenizer)
+    found = {title: outcome(check, model, plain) for title, check in CHECKS.items()}
     return {"load": loading} | found
 
 

@@ -38,7 +38,7 @@ def agree(ours, plain, tolerance=BITS):
 
 
 def differ(changed, unchanged):
-    assert abs(changed - unchanged) > 2 * BITS, "the change is too small to check"
+    assert abs(np.subtract(changed, unchanged)).max() > 2 * BITS, "the change is too small to check"
 
 
 def surprisal(model, plain):
@@ -133,13 +133,16 @@ def patch(model, plain):
 
 def adapt(model, plain):
     """`adapt` scores within its own step, and `prime` scores inside `Model.adapted`."""
-    sentences = table(on_last_word(SHORT), on_last_word(TEXT))
-    scores = wuglab.adapt(sentences, model, lr=0.5, **_BY_ROLE)
-    expected = plain.stepped(SHORT, lr=0.5).word(TEXT, -1), plain.word(TEXT, -1)
-    agree(scores[["adapted_surprisal", "surprisal"]].iloc[1], expected)
+    sentences = table(on_last_word(SHORT), on_last_word(TEXT).replace("old", "{seen:old}"))
+    scores = wuglab.adapt(sentences, model, lr=0.5, **_BY_ROLE)[1:]
+    adapted, frozen = (
+        [p.word(TEXT, i) for i in (1, -1)] for p in (plain.stepped(SHORT, 0.5), plain)
+    )
+    agree(scores["adapted_surprisal"], adapted)
+    agree(scores["surprisal"], frozen)
     with model.adapted([SHORT], lr=0.5):
-        agree(wuglab.surprisal(sentences[1:], model, **_BY_ROLE)["surprisal"], expected[:1])
-    differ(*expected)
+        agree(wuglab.surprisal(sentences[1:], model, **_BY_ROLE)["surprisal"], adapted)
+    differ(adapted, frozen)
 
 
 def tune(model, plain):

@@ -11,7 +11,9 @@ from torch.overrides import TorchFunctionMode
 
 from sweep import tiny
 
-_OUTPUT = re.compile(r"\.(c_proj|o_proj|out_proj|out_lin|dense|o|Wo|o_net|out|wo|attn_sub_norm)$")
+_OUTPUT = re.compile(
+    r"\.(c_proj|o_proj(\.linear)?|out_proj|out_lin|dense|o|Wo|o_net|out|wo|attn_sub_norm)$"
+)
 _SOFTMAX = (torch.softmax, torch.Tensor.softmax, torch.nn.functional.softmax)
 
 
@@ -87,8 +89,9 @@ class Reference:
         found = {
             name: module
             for name, module in self.network.named_modules()
-            if re.search(rf"\.{layer}\..*(att|mixer|temporal)", name)
+            if re.search(rf"\.{layer}\..*(att|mixer|temporal)|attentions\.{layer}\.", name)
             and _OUTPUT.search(name)
+            and not any(module.children())
             and not re.search("vis|audio|image", name)
         }
         projection = found[min(found, key=lambda name: "sub_norm" not in name)]  # BitNet's is first

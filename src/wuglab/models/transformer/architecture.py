@@ -48,6 +48,12 @@ def longest_packable(network: PreTrainedModel) -> int:
     return min(window(network), getattr(config, "sliding_window", None) or window(network))
 
 
+def fixed_tables(network: PreTrainedModel) -> set[nn.Parameter]:
+    """Sinusoidal positions are stored as parameters, but are a formula and are never learnt."""
+    tables = (module for module in network.modules() if "Sinusoidal" in type(module).__name__)
+    return {parameter for table in tables for parameter in table.parameters()}
+
+
 def last_mixing_point(network: PreTrainedModel) -> nn.Module | None:
     """In a BERT, the module after which tokens no longer meet: unwanted ones can be dropped."""
     layers = getattr(getattr(network.base_model, "encoder", None), "layer", None)

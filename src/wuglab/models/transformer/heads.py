@@ -67,7 +67,7 @@ class HeadMap:
                 stack.enter_context(module.register_forward_hook(partial(note, name)))
             given = getattr(self._pass(self._sample(2)), "attentions", None) or ()
         if not found or sum(getattr(w, "ndim", 0) == 4 for w in given) > len(found):
-            raise self._unreadable("not all its attention is weights from each token to each token")
+            raise self._unreadable("not all of it comes as weights from each token to each token")
         for _, _, weights in found:
             if weights.shape[1] != self.runner.n_heads:
                 raise self._unreadable(f"not all its layers have {self.runner.n_heads} heads")
@@ -128,7 +128,7 @@ class HeadMap:
 
 
 def _weights_among(outputs: Any, sentences: int, length: int) -> Tensor | None:
-    for x in outputs[1:] if isinstance(outputs, tuple) else ():
+    for x in outputs[1:] if isinstance(outputs, tuple | list) else ():
         fits = isinstance(x, Tensor) and x.dim() == 4 and x.is_floating_point()
         if fits and (len(x), *x.shape[2:]) == (sentences, length, length):
             return x

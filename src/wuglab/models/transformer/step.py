@@ -20,7 +20,7 @@ from torch.nn import functional
 from wuglab.models.kernels import matmul_t, precise, replaced, without_dropout
 from wuglab.models.queries import Lesson
 from wuglab.models.stepping import FactoredGradient, Stepper, clipped
-from wuglab.models.transformer import forward
+from wuglab.models.transformer import architecture, forward
 from wuglab.models.transformer.layers import fused_activations, is_linear, weight_of
 from wuglab.models.transformer.projection import Projection
 
@@ -65,6 +65,8 @@ class FusedStepper(Stepper):
     def __init__(self, projection: Projection) -> None:
         network = projection.runner.network
         super().__init__(network)
+        fixed = architecture.fixed_tables(network)
+        self.parameters = [p for p in self.parameters if p not in fixed]
         self.projection, self.runner = projection, projection.runner
         self.classes = projection.classes
         self.kept: _Gradients = defaultdict(FactoredGradient)

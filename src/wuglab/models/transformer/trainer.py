@@ -12,6 +12,7 @@ from wuglab.models.kernels import replaced
 from wuglab.models.training.blocks import NO_LABEL, Part
 from wuglab.models.training.recipe import Recipe
 from wuglab.models.training.trainer import Trainer
+from wuglab.models.transformer.architecture import fixed_tables
 from wuglab.models.transformer.forward import Runner
 from wuglab.models.transformer.layers import fused_activations
 from wuglab.models.transformer.shortcuts import CpuKernels, only_at, spare_embedding_gradient
@@ -26,6 +27,8 @@ class TransformerTrainer(Trainer):
         super().__init__(runner.network, recipe, _CAUSAL_PASS if runner.causal else _MASKED_PASS)
         self.tokenizer = tokenizer
         self._inputs = runner.without_cache
+        for table in fixed_tables(self.network):
+            table.requires_grad_(False)
         require_gradients(runner, self.network.train(), "tuned")
         if self.device.type == "cpu":  # there, sdpa has no fast kernel with dropout
             self.network.set_attn_implementation("eager")

@@ -49,7 +49,8 @@ def require_gradients(runner: Runner, network: Any, purpose: str) -> None:
     ids = torch.tensor(runner.sample_ids(), device=network.device)
     with refusing(f"{runner.label} cannot be {purpose}"), torch.random.fork_rng(devices=[]):
         logits = network(input_ids=ids, **runner.without_cache).logits
-        torch.autograd.grad(logits.sum(), next(network.parameters()), allow_unused=True)
+        first = next(weight for weight in network.parameters() if weight.requires_grad)
+        torch.autograd.grad(logits.sum(), first, allow_unused=True)
 
 
 def _holds_nan(weight: Tensor) -> bool:
