@@ -44,7 +44,7 @@ def test_adapting_is_plain_sgd_at_20_on_each_sentence_and_its_end(shape, tmp_pat
         torch.testing.assert_close(
             model.network.state_dict(), network.state_dict(), atol=1e-3, rtol=0
         )
-    scores = wuglab.adapt(TABLE, model, by="sentence", lr=20)["surprisal"]
+    scores = wuglab.adapt(TABLE, model, by="sentence", lr=20)["adapted_surprisal"]
     assert scores.tolist() == pytest.approx(expected, abs=1e-3)
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from wuglab.models.kernels import matmul_t, precise
 
 _TOKENS_AT_ONCE = 2048
-_TILE_ROWS, _TILE_WORDS = 1024, 512  # a tile of logits stays in the processor's cache
+_TILE_ROWS, _TILE_WORDS = 2048, 1024  # a tile of logits stays in the processor's cache
 _SAFE_LOG = 60  # beyond it, a sum taken without subtracting the peak may have lost its terms
 _BITS_PER_NAT = 1 / math.log(2)
 
