@@ -21,7 +21,7 @@ from wuglab.rendering.theme import short_labels
 from wuglab.stats.wording import describe_p
 
 ROOT = Path(__file__).parents[1]
-_SUMMARIES = ("claims.csv", "tests.csv", "accuracy.csv")
+_SUMMARIES = ("claims.csv", "tests.csv", "accuracy.csv", "trained.csv", "correlations.csv")
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
@@ -56,8 +56,11 @@ def _command_line(record: dict[str, Any]) -> str:
     if words == ["suite"]:
         files = record["inputs"].keys()
         words += [name for name, known in DATASETS.items() if known.files.keys() == files] or files
-    for model in dict.fromkeys(model["model"] for model in record["models"]):
-        words += ["-m", model]
+    if words == ["train"]:  # its models are what it makes
+        words += record["inputs"]
+    else:
+        for model in dict.fromkeys(model["model"] for model in record["models"]):
+            words += ["-m", model]
     for key, value in record["settings"].items():
         flag = "--" + key.replace("_", "-")
         if flag not in flags or value is None or _texts(value) == _texts(flags[flag]):
@@ -128,9 +131,23 @@ def suites(published: str, *names: str, by: str = "suite") -> str:
     return f"{_markdown(shown.reset_index(names=by))}\n\n{_commands(names)}".strip()
 
 
+def trained(*names: str) -> str:
+    rows = pd.concat(_by_model(names, "trained.csv").values())
+    table = rows[["model"]].assign(**{"held-out perplexity": rows["perplexity"].map(_number)})
+    return f"{_markdown(table)}\n\n{_commands(names)}"
+
+
+def correlations(name: str) -> str:
+    table = pd.read_csv(ROOT / "results" / name / "correlations.csv", index_col="model")
+    words = table.pop("words").iloc[0]
+    return _markdown(table.map("{:.2f}".format).reset_index(names=f"r, over {words:,} words"))
+
+
 KINDS: dict[str, Callable[..., str]] = {
     "claims": claims,
     "suites": suites,
+    "trained": trained,
+    "correlations": correlations,
     "categories": lambda *names: suites(*names, by="category"),
 }
 
