@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from wuglab import Lexicon
 from wuglab.experiments.prime.design import read_design
-from wuglab.materials.generator import matched_sets
 from wuglab.materials.tables import read_table
 
 _TEMPLATES = {
@@ -21,7 +21,8 @@ _WORDS = {
 def stimuli(lists=1, primes=3, tests=3):
     frame = {"agent": "noun", "theme": "noun", "verb": "verb"}
     parts = [
-        matched_sets(_TEMPLATES, [frame], _WORDS[phase], n * lists, seed=0)
+        Lexicon(_WORDS[phase])
+        .sentences(_TEMPLATES, [frame], n * lists)
         .assign(phase=phase)
         .assign(list=lambda sets, n=n: ((sets["item"] - 1) // n + 1).astype(str))
         for phase, n in (("prime", primes), ("test", tests))
@@ -49,6 +50,7 @@ def simulated(design, gain, *, repeats=1, kinds=("intact",), model="m", noise=0.
                 primed.append(tests.assign(surprisal=2 * after, **labels))
     columns = ["model", "list", "row", "surprisal", "n_tokens"]
     return {
+        "models": pd.DataFrame({"model": [model], "kind": "causal", "lr": 0.02}),
         "frozen": frozen[columns],
         "primed": pd.concat(primed, ignore_index=True)[[*columns, *labels]],
     }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wuglab import charts
     from wuglab.experiments.factorial.experiment import factorial
     from wuglab.experiments.heads.experiment import heads
+    from wuglab.experiments.prime.declaration import Priming
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
     from wuglab.experiments.train.experiment import train
@@ -51,6 +52,7 @@ __all__ = [
     "Lexicon",
     "Materials",
     "Model",
+    "Priming",
     "Run",
     "Study",
     "WuglabError",
@@ -91,6 +93,7 @@ _HOMES = {
     "Lexicon": "materials.lexicon",
     "Materials": "protocol.materials",
     "Model": "models.model",
+    "Priming": "experiments.prime.declaration",
     "Run": "runs.run",
     "Study": "protocol.declaration",
     "adapt": "runs.table_functions",

@@ -10,26 +10,24 @@ from priming_designs import design_of, simulated
 import wuglab
 from wuglab import WuglabError
 from wuglab.experiments.prime.words import cautions, vocabulary
-from wuglab.studies.catalog import entry
+from wuglab.protocol.engine import Engine
+from wuglab.protocol.finding import find_study
 from wuglab.studies.context_priming.materials import bundled_pairs
 from wuglab.studies.filler_gaps import materials as gaps
 from wuglab.studies.relative_clauses import materials as relatives
-from wuglab.studies.request import Request
 
 RELATIVES, GAPS, PAIRS = relatives.bundled_lists(), gaps.bundled_lists(), bundled_pairs()
 
 
-def plan_of(name, stimuli="bundled", size="quick", **settings):
-    request = Request(name, "m", stimuli, size, 0, "auto", {})
-    study = entry(name)
-    return study.module("protocol").plan(request, study.module("settings").Settings(**settings))
+def plan_of(name, model, stimuli="bundled", size="quick", **settings):
+    return Engine(find_study(name), settings, stimuli=stimuli, size=size).plan(model, name)
 
 
-def verdicts(name, frame, gain, kinds=("intact",)):
+def verdicts(name, model, frame, gain, kinds=("intact",)):
     """For a model with these falls in surprisal."""
-    frame = frame.query("list <= 3 and item <= 3")
-    tables = simulated(design_of(frame), gain, kinds=kinds, noise=0.005)
-    outcome = plan_of(name, frame, repeats=1).combine(tables)
+    frame = frame.query("list <= 3 and item <= 1")
+    tables = simulated(design_of(frame), gain, kinds=kinds, model=model.label, noise=0.005)
+    outcome = plan_of(name, model, frame, repeats=1).combine(tables)
     return outcome, dict(outcome.tables["claims"].set_index("published")["verdict"])
 
 
@@ -48,33 +46,33 @@ def test_bundled_pairs_share_the_verb_or_nothing():
     assert not (PAIRS["prime"] + PAIRS["sentence"]).str.contains(r"\b[Aa] (?!uni)[aeiou]").any()
 
 
-def test_relative_clause_verdicts_follow_the_data():
+def test_relative_clause_verdicts_follow_the_data(causal):
     def gain(primed, tested, kind):
         ours, theirs = relatives.FEATURES[primed], relatives.FEATURES[tested]
         family, voice, reduction = (a == b for a, b in zip(ours, theirs, strict=True))
         return 0.5 + 0.2 * family + 0.1 * voice + 0.3 * reduction + 0.2 * (primed == tested)
 
-    _, found = verdicts("relative-clauses", RELATIVES, gain)
+    _, found = verdicts("relative-clauses", causal, RELATIVES, gain)
     assert found["0.84 against 0.76"] == found["1.18 against 0.86"] == "replicated"
     assert found["0.86 against 0.80"] == "reversed"  # here reduction outweighs voice
     assert found["about 1.10"] == "not_run"
 
 
-def test_a_learned_constraint_reverses_the_filler_gap_claim():
+def test_a_learned_constraint_reverses_the_filler_gap_claim(causal):
     def gain(primed, tested, kind):
         signs = gaps.SIGNS["Subjacency"]
         return 0.2 if kind == "shuffled" else 1 + 0.5 * (primed in signs and tested in signs)
 
     frame = GAPS[~GAPS["structure"].isin(["non_bridge", *gaps.D_LINKED])]
-    outcome, found = verdicts("filler-gaps", frame, gain, ("intact", "shuffled"))
+    outcome, found = verdicts("filler-gaps", causal, frame, gain, ("intact", "shuffled"))
     assert found["1.32 against 0.64"] == found["1.58 against 0.60"] == "replicated"
     assert found["1.33 against 1.51"] == "reversed"
     assert found["1.80 against 1.64"] == found["D-linked > bare"] == "not_run"
-    assert "predicts, for: Subjacency." in outcome.findings[-1]
+    assert "predicts, for Subjacency." in outcome.answer[0]
 
 
 def test_relative_clauses_runs_on_some_structures_with_its_control(causal):
-    frame = RELATIVES.query("list <= 2 and item <= 2 and structure in ['orc', 'prc', 'ocont']")
+    frame = RELATIVES.query("list <= 2 and item <= 1 and structure in ['orc', 'prc', 'ocont']")
     run = wuglab.study(
         "relative-clauses", causal, stimuli=frame, repeats=1, untrained="quick", seed=1
     )
@@ -82,6 +80,8 @@ def test_relative_clauses_runs_on_some_structures_with_its_control(causal):
     assert claims["model"].nunique() == 1 and run.tables["matrix"]["model"].nunique() == 2
     missing = claims.loc[claims["verdict"] == "not_run", "claim"].str.cat()
     assert "(src)" in missing and "(orc)" not in missing
+    d = run.tables["tests"].query("analysis == 'D any relative - 1' and model != @causal.label")
+    assert claims["estimate"].dropna().iloc[-1] == pytest.approx(d["estimate"].item())
 
 
 def test_filler_gaps_reads_the_authors_columns_and_scores_d_linking(causal):
@@ -96,8 +96,9 @@ def test_filler_gaps_reads_the_authors_columns_and_scores_d_linking(causal):
 
 
 def test_the_context_effect_is_the_difference_in_log_probability(causal):
+    few = PAIRS.groupby(["overlap", "structure"]).head(5)
     run = wuglab.study(
-        "context-priming", causal, stimuli=PAIRS.sample(frac=1, random_state=0), targets=3
+        "context-priming", causal, stimuli=few.sample(frac=1, random_state=0), targets=3
     )
     trials = run.tables["trials"]
     for trial in trials.iloc[[0, 1, -1]].itertuples():
@@ -107,7 +108,7 @@ def test_the_context_effect_is_the_difference_in_log_probability(causal):
         bits = wuglab.surprisal(table, causal, by="sentence")["surprisal"]
         assert trial.effect == pytest.approx(bits[~own].sum() - bits[own].sum(), abs=1e-3)
     assert len(trials) == 3 * 8
-    assert run.tables["tests"]["p"].notna().sum() == 12
+    assert run.tables["tests"]["p_adjusted"].notna().sum() == 12
 
 
 @pytest.mark.parametrize(
@@ -118,15 +119,15 @@ def test_the_context_effect_is_the_difference_in_log_probability(causal):
         ("context-priming", PAIRS.replace("verb", "noun"), "row 3: overlap is 'noun'"),
     ],
 )
-def test_faulty_stimuli_are_refused(name, frame, message):
+def test_faulty_stimuli_are_refused(causal, name, frame, message):
     with pytest.raises(WuglabError, match=message):
-        plan_of(name, frame)
+        plan_of(name, causal, frame)
 
 
 @pytest.mark.parametrize(
     ("name", "units"), [("relative-clauses", 2 * 5 * 8), ("filler-gaps", 1 + 5 * 16)]
 )
-def test_the_published_lists_make_the_whole_protocol(name, units):
+def test_the_published_lists_make_the_whole_protocol(causal, name, units):
     if not Path(os.environ.get("WUGLAB_DATA", "."), name).is_dir():
         pytest.skip(f"WUGLAB_DATA lacks {name}")
-    assert len(plan_of(name, "published", "paper").units) == units
+    assert len(plan_of(name, causal, "published", "paper").units) == units

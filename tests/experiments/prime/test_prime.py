@@ -1,6 +1,5 @@
 import io
 import os
-import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,7 +14,6 @@ from wuglab.cli.main import main
 from wuglab.experiments.prime.units import Procedure, priming_units
 from wuglab.materials.markup import parse_markup
 from wuglab.measures.adapt import choose_rate
-from wuglab.models.spec import ModelSpec
 from wuglab.studies.relative_clauses.materials import FEATURES, published_lists
 
 TABLE = stimuli()
@@ -104,11 +102,27 @@ def test_primes_that_overflow_the_window_are_refused(causal):
         wuglab.prime(table, causal, via="context", repeats=1)
 
 
-def test_frozen_scores_are_one_picklable_unit_a_list():
-    units = priming_units(design_of(stimuli(lists=2)), Procedure(repeats=2), ModelSpec("m"))
-    keys = [unit.key for unit in pickle.loads(pickle.dumps(units))]
-    assert len(set(keys)) == 2 + 2 * 3 * 2
-    assert [key for key in keys if key[0] == "frozen"] == [("frozen", "1"), ("frozen", "2")]
+def test_frozen_scores_are_one_unit_a_list():
+    units = list(priming_units(design_of(stimuli(lists=2)), Procedure(repeats=2)))
+    assert len(units) == 2 + 2 * 3 * 2
+    assert [unit["list"] for unit in units if "primed" not in unit] == ["1", "2"]
+
+
+def test_a_study_of_ones_own_tests_chosen_cells(causal):
+    study = wuglab.Study("own", question="Do clefts prime?", materials=wuglab.Materials(TABLE))
+    sample = {"without": ["passive"], "tests": 2}
+    priming = wuglab.Priming(study, lambda items: {"table": items, "repeats": 2, "sample": sample})
+
+    @priming.test(claim=wuglab.Claim("They do", analysis="clefts", expect="positive"))
+    def comparisons(mean):
+        yield "clefts", "main", {"on actives": mean([("cleft", "active")], "gain")}
+
+    tables = wuglab.study(study, causal).tables
+    gains = tables["trials"].query("primed == 'cleft' and tested == 'active'")["gain"]
+    assert len(gains) == 4
+    assert tables["claims"]["estimate"].item() == pytest.approx(gains.mean())
+    with pytest.raises(WuglabError, match=r"test_prime.py, line \d+: .* Did you mean mean"):
+        priming.figure(lambda means: {})
 
 
 @pytest.fixture(scope="module")

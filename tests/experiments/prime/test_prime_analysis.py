@@ -6,11 +6,11 @@ import pytest
 from priming_designs import design_of, simulated, stimuli
 from scipy.stats import ttest_1samp
 
+import wuglab
 from wuglab.experiments.prime.charts import distances
 from wuglab.experiments.prime.effects import Cells, adaptation_effect, ratio, trial_table
-from wuglab.experiments.prime.inference import Ledger
-from wuglab.experiments.prime.outcome import combine
-from wuglab.experiments.prime.units import Procedure
+from wuglab.experiments.prime.experiment import plan
+from wuglab.experiments.prime.observations import formula, rows_of_values
 
 STRUCTURES = ["active", "passive", "cleft"]
 
@@ -28,12 +28,22 @@ def observations(values):
     return pd.Series(values.ravel(), pd.MultiIndex.from_frame(frame))
 
 
+def estimate(values):
+    rows = rows_of_values(values)
+    return wuglab.fit(rows, formula(rows)).iloc[0]
+
+
+def outcome_of(frame, model, shuffled=False):
+    kinds = ("intact", "shuffled")[: 1 + shuffled]
+    tables = simulated(design_of(frame), kinship, kinds=kinds, model=model.label)
+    return plan(frame, model, {"repeats": 1, "shuffled": shuffled}).combine(tables)
+
+
 @pytest.fixture(scope="module")
-def planted():
+def planted(causal):
     frame = stimuli(lists=3)
-    design = design_of(frame.assign(voice=frame["structure"].replace({"cleft": "active"})))
-    tables = simulated(design, kinship, kinds=("intact", "shuffled"))
-    return combine(design, Procedure(shuffled=STRUCTURES), tables)
+    frame["voice"] = frame["structure"].replace({"cleft": "active"})
+    return outcome_of(frame, causal, shuffled=True)
 
 
 def test_planted_effects_are_recovered(planted):
@@ -59,7 +69,7 @@ def test_d_and_the_tree_follow_the_planted_classes(planted):
     assert (row["d"], row["d_kin"]) == pytest.approx((0.8 / 0.4, 0.6 / 0.4), abs=0.05)
     apart = distances(planted.tables["matrix"], STRUCTURES)
     assert apart.loc["active"].tolist() == pytest.approx([0, 0.6, 0.4], abs=0.02)
-    assert "m: the most alike structures are active and cleft." in planted.findings
+    assert "the most alike structures are active and cleft." in " ".join(planted.findings)
 
 
 def test_the_adaptation_effect_is_intercept_plus_residual():
@@ -75,7 +85,7 @@ def test_the_adaptation_effect_is_intercept_plus_residual():
 def test_the_run_is_the_observation():
     random = np.random.default_rng(0)
     values = random.normal(size=(5, 1)) + random.normal(0, 0.3, size=(5, 50))
-    found = Ledger().estimate("m", "a", observations(values))
+    found = estimate(observations(values))
     over_runs = ttest_1samp(values.mean(axis=1), 0)
     assert (found["t"], found["df"]) == pytest.approx((over_runs.statistic, 4), rel=1e-3)
 
@@ -87,7 +97,7 @@ def test_more_orders_of_one_list_do_not_hide_the_spread_of_its_sentences():
         [["1"], list("abcdefghij"), range(8)], names=["list", "run", "matched_set"]
     )
     values = pd.Series(np.tile(sentences, 10) + random.normal(0, 0.01, 80), index)
-    found = Ledger().estimate("m", "a", values)
+    found = estimate(values)
     assert found["se"] == pytest.approx(sentences.std(ddof=1) / 8**0.5, rel=0.02)
 
 
@@ -104,11 +114,10 @@ def test_cells_with_unequal_numbers_of_tests_keep_their_plain_means():
     assert dict(Cells.of(trials, "effect").values.mean()) == pytest.approx(dict(plain))
 
 
-def test_one_run_gives_means_and_says_that_it_cannot_test():
-    design = design_of(stimuli())
-    outcome = combine(design, Procedure(), simulated(design, kinship))
+def test_one_run_gives_means_and_says_that_it_cannot_test(causal):
+    outcome = outcome_of(stimuli(), causal)
     assert outcome.tables["matrix"]["effect"].notna().all()
     assert outcome.tables["matrix"]["low"].isna().all()
     assert outcome.tables["tests"]["p"].isna().all()
-    assert "One run allows no test" in outcome.findings[0]
+    assert "One run allows no test" in " ".join(outcome.findings)
     assert not outcome.files

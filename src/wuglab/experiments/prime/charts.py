@@ -6,11 +6,12 @@ import pandas as pd
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from wuglab.rendering.charts import heat_map, tooltips, with_short_models
-from wuglab.rendering.theme import INK, MUTED, PALETTE
+from wuglab.rendering.charts import heat_map, with_short_models
+from wuglab.rendering.theme import INK, PALETTE
 
 
-def matrix_chart(matrix: pd.DataFrame, measure: str) -> alt.TopLevelMixin:
+def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
+    """The effect of each structure's primes on each structure's test sentences."""
     return heat_map(
         matrix,
         x="tested",
@@ -18,52 +19,12 @@ def matrix_chart(matrix: pd.DataFrame, measure: str) -> alt.TopLevelMixin:
         value="effect",
         x_title="Tested on",
         y_title="Primed with",
-        value_title=measure,
+        value_title="Bits per token",
         diverging=bool((matrix["effect"] < 0).any()),
         labels=".2f",
         tooltip=["low", "high"],
         row=_models(matrix),
     )
-
-
-def means_chart(means: pd.DataFrame, title: str, baseline: float = 0) -> alt.TopLevelMixin:
-    """A dot and an interval for each `condition`, in a panel for each `group`."""
-    means = with_short_models(means)
-    models = list(means["model"].unique())
-    reach = [baseline, *means[["estimate", "low", "high"]].astype(float).stack().dropna()]
-    scale = alt.Scale(domain=[min(reach), max(reach)], padding=10, nice=True)
-    groups = list(means.groupby("group", sort=False))
-    panels = []
-    for name, own in groups:
-        axis = alt.Axis(title=title, grid=True, tickCount=5)
-        if name != groups[-1][0]:
-            axis = alt.Axis(
-                title=None, grid=True, tickCount=5, labels=False, ticks=False, domain=False
-            )
-        panel = _panel(own, models, alt.X("estimate:Q", scale=scale, axis=axis), baseline)
-        panels.append(panel.properties(title=alt.Title(name, fontSize=11, frame="group", offset=2)))
-    return alt.vconcat(*panels, spacing=8)
-
-
-def _panel(means: pd.DataFrame, models: list[str], x: alt.X, baseline: float) -> alt.LayerChart:
-    conditions = list(means["condition"].unique())
-    legend = alt.Legend(title=None, orient="top") if len(models) > 1 else None
-    base = alt.Chart().encode(
-        y=alt.Y(
-            "condition:N", sort=conditions, title=None, axis=alt.Axis(ticks=False, domain=False)
-        ),
-        yOffset=alt.YOffset("model:N", scale=alt.Scale(domain=models)),
-        color=alt.Color("model:N", scale=alt.Scale(domain=models), legend=legend),
-        tooltip=tooltips(means, means),
-    )
-    line = alt.Chart().transform_aggregate(rows_="count()")
-    layers = [
-        base.mark_point(filled=True, size=60, opacity=1).encode(x=x),
-        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
-        line.mark_rule(color=MUTED, strokeDash=[3, 3]).encode(x=alt.datum(baseline)),
-    ]
-    height = len(conditions) * (8 + 10 * len(models))
-    return alt.layer(*layers, data=means).properties(width=380, height=height)
 
 
 def tree_chart(matrix: pd.DataFrame, structures: list[str]) -> alt.TopLevelMixin:

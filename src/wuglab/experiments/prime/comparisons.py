@@ -1,76 +1,116 @@
 """The comparisons that any priming design allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 
 import pandas as pd
 
 from wuglab.experiments.prime.design import Design
-from wuglab.experiments.prime.effects import Effects, crossing, diagonal, ratio
-from wuglab.experiments.prime.inference import Comparison, Ledger
+from wuglab.experiments.prime.effects import Cell, Means
+from wuglab.experiments.prime.observations import Conditions
+from wuglab.experiments.prime.units import Setup
 
 OVERALL = "same against different"
 BY_PRIME, BY_TEST, CLASSES, SHUFFLED = "by prime", "by test", "classes", "shuffled"
-CLASS_COLUMNS = ["model", "column", "class", "members", "others", "d", "low", "high", "d_kin"]
 
 
-def on_both_sides(design: Design) -> list[str]:
-    return [name for name in design.primed if name in design.tested]
+def comparisons(mean: Means, priming: Setup) -> Iterator[tuple[str, str, Conditions]]:
+    design = priming.design
+    families = {
+        "overall": _overall(mean, design),
+        BY_TEST: same_and_different(mean, priming),
+        BY_PRIME: _by_prime(mean, design) if priming.procedure.via == "weights" else {},
+        CLASSES: _by_class(mean, design),
+        SHUFFLED: shuffled(mean, priming),
+    }
+    for family, analyses in families.items():
+        yield from ((name, family, conditions) for name, conditions in analyses.items())
 
 
-def overall(design: Design, effects: Effects) -> Iterator[Comparison]:
-    structures = on_both_sides(design)
-    if structures and len(design.primed) > 1:
-        same = effects.gain.mean(diagonal(structures))
-        different = effects.gain.mean(crossing(design.primed, structures, own=False))
-        yield Comparison(OVERALL, {"same": same, "different": different}, "overall")
+def same_and_different(mean: Means, priming: Setup) -> dict[str, Conditions]:
+    """Each structure's tests after primes of the same structure and of a different one."""
+    design = priming.design
+    names = design.on_both_sides if len(design.primed) > 1 else []
+    return {f"tested {name}": _after_own_or_others(mean, design, [name]) for name in names}
 
 
-def by_test(design: Design, effects: Effects) -> Iterator[Comparison]:
-    """The same test sentences, after their own structure's primes and after the others'."""
-    for name in on_both_sides(design) if len(design.primed) > 1 else ():
-        same = effects.gain.mean(diagonal([name]))
-        different = effects.gain.mean(crossing(design.primed, [name], own=False))
-        yield Comparison(f"tested {name}", {"same": same, "different": different}, BY_TEST)
-
-
-def by_prime(design: Design, effects: Effects) -> Iterator[Comparison]:
-    """The same adapted model, on its own structure's tests and on the others'."""
-    for name in on_both_sides(design) if len(design.tested) > 1 else ():
-        same = effects.effect.mean(diagonal([name]))
-        different = effects.effect.mean(crossing([name], design.tested, own=False))
-        yield Comparison(f"primed {name}", {"same": same, "different": different}, BY_PRIME)
-
-
-def against_shuffled(design: Design, effects: Effects) -> Iterator[Comparison]:
-    for name in design.primed:
-        cells = crossing([name], [name] if name in design.tested else design.tested)
-        shuffled = effects.shuffled_gain.mean(cells)
-        if shuffled.notna().any():
-            conditions = {"intact": effects.gain.mean(cells), "shuffled": shuffled}
-            yield Comparison(f"shuffled {name}", conditions, SHUFFLED)
-
-
-def by_class(design: Design, effects: Effects) -> Iterator[Comparison]:
-    """Without a structure's priming of itself, which would favour any class whatever."""
-    for column, name, members, others in _classes(design):
-        conditions = {
-            "other members": effects.effect.mean(crossing(members, members, own=False)),
-            "non-members": effects.effect.mean(crossing(members, others)),
+def shuffled(mean: Means, priming: Setup) -> dict[str, Conditions]:
+    """Each structure's tests after its primes, intact and with their words shuffled."""
+    found: dict[str, Conditions] = {}
+    tested = priming.design.tested
+    for name in priming.procedure.shuffled:
+        cells = list(product([name], [name] if name in tested else tested))
+        found[f"shuffled {name}"] = {
+            "intact": mean(cells, "gain"),
+            "shuffled": mean(cells, "shuffled"),
         }
-        yield Comparison(f"class {column} = {name}", conditions, CLASSES)
+    return found
 
 
-def class_table(design: Design, effects: Effects, ledger: Ledger) -> pd.DataFrame:
-    """D: the effect of a class's primes on its members over that on non-members."""
-    rows = []
-    for column, name, members, others in _classes(design):
-        inside = effects.effect.mean(crossing(members, members))
-        kin = effects.effect.mean(crossing(members, members, own=False))
-        outside = effects.effect.mean(crossing(members, others))
-        d = ledger.estimate(effects.model, f"D: {column} = {name}", ratio(inside, outside))
-        numbers = (inside.mean(), outside.mean(), d["estimate"], d["low"], d["high"])
-        rows.append((effects.model, column, name, *numbers, ratio(kin, outside).mean()))
-    return pd.DataFrame(rows, columns=CLASS_COLUMNS)
+def classes(mean: Means, priming: Setup) -> Mapping[str, Conditions]:
+    """D for each class. Above 1, its primes favour its members."""
+    found: dict[str, dict[str, pd.Series]] = {}
+    for column, name, members, others in _classes(priming.design):
+        d = mean(product(members, members), over=product(members, others))
+        found.setdefault(column, {})[name] = d
+    return found
+
+
+def class_table(
+    priming: Setup, priming_means: Mapping[str, Means], intervals: pd.DataFrame
+) -> pd.DataFrame:
+    """D is the effect of a class's primes on its members over their effect on non-members. d_kin
+    leaves out each structure's priming of itself."""
+    rows, groups = [], list(_classes(priming.design))
+    for (model, mean), (column, name, members, others) in product(priming_means.items(), groups):
+        outside = list(product(members, others))
+        kin = mean(_across(members, members), over=outside)
+        means = (mean(product(members, members)), mean(outside), kin)
+        rows.append((model, column, name, *(values.mean() for values in means)))
+    keys = ["model", "column", "class"]
+    table = pd.DataFrame(rows, columns=[*keys, "members", "others", "d_kin"])
+    names = {"group": "column", "condition": "class", "estimate": "d"}
+    table = table.merge(intervals.query("part == 'classes'").rename(columns=names), "left", keys)
+    return table[[*keys, "members", "others", "d", "low", "high", "d_kin"]]
+
+
+def _overall(mean: Means, design: Design) -> dict[str, Conditions]:
+    compared = design.on_both_sides and len(design.primed) > 1
+    return {OVERALL: _after_own_or_others(mean, design, design.on_both_sides)} if compared else {}
+
+
+def _after_own_or_others(mean: Means, design: Design, tested: Sequence[str]) -> Conditions:
+    """The sentences are the same on both sides, so the gain needs no correction."""
+    return {
+        "same": mean([(name, name) for name in tested], "gain"),
+        "different": mean(_across(design.primed, tested), "gain"),
+    }
+
+
+def _by_prime(mean: Means, design: Design) -> dict[str, Conditions]:
+    """The same adapted model, on its own structure's tests and on the others'."""
+    return {
+        f"primed {name}": {
+            "same": mean([(name, name)]),
+            "different": mean(_across([name], design.tested)),
+        }
+        for name in (design.on_both_sides if len(design.tested) > 1 else ())
+    }
+
+
+def _by_class(mean: Means, design: Design) -> dict[str, Conditions]:
+    """Without a structure's priming of itself, which would favour any class whatever."""
+    return {
+        f"class {column} = {name}": {
+            "other members": mean(_across(members, members)),
+            "non-members": mean(product(members, others)),
+        }
+        for column, name, members, others in _classes(design)
+    }
+
+
+def _across(primed: Iterable[str], tested: Iterable[str]) -> list[Cell]:
+    return [(p, t) for p, t in product(primed, tested) if p != t]
 
 
 def _classes(design: Design) -> Iterator[tuple[str, str, list[str], list[str]]]:

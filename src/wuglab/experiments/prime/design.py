@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from math import inf
 
 import pandas as pd
 
@@ -34,6 +36,10 @@ class Design:
     def tested(self) -> list[str]:
         return self._structures("test")
 
+    @property
+    def on_both_sides(self) -> list[str]:
+        return [name for name in self.primed if name in self.tested]
+
     def phase(self, phase: str) -> pd.DataFrame:
         return self.entries[self.entries["phase"] == phase]
 
@@ -52,15 +58,19 @@ class Design:
         """The number of sentences of each list and structure."""
         return self.phase(phase).groupby(["list", "structure"]).size()
 
-    def first(self, *, lists: int, primes: int, tests: int) -> Design:
+    def sample(
+        self,
+        *,
+        lists: int | None = None,
+        primes: float = inf,
+        tests: float = inf,
+        without: Collection[str] = (),
+    ) -> Design:
         """The first few lists, with the first few primes and tests of each structure."""
         entries = self.entries[self.entries["list"].isin(self.lists[:lists])]
         place = entries.groupby(["list", "phase", "structure"]).cumcount()
         limit = entries["phase"].map({"prime": primes, "test": tests})
-        return Design(self.table, entries[place < limit])
-
-    def without(self, structure: str) -> Design:
-        return Design(self.table, self.entries[self.entries["structure"] != structure])
+        return Design(self.table, entries[(place < limit) & ~entries["structure"].isin(without)])
 
     def classes(self) -> dict[str, dict[str, str]]:
         """For each extra column that groups the structures, each structure's value in it."""
@@ -77,8 +87,16 @@ class Design:
         return [name for name in self.entries["structure"].unique() if name in present]
 
 
-def read_design(table: Table, role: str | None = None) -> Design:
+def read_design(table: Table, role: str | None = None, structures: Collection[str] = ()) -> Design:
+    """`structures`, if given, are the only ones allowed."""
     table.require(*COLUMNS)
+    for index, name in enumerate(table.items("structure") if structures else ()):
+        if name not in structures:
+            raise table.error(
+                index,
+                f"the structure is {name!r}, and this study's are {listing(structures, 20)}. "
+                "For structures of your own, use wuglab prime.",
+            )
     sentences = read_marked(table)
     entries = pd.DataFrame(
         {

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from wuglab.errors import require_choice
 from wuglab.experiments.prime.design import Design
 from wuglab.runs.plan import Tables
 
@@ -79,36 +80,30 @@ class Cells:
         return self.values[present].mean(axis=1)
 
 
-@dataclass(frozen=True, eq=False)
-class Effects:
-    """All that one model gave."""
+class Means:
+    """All that one model gave. Called with cells, it gives their mean in each observation."""
 
-    model: str
-    effect: Cells
-    gain: Cells  # uncorrected, for comparisons on the same test sentences
-    shuffled_gain: Cells
-    frozen: Cells
+    def __init__(self, trials: pd.DataFrame) -> None:
+        intact, shuffled = (trials[trials["primes"] == kind] for kind in ("intact", "shuffled"))
+        effect, gain, frozen = (Cells.of(intact, m) for m in ("effect", "gain", "surprisal"))
+        control = Cells.of(shuffled, "gain") if len(shuffled) else Cells(gain.values.iloc[:, :0])
+        self._measures = {"effect": effect, "gain": gain, "shuffled": control, "frozen": frozen}
 
-    @classmethod
-    def by_model(cls, trials: pd.DataFrame) -> list[Effects]:
-        found = []
-        for model, own in trials.groupby("model", sort=False):
-            intact, shuffled = (own[own["primes"] == kind] for kind in ("intact", "shuffled"))
-            effect, gain, frozen = (Cells.of(intact, m) for m in ("effect", "gain", "surprisal"))
-            control = (
-                Cells.of(shuffled, "gain") if len(shuffled) else Cells(gain.values.iloc[:, :0])
-            )
-            found.append(cls(str(model), effect, gain, control, frozen))
-        return found
+    def __call__(
+        self, cells: Iterable[Cell], of: str = "effect", *, over: Iterable[Cell] | None = None
+    ) -> pd.Series:
+        require_choice("of", of, self._measures)
+        values = self._measures[of].mean(cells)
+        if of == "frozen":
+            values = _by_set(values)
+        return values if over is None else ratio(values, self(over, of))
 
 
-def crossing(primed: Iterable[str], tested: Sequence[str], *, own: bool = True) -> list[Cell]:
-    """Every pairing; without a structure's pairing with itself unless `own`."""
-    return [(p, t) for p in primed for t in tested if own or p != t]
-
-
-def diagonal(structures: Iterable[str]) -> list[Cell]:
-    return [(name, name) for name in structures]
+def _by_set(values: pd.Series) -> pd.Series:
+    """Where nothing was primed, each matched set is an observation of its own."""
+    once = values.rename("value").reset_index().drop_duplicates("matched_set")
+    once["run"] = "set " + once["matched_set"].astype(str)
+    return once.set_index(_OBSERVATION)["value"]
 
 
 def ratio(members: pd.Series, others: pd.Series) -> pd.Series:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
-from math import inf
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from wuglab.disk import guarding_inputs
-from wuglab.errors import WuglabError, require_choice, warn
-from wuglab.experiments.prime.design import COLUMNS, read_design
-from wuglab.experiments.prime.outcome import combine
-from wuglab.experiments.prime.units import Procedure, priming_units, settle_repeats, workload
+from wuglab.errors import warn
+from wuglab.experiments.prime.design import COLUMNS
+from wuglab.experiments.prime.outcome import priming_study, without_claims
 from wuglab.experiments.prime.words import cautions
-from wuglab.materials.tables import Table, TableSource, read_table
-from wuglab.models.families import DEFAULT_RATE
+from wuglab.materials.tables import TableSource, read_table
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.models.start import require_start_token
 from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
+from wuglab.protocol.engine import Engine
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, checksums
 from wuglab.runs.run import Run
@@ -48,53 +46,38 @@ def prime(
     default is that of each model's family: 0.02, or 20 for an LSTM.
     """
     refuse_unknown(options, ExperimentOptions)
-    require_choice("via", via, ("weights", "context"))
     require_start_token(start_token)
-    if via == "context" and (lr not in (None, DEFAULT_RATE) or held_out is not None):
-        raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
-    text = rate_text(lr, held_out)
-    needs = ["adapt"] if via == "weights" else []
-    models = model_specs(model, options, "priming through weights", *needs)
-    models += [spec.untrained(seed) for spec in models if untrained]
+    keywords = {"via": via, "lr": lr, "held_out": held_out, "repeats": repeats, "role": role}
+    keywords |= {"shuffled": shuffled, "untrained": untrained}
+    return execute(plan(table, model, keywords, seed, start_token, options), options)
+
+
+def plan(
+    table: TableSource,
+    model: ModelSource | Sequence[ModelSource],
+    keywords: Mapping[str, Any],
+    seed: int = 0,
+    start_token: StartToken = "auto",
+    options: Mapping[str, Any] = {},
+) -> Plan:
+    """The engine's plan, with the settings and the tables of `prime`."""
+    weights = keywords.get("via", "weights") == "weights"
+    models = model_specs(model, options, "priming through weights", *["adapt"] * weights)
+    stimuli = read_table(table, options, required=COLUMNS)
+    study = priming_study(keywords, weights)
+    engine = Engine(study, {}, stimuli=stimuli, seed=seed, start_token=start_token, options=options)
+    planned = engine.plan(model, "prime")
+    setup = engine.values("priming")
+    for caution in cautions(setup.design):
+        warn(caution)
+    lr = setup.procedure.lr
     if lr is None and len(rates := {spec.default_rate() for spec in models}) == 1:
         lr = rates.pop()
-
-    design = read_design(read_table(table, options, required=COLUMNS), role)
-    if via == "context" and len(design.primed) < 2:
-        raise WuglabError(
-            "--via context compares a structure's primes with the other structures', and "
-            f"{design.table.name} has primes of {design.primed[0]} only. Add another structure."
-        )
-    for caution in cautions(design):
-        warn(caution)
-    repeats = settle_repeats(design, repeats)
-    controlled = tuple(design.primed) if shuffled else ()
-    procedure = Procedure(via, lr, text, repeats, role, controlled, seed, start_token)
-
-    settings = {
-        "via": via,
-        "lr": lr if via == "weights" else None,
-        "repeats": repeats,
-        "role": role,
-    }
-    settings |= {"shuffled": shuffled, "untrained": untrained, "start_token": start_token}
-    plan = Plan(
-        command="prime",
-        title="Structural priming",
-        seed=seed,
-        settings=settings,
-        inputs=checksums(design.table, text),
-        units=[unit for spec in models for unit in priming_units(design, procedure, spec)],
-        combine=partial(combine, design, procedure),
-        workload=len(models) * workload(design, procedure),
+    settings = {name: value for name, value in keywords.items() if name != "held_out"}
+    settings |= {"lr": lr if weights else None, "repeats": setup.procedure.repeats}
+    return replace(
+        planned,
+        settings=settings | {"start_token": start_token},
+        inputs=checksums(stimuli, setup.procedure.held_out),
+        combine=lambda measured: without_claims(planned.combine(measured)),
     )
-    return execute(plan, options)
-
-
-def rate_text(lr: Any, held_out: TableSource | None) -> Table | None:
-    """Check the rate, and read the text that chooses it, if any."""
-    if lr not in ("auto", None) and not (isinstance(lr, int | float) and 0 <= lr < inf):
-        raise WuglabError(f"lr must be auto or a number from 0 up, such as 0.02, not {lr!r}.")
-    if (lr == "auto") != (held_out is not None):
-        raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or neither.")
-    return None if held_out is None else read_table(held_out)

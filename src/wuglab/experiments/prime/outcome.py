@@ -1,76 +1,73 @@
-"""The findings, tables and figures of `prime`."""
+"""`prime` as a study: its comparisons, figures and findings."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
 
 from wuglab.errors import listing
 from wuglab.experiments.prime import comparisons as compare
-from wuglab.experiments.prime.analysis import CAPTIONS, GAIN, PRASAD, SINCLAIR, Analysis, groups_of
-from wuglab.experiments.prime.charts import distances, means_chart
-from wuglab.experiments.prime.design import Design
-from wuglab.experiments.prime.effects import Effects
-from wuglab.experiments.prime.inference import Comparison, describe
-from wuglab.experiments.prime.units import Procedure
+from wuglab.experiments.prime.charts import distances
+from wuglab.experiments.prime.declaration import Priming
+from wuglab.experiments.prime.design import COLUMNS
+from wuglab.experiments.prime.units import Setup
+from wuglab.protocol.declaration import Study
+from wuglab.protocol.materials import Materials
 from wuglab.rendering.cells import decimals_for, number_text
 from wuglab.rendering.theme import short_labels
-from wuglab.runs.plan import Figure, Outcome, Tables
+from wuglab.runs.plan import Outcome
+from wuglab.stats.wording import describe_result
 
 _ALPHA = 0.05
 _SAME_OR_DIFFERENT = "Do primes help sentences of their own structure more than other primes do?"
 _HOW_MUCH = "How much do the primes change the surprisal of the test sentences?"
-_CLASSES = (
-    "D is the effect of a class's primes on its members over their effect on non-members. d_kin "
-    "leaves out each structure's priming of itself."
+_GAIN = "Fall in surprisal (bits per token)"
+_PRASAD = (
+    "Prasad, G., van Schijndel, M., & Linzen, T. (2019). Using priming to uncover the organization "
+    "of syntactic representations in neural language models. CoNLL."
+)
+_SINCLAIR = (
+    "Sinclair, A., Jumelet, J., Zuidema, W., & Fernández, R. (2022). Structural persistence in "
+    "language models: Priming as a window into abstract language representations. TACL, 10."
 )
 
 
-def combine(design: Design, procedure: Procedure, tables: Tables) -> Outcome:
-    analysis = Analysis(design, procedure, tables)
-    weights = procedure.via == "weights"
-    tests = analysis.tests(partial(_comparisons, design, weights))
+def priming_study(keywords: Mapping[str, Any], weights: bool) -> Study:
+    study = Study(
+        "prime",
+        question="Structural priming",
+        materials=Materials(columns=COLUMNS),
+        references=_PRASAD if weights else _SINCLAIR,
+    )
+    priming = Priming(study, lambda items: {"table": items, **keywords})
+    priming.test(compare.comparisons)
+    priming.figure(compare.same_and_different, title=_GAIN)
+    priming.figure(compare.shuffled, title=_GAIN)
+    study.text(lambda tests: _answer(_overall(tests)), name="answer")
+    study.text(_findings, name="findings")
     # In context an effect is relative to the other primes, so a ratio of two has no meaning.
-    classes = pd.DataFrame(columns=compare.CLASS_COLUMNS)
     if weights:
-        parts = [compare.class_table(design, each, analysis.ledger) for each in analysis.effects]
-        classes = pd.concat(parts, ignore_index=True)
-    figures = analysis.figures(
-        same_and_different=analysis.means_figure(
-            lambda each: groups_of(compare.by_test(design, each)),
-            "Each structure's tests after primes of the same structure and of a different one.",
-            GAIN,
-        ),
-        shuffled=analysis.means_figure(
-            lambda each: groups_of(compare.against_shuffled(design, each)),
-            "Each structure's tests after its primes, intact and with their words shuffled.",
-            GAIN,
-        ),
-        classes=_class_figure(classes),
-    )
-    findings = [
-        f"{each.model}: {finding}"
-        for each in analysis.effects
-        for finding in _findings(analysis, each.model, tests, classes)
-    ]
-    results = {name: t for name, t in {"tests": tests, "classes": classes}.items() if len(t)}
-    captions = CAPTIONS | {"classes": _CLASSES}
-    results = {"matrix": analysis.matrix} | results | analysis.tables()
-    overall = tests[(tests["analysis"] == compare.OVERALL) & tests["estimate"].notna()]
-    return Outcome(
-        question=_SAME_OR_DIFFERENT if len(overall) else _HOW_MUCH,
-        answer=_answer(overall),
+        priming.figure(compare.classes, title="D", baseline=1, analysis="D: {group} = {condition}")
+        study.table(compare.class_table, name="classes")
+        study.text(_class_findings, name="findings")
+    return study
+
+
+def without_claims(outcome: Outcome) -> Outcome:
+    """`prime` claims nothing, and its question depends on what the design compares."""
+    tables = {"matrix": outcome.tables["matrix"]} | outcome.tables
+    return replace(
+        outcome,
+        question=_SAME_OR_DIFFERENT if len(_overall(tables["tests"])) else _HOW_MUCH,
         lead="same-and-different",
-        findings=findings,
-        tables=results,
-        figures=figures,
-        methods=analysis.methods(),
-        captions={name: text for name, text in captions.items() if name in results},
-        notes=analysis.notes(),
-        files=analysis.ledger.files(),
-        references=[PRASAD if weights else SINCLAIR],
+        tables={name: table for name, table in tables.items() if len(table)},
     )
+
+
+def _overall(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests[tests["analysis"] == compare.OVERALL]
 
 
 def _answer(overall: pd.DataFrame) -> list[str]:
@@ -102,53 +99,38 @@ def _verdict(test: pd.Series) -> str:
     return "yes," if test["estimate"] > 0 else "no, they help less,"
 
 
-def _comparisons(design: Design, weights: bool, effects: Effects) -> Iterator[Comparison]:
-    yield from compare.overall(design, effects)
-    yield from compare.by_test(design, effects)
-    if weights:
-        yield from compare.by_prime(design, effects)
-    yield from compare.by_class(design, effects)
-    yield from compare.against_shuffled(design, effects)
+def _findings(priming: Setup, tests: pd.DataFrame, matrix: pd.DataFrame) -> Iterator[str]:
+    for model, cells in matrix.groupby("model", sort=False):
+        for finding in _of_model(priming, tests[tests["model"] == model], cells):
+            yield f"{model}: {finding}"
 
 
-def _class_figure(classes: pd.DataFrame) -> Figure | None:
-    names = {"column": "group", "class": "condition", "d": "estimate"}
-    means = classes.dropna(subset="d").rename(columns=names)
-    if means.empty:
-        return None
-    chart = means_chart(means[["model", *names.values(), "low", "high"]], "D", baseline=1)
-    return Figure(chart, "D for each class. Above 1, its primes favour its members.")
-
-
-def _findings(
-    analysis: Analysis, model: str, tests: pd.DataFrame, classes: pd.DataFrame
-) -> Iterator[str]:
-    tests, classes, matrix = (t[t["model"] == model] for t in (tests, classes, analysis.matrix))
-    overall = tests[tests["analysis"] == compare.OVERALL]
-    if overall.empty:
-        mean = matrix["effect"].mean()
-        yield f"the mean {analysis.measure.lower()} is {mean:.2f} bits per token."
-    else:
-        test = overall.iloc[0]
+def _of_model(priming: Setup, tests: pd.DataFrame, matrix: pd.DataFrame) -> Iterator[str]:
+    if _overall(tests).empty:
+        kind = "priming" if priming.procedure.via == "context" else "adaptation"
+        yield f"the mean {kind} effect is {matrix['effect'].mean():.2f} bits per token."
+    for test in _overall(tests).to_dict("records"):
         alone = " One run allows no test: add lists or repeats." if test["runs"] == 1 else ""
         yield (
-            "the fall in surprisal, in bits per token, after primes of the same structure and of "
-            f"a different one is {describe(test)}.{alone}"
+            "the fall in surprisal after primes of the same structure and of a different one is "
+            f"{test['means']}; difference {describe_result(test)}.{alone}"
         )
     yield from _tally(
         tests, compare.BY_TEST, "a structure's own primes help it more than the others'"
     )
     yield from _tally(tests, compare.SHUFFLED, "intact primes help more than shuffled ones")
-    if len(structures := compare.on_both_sides(analysis.design)) > 2:
+    if len(structures := priming.design.on_both_sides) > 2:
         apart = distances(matrix, structures)
         first, second = min(combinations(structures, 2), key=lambda pair: apart.loc[pair])
         yield f"the most alike structures are {first} and {second}."
-    if len(known := classes.dropna(subset="d")):
-        values = (
-            f"{row['d']:.2f} for {row['column']} = {row['class']}" for _, row in known.iterrows()
-        )
-        yield f"D is {listing(values)}."
     yield from _tally(tests, compare.CLASSES, "members prime each other more than non-members")
+
+
+def _class_findings(classes: pd.DataFrame) -> Iterator[str]:
+    for model, own in classes.dropna(subset="d").groupby("model", sort=False):
+        rows = own.to_dict("records")
+        values = (f"{row['d']:.2f} for {row['column']} = {row['class']}" for row in rows)
+        yield f"{model}: D is {listing(values)}."
 
 
 def _tally(tests: pd.DataFrame, family: str, statement: str) -> Iterator[str]:

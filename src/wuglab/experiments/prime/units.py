@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from math import ceil, factorial
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from math import ceil, factorial, inf
 from random import Random
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from wuglab.errors import WuglabError, require_at_least, warn
-from wuglab.experiments.prime.design import Design
+from wuglab.errors import WuglabError, require_at_least, require_choice, warn
+from wuglab.experiments.prime.design import COLUMNS, Design, read_design
 from wuglab.experiments.prime.words import shuffle_words, vocabulary
 from wuglab.materials.markup import read_marked
-from wuglab.materials.tables import Table
+from wuglab.materials.origins import indexed
+from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.measures.adapt import choose_rate
 from wuglab.measures.surprisal import surprisal
-from wuglab.models.spec import ModelSpec
+from wuglab.models.families import DEFAULT_RATE
 from wuglab.options import StartToken
-from wuglab.runs.plan import Job, Tables, Unit
+from wuglab.runs.plan import Tables
 
 if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 _ENOUGH_RUNS = 5
-_TOKENS_A_WORD = 1.2
 _chosen_rates: WeakKeyDictionary[Model, dict[tuple[str, str, int], float]] = WeakKeyDictionary()
 
 
@@ -40,7 +40,66 @@ class Procedure:
     role: str | None = None
     shuffled: Collection[str] = ()  # the structures that also prime with their words shuffled
     seed: int = 0
-    start_token: StartToken = "auto"
+
+
+@dataclass(frozen=True)
+class Setup:
+    whole: Design
+    design: Design  # the part of it that is run
+    control: Design | None  # the part that the untrained copy runs
+    procedure: Procedure
+
+
+def set_up(
+    table: TableSource,
+    *,
+    seed: int,
+    via: Literal["weights", "context"] = "weights",
+    lr: float | Literal["auto"] | None = None,
+    held_out: TableSource | None = None,
+    repeats: int | None = None,
+    runs: int = _ENOUGH_RUNS,
+    role: str | None = None,
+    structures: Collection[str] = (),
+    sample: Mapping[str, Any] = {},
+    shuffled: bool | Collection[str] = False,
+    untrained: bool | Mapping[str, Any] = False,
+) -> Setup:
+    require_choice("via", via, ("weights", "context"))
+    if via == "context" and (lr not in (None, DEFAULT_RATE) or held_out is not None):
+        raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
+    text = _rate_text(lr, held_out)
+    whole = read_design(read_table(table, required=COLUMNS), role, structures)
+    design = whole.sample(**sample)
+    if not (design.primed and design.tested):
+        raise WuglabError(
+            f"The sample {dict(sample)} leaves no primes or no tests of {whole.table.name}. Run "
+            "more of the table, as with --size paper."
+        )
+    if via == "context" and len(design.primed) < 2:
+        raise WuglabError(
+            "--via context compares a structure's primes with the other structures', and "
+            f"{design.table.name} has primes of {design.primed[0]} only. Add another structure."
+        )
+    control = design if untrained else None
+    if isinstance(untrained, Mapping):
+        control = whole.sample(**untrained)
+    if not isinstance(shuffled, Collection):
+        shuffled = design.primed if shuffled else ()
+    elif isinstance(shuffled, str):
+        shuffled = [shuffled]
+    repeats = settle_repeats(design, repeats, runs)
+    procedure = Procedure(via, lr, text, repeats, role, tuple(shuffled), seed)
+    return Setup(whole, design, control, procedure)
+
+
+def _rate_text(lr: Any, held_out: TableSource | None) -> Table | None:
+    """Check the rate, and read the text that chooses it, if any."""
+    if lr not in ("auto", None) and not (isinstance(lr, int | float) and 0 <= lr < inf):
+        raise WuglabError(f"lr must be auto or a number from 0 up, such as 0.02, not {lr!r}.")
+    if (lr == "auto") != (held_out is not None):
+        raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or neither.")
+    return None if held_out is None else read_table(held_out)
 
 
 def settle_repeats(design: Design, repeats: int | None, runs: int = _ENOUGH_RUNS) -> int:
@@ -58,36 +117,45 @@ def settle_repeats(design: Design, repeats: int | None, runs: int = _ENOUGH_RUNS
     return min(repeats, possible)
 
 
-def priming_units(design: Design, procedure: Procedure, model: ModelSpec) -> list[Unit]:
-    tests = {name: _scored_columns(design.tests(name)) for name in design.lists}
-    units = [
-        Unit(model, ("frozen", name), partial(_frozen, name, tests[name], procedure))
-        for name in design.lists
-    ]
+def priming_units(design: Design, procedure: Procedure) -> Iterator[dict[str, Any]]:
+    """The arguments of `measure`. Primes are `lessons` to adapt on, or a `preamble` to read."""
+    tests = {n: indexed(design.tests(n)).filter(["sentence", "context"]) for n in design.lists}
+    unprimed = {"procedure": procedure, "lessons": None, "preamble": None}
+    for name in design.lists:
+        yield {"list": name, **unprimed, "test_rows": tests[name]}
+    kind = "lessons" if procedure.via == "weights" else "preamble"
     for labels, primes in _prime_sets(design, procedure):
-        work = partial(_primed, labels, primes, tests[str(labels["list"])], procedure)
-        units.append(Unit(model, tuple(labels.values()), work))
-    return units
+        yield {**labels, **unprimed, kind: indexed(primes), "test_rows": tests[str(labels["list"])]}
 
 
-def workload(design: Design, procedure: Procedure) -> int:
-    """For one model, as Plan.workload counts it."""
-    words = design.entries.assign(n=design.entries["text"].str.split().str.len() + 1)
-    tests = words.loc[words["phase"] == "test", "n"].sum()
-    primes = words[words["phase"] == "prime"].groupby("structure")["n"].sum()
-    cost = primes * (10 if procedure.via == "weights" else 1) + tests
-    a_repeat = cost.sum() + cost[cost.index.isin(procedure.shuffled)].sum()
-    return int(_TOKENS_A_WORD * (tests + procedure.repeats * a_repeat))
+def measure(
+    model: Model,
+    procedure: Procedure,
+    lessons: pd.DataFrame | None,
+    preamble: pd.DataFrame | None,
+    test_rows: pd.DataFrame,
+    unit_seed: int,
+    start_token: StartToken,
+) -> Tables:
+    if lessons is not None:
+        rate = _rate(procedure, model, start_token)
+        with model.adapted(lessons, lr=rate, seed=unit_seed):
+            return {"primed": _score(test_rows, model, procedure.role).assign(lr=rate)}
+    if preamble is not None:
+        after = _after(list(preamble["sentence"]), read_table(test_rows), model)
+        return {"primed": _score(after, model, procedure.role)}
+    return {"frozen": _score(test_rows, model, procedure.role)}
 
 
-def score(
-    tests: Table, model: Model, start_token: StartToken, role: str | None = None
-) -> pd.DataFrame:
+@wraps(measure, assigned=())  # the engine reads the arguments off the signature
+def measure_untrained(**unit: Any) -> Tables:
+    return {f"untrained_{name}": scores for name, scores in measure(**unit).items()}
+
+
+def _score(tests: TableSource, model: Model, role: str | None) -> pd.DataFrame:
     """Each row's summed surprisal and its number of tokens, in the sentence or at a role."""
-    if role is None:
-        scores = surprisal(tests, model, by="sentence", start_token=start_token)
-    else:
-        scores = surprisal(tests, model, by="role", start_token=start_token)
+    scores = surprisal(tests, model, by="sentence" if role is None else "role")
+    if role is not None:
         scores = scores[scores["role"] == role]
     marked = ["unknown"] if model._vocabulary.closed else []
     return scores[["row", "surprisal", "n_tokens", *marked]].reset_index(drop=True)
@@ -122,41 +190,14 @@ def _orders(n: int, repeats: int, random: Random) -> list[tuple[int, ...]]:
     return list(orders)
 
 
-def _scored_columns(tests: Table) -> Table:
-    return replace(tests, frame=tests.frame.filter(["sentence", "context"]))
-
-
-def _frozen(list_name: str, tests: Table, procedure: Procedure, job: Job) -> Tables:
-    scores = score(tests, job.model, procedure.start_token, procedure.role)
-    return {"frozen": scores.assign(list=list_name)}
-
-
-def _primed(
-    labels: dict[str, str | int], primes: Table, tests: Table, procedure: Procedure, job: Job
-) -> Tables:
-    model, start_token = job.model, procedure.start_token
-    if procedure.via == "context":
-        scores = score(
-            _after(primes.texts("sentence"), tests, model, start_token),
-            model,
-            start_token,
-            procedure.role,
-        )
-        return {"primed": scores.assign(**labels)}
-    rate = _rate(procedure, model)
-    with model.adapted(primes, lr=rate, seed=job.seed, start_token=start_token):
-        scores = score(tests, model, start_token, procedure.role)
-    return {"primed": scores.assign(**labels, lr=rate)}
-
-
-def _after(primes: list[str], tests: Table, model: Model, start_token: StartToken) -> Table:
+def _after(primes: list[str], tests: Table, model: Model) -> Table:
     """The tests with the primes before them. Primes that fall out of the window are refused."""
     from wuglab.models.encoding import encode
 
     own = tests.texts("context") if tests.has("context") else [""] * len(tests)
     contexts = [" ".join([*primes, context]).strip() for context in own]
     texts = [f"{c} {test.text}" for c, test in zip(contexts, read_marked(tests), strict=True)]
-    encodings = encode(model, texts, start_token=start_token, scoring=True)
+    encodings = encode(model, texts, start_token="auto", scoring=True)
     longest = max(len(encoding.ids) for encoding in encodings)
     if longest > model.max_tokens:
         raise WuglabError(
@@ -166,14 +207,12 @@ def _after(primes: list[str], tests: Table, model: Model, start_token: StartToke
     return tests.with_columns(context=contexts)
 
 
-def _rate(procedure: Procedure, model: Model) -> float:
+def _rate(procedure: Procedure, model: Model, start_token: StartToken) -> float:
     if procedure.lr != "auto":
         return model._default_rate if procedure.lr is None else procedure.lr
     assert procedure.held_out is not None
     known = _chosen_rates.setdefault(model, {})
-    key = (procedure.held_out.checksum, procedure.start_token, procedure.seed)
+    key = (procedure.held_out.checksum, start_token, procedure.seed)
     if key not in known:
-        known[key] = choose_rate(
-            procedure.held_out, model, seed=procedure.seed, start_token=procedure.start_token
-        )
+        known[key] = choose_rate(procedure.held_out, model, seed=procedure.seed)
     return known[key]

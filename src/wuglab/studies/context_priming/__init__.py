@@ -1,1 +1,0 @@
-"""Structural priming by the sentence before (Sinclair et al. 2022)."""

@@ -4,15 +4,16 @@ import re
 
 import pandas as pd
 
-from wuglab.materials.datasets import dataset_file
-from wuglab.materials.generator import Frame, Words, disjoint_halves, draw, fill
-from wuglab.studies.priming_lexicon import LEXICON, THINGS
+import wuglab
+
+Words = dict[str, str]
 
 ALTERNATIONS = {"dative": ("po", "do"), "transitive": ("active", "passive")}
 OVERLAPS = ("none", "verb")
 COLUMNS = ["item", "overlap", "structure", "prime", "sentence"]
 
-_LEXICON = LEXICON | {
+_THINGS = ("text", "food", "machine", "garment", "artwork")
+_VERBS = {
     "to_verb": """give/gave, hand/handed, offer/offered, sell/sold, send/sent, show/showed,
         promise/promised, pass/passed""",
     "for_verb": "buy/bought, find/found, get/got, save/saved, fetch/fetched, reserve/reserved",
@@ -41,7 +42,7 @@ def bundled_pairs() -> pd.DataFrame:
     """300 targets an alternation, each with a prime that shares no word and one with its verb."""
     rows = []
     for alternation, structures in ALTERNATIONS.items():
-        frames = [_items(alternation, number) for number in range(2 * len(THINGS))]
+        frames = [_items(alternation, number) for number in range(2 * len(_THINGS))]
         # Interleaved, so that the first few items hold every kind of verb and noun.
         items = [item for group in zip(*frames, strict=True) for item in group]
         rows += [
@@ -57,7 +58,7 @@ def published_pairs() -> pd.DataFrame:
     """Prime-LM's core and shared-verb sets, capitalised and with the full stop attached."""
     parts = []
     for (alternation, overlap), stem in _PRIME_LM.items():
-        path = dataset_file("prime-lm", f"{stem}_15000sampled_10-1.csv")
+        path = wuglab.data_file("prime-lm", f"{stem}_15000sampled_10-1.csv")
         pairs = pd.read_csv(path).map(lambda text: text.strip().capitalize().replace(" .", "."))
         items = [f"{alternation} {number}" for number in range(1, len(pairs) + 1)]
         sides = [
@@ -73,11 +74,11 @@ def published_pairs() -> pd.DataFrame:
 def _items(alternation: str, number: int) -> list[tuple[Words, tuple[Words, Words]]]:
     """Targets from one frame, each with its two primes."""
     seed = f"{alternation} {number}"
-    for_primes, for_targets = disjoint_halves(_LEXICON, seed=seed)
+    for_primes, for_targets = wuglab.Lexicon.english(**_VERBS).halves(seed=seed)
 
-    def sample(lexicon: Frame, frame_number: int, side: int) -> list[Words]:
+    def sample(lexicon: wuglab.Lexicon, frame_number: int, side: int) -> list[Words]:
         frame, fixed = _frame(alternation, frame_number)
-        drawn = draw([frame], lexicon, _TARGETS_A_FRAME, seed=f"{seed} {frame_number} {side}")
+        drawn = lexicon.draw([frame], _TARGETS_A_FRAME, seed=f"{seed} {frame_number} {side}")
         return [words | fixed | _GRAMMAR[(i + side) % 2] for i, words in enumerate(drawn)]
 
     targets = sample(for_targets, number, 0)
@@ -89,8 +90,8 @@ def _items(alternation: str, number: int) -> list[tuple[Words, tuple[Words, Word
     ]
 
 
-def _frame(alternation: str, number: int) -> tuple[Frame, Words]:
-    thing = THINGS[number % len(THINGS)]
+def _frame(alternation: str, number: int) -> tuple[Words, Words]:
+    thing = _THINGS[number % len(_THINGS)]
     if alternation == "dative":
         preposition = ("to", "for")[number % 2]
         frame = {"agent": "person", "recipient": "person", "theme": thing}
@@ -104,4 +105,6 @@ def _say(structure: str, words: Words) -> str:
     stem = re.sub(r"(?<=[^aeiou])y$", "i", base)
     present = stem + ("es" if stem.endswith(("i", "sh", "ch", "x")) else "s")
     template = _TEMPLATES[structure].replace("$article", words["article"])
-    return fill(template, words | {"tensed": past if words["be"] == "was" else present})
+    return wuglab.Lexicon.fill(
+        template, words | {"tensed": past if words["be"] == "was" else present}
+    )

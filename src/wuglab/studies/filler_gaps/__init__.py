@@ -1,1 +1,0 @@
-"""Filler-gap dependencies and their constraints (Bhattacharya & van Schijndel 2020)."""

@@ -1,8 +1,10 @@
 """The constructions, the constraints that bear on them, and the model-written lists."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from wuglab.studies.priming_lexicon import LEXICON, THINGS, prime_and_test_lists
+import wuglab
 
 ACCEPTABLE = ("object", "bridge")
 UNACCEPTABLE = ("adjunct", "wh", "subject", "left_branch", "coordinate", "complex_np", "non_bridge")
@@ -18,7 +20,8 @@ SIGNS = {
     "ECP": {"adjunct": "-", "subject": "-", "coordinate": "+", "object": "+"},
 }
 
-_LEXICON = LEXICON | {
+_THINGS = ("text", "food", "machine", "garment", "artwork")
+_WORDS = {
     "leave": "leave, resign, complain, laugh, frown, hesitate, panic, smile, shrug, protest",
     "since": "because, after, before, although",
     "ask": "ask, wonder, inquire, forget, explain, discover",
@@ -54,10 +57,14 @@ _FRAMES = [
         "thing": thing,
         "time": "time?",
     }
-    | {name: name for name in ("affect", *(key for key in _LEXICON if key not in LEXICON))}
-    for thing in THINGS
+    | {name: name for name in ("affect", *_WORDS)}
+    for thing in _THINGS
 ]
 
 
 def bundled_lists() -> pd.DataFrame:
-    return prime_and_test_lists(_TEMPLATES, _FRAMES, _LEXICON, primes=15, tests=25)
+    return wuglab.Lexicon.english(**_WORDS).priming_lists(_TEMPLATES, _FRAMES, primes=15, tests=25)
+
+
+def published_list() -> Path:
+    return wuglab.data_file("filler-gaps", "stimuli.tsv")

@@ -1,1 +1,0 @@
-"""Which relative clauses prime each other? (Prasad, van Schijndel & Linzen 2019)"""

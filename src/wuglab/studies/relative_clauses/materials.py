@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from wuglab.materials.datasets import dataset_file
-from wuglab.studies.priming_lexicon import LEXICON, THINGS, prime_and_test_lists
+import wuglab
 
 # structure: family, voice, reduction
 FEATURES = {
@@ -16,6 +15,7 @@ FEATURES = {
     "scont": ("coordination", "", ""),
 }
 
+_THINGS = ("text", "food", "machine", "garment", "artwork")
 _AGENT = "the $agent_adjective $agent"
 _PATIENT = "the $patient_adjective $patient"
 _PATIENT_DOES = "{verb:$effect.2} the $witness_adjective $witness $time."
@@ -46,13 +46,14 @@ _FRAMES = [
         "object_adjective": f"{other}_adjective?",
         "time": "time?",
     }
-    for thing, other in zip(THINGS, THINGS[1:] + THINGS[:1], strict=True)
+    for thing, other in zip(_THINGS, _THINGS[1:] + _THINGS[:1], strict=True)
     for patient in ("person", thing)
 ]
 
 
 def bundled_lists() -> pd.DataFrame:
-    return _with_features(prime_and_test_lists(_TEMPLATES, _FRAMES, LEXICON, primes=20, tests=50))
+    lexicon = wuglab.Lexicon.english()
+    return _with_features(lexicon.priming_lists(_TEMPLATES, _FRAMES, primes=20, tests=50))
 
 
 def published_lists() -> pd.DataFrame:
@@ -69,7 +70,7 @@ def published_lists() -> pd.DataFrame:
 
 
 def _lines(file: str) -> list[str]:
-    text = dataset_file("relative-clauses", file).read_text(encoding="utf-8")
+    text = wuglab.data_file("relative-clauses", file).read_text(encoding="utf-8")
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 

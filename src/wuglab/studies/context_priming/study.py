@@ -1,0 +1,207 @@
+"""Does a sentence prime the next one? (Sinclair et al. 2022)
+
+Each target is scored after a prime of its own structure, and after one of the alternative.
+"""
+
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from .materials import ALTERNATIONS, OVERLAPS, bundled_pairs, published_pairs
+
+NAMES = {
+    "po": "prepositional dative",
+    "do": "double object",
+    "active": "active",
+    "passive": "passive",
+}
+OVERLAP_NAMES = {"none": "no shared word", "verb": "shared verb"}
+ALTERNATION_OF = {name: kind for kind, names in ALTERNATIONS.items() for name in names}
+ROWS_A_UNIT = 400
+
+study = wuglab.Study(
+    "context-priming",
+    question="Does a sentence prime the next one?",
+    models=["openai-community/gpt2"],
+    materials=wuglab.Materials(
+        bundled_pairs,
+        published=published_pairs,
+        columns=["item", "structure", "prime", "sentence"],
+        optional={"overlap": "none"},
+        levels={"structure": list(NAMES), "overlap": OVERLAPS},
+    ),
+    references="Sinclair, A., Jumelet, J., Zuidema, W., & Fernández, R. (2022). Structural "
+    "persistence in language models: Priming as a window into abstract language representations. "
+    "TACL, 10.",
+)
+
+
+@study.settings
+class Settings:
+    targets: int | None = wuglab.setting(quick=100, paper=None, least=1)
+    """The most targets for each alternation and overlap."""
+
+
+@study.step
+def paired(items: pd.DataFrame) -> pd.DataFrame:
+    """Each row with its partner's prime, and the number of its target."""
+    rows = items[["item", "overlap", "structure"]].assign(
+        alternation=items["structure"].map(ALTERNATION_OF),
+        prime=wuglab.unmark(items, column="prime")["text"],
+        sentence=wuglab.unmark(items)["text"],
+    )
+    partners = rows.groupby(["alternation", "overlap", "item"], sort=False)
+    size, kinds = (partners["structure"].transform(count) for count in ("size", "nunique"))
+    for label, row in rows[(size != 2) | (kinds != 2)].iterrows():
+        first, second = ALTERNATIONS[row["alternation"]]
+        message = f"item {row['item']} needs one {first} row and one {second} row for its overlap."
+        raise wuglab.WuglabError(message, row=label)
+    first, last = (partners["prime"].transform(end) for end in ("first", "last"))
+    rows = rows.assign(
+        pair=partners.ngroup(), other_prime=last.mask(partners.cumcount() > 0, first)
+    )
+    # Prime-LM gives a target ten primes, so it is targets that are the independent observations.
+    by_structure = rows.sort_values("structure", kind="stable").groupby("pair")
+    rows["target"] = pd.factorize(by_structure["sentence"].transform("first").sort_index())[0] + 1
+    return rows.sort_values("pair", kind="stable")
+
+
+@study.step
+def pairs(paired: pd.DataFrame, settings: Settings, size: str) -> pd.DataFrame:
+    """The first few targets. A quick run takes only the first prime of each."""
+    condition = ["alternation", "overlap"]
+    if size == "quick":
+        paired = paired.drop_duplicates([*condition, "target", "structure"])
+    place = paired.groupby(condition)["target"].rank(method="dense")
+    return paired[place <= (settings.targets or np.inf)]
+
+
+def twice(pairs: pd.DataFrame) -> pd.DataFrame:
+    rows = pairs[["sentence"]].assign(block=np.arange(len(pairs)) // ROWS_A_UNIT + 1)
+    own = rows.assign(context=pairs["prime"], after="primed_surprisal")
+    return pd.concat([own, rows.assign(context=pairs["other_prime"], after="other_surprisal")])
+
+
+@study.measure(over=twice, by="block", save=False)
+def scores(model: wuglab.Model, items: pd.DataFrame) -> pd.DataFrame:
+    found = wuglab.surprisal(items, model, by="sentence")
+    return found.filter(["row", "after", "surprisal", "n_tokens", "unknown"])
+
+
+@study.table
+def trials(scores: pd.DataFrame, pairs: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    own, other = (
+        scores[scores["after"] == name].rename(columns={"surprisal": name})
+        for name in ("primed_surprisal", "other_surprisal")
+    )
+    rows = own.drop(columns=["after", "block"]).join(pairs.drop(columns="pair"), on="row")
+    rows = rows.merge(other[["model", "row", "other_surprisal"]])
+    rows["effect"] = rows["other_surprisal"] - rows["primed_surprisal"]
+    rest = items.drop(columns=["item", "overlap", "structure", "prime", "sentence"])
+    return rows.join(rest.rename(columns={name: f"input_{name}" for name in rows}), on="row")
+
+
+@study.table
+def targets(trials: pd.DataFrame) -> pd.DataFrame:
+    keys = ["model", "alternation", "structure", "overlap", "target", "sentence"]
+    rows = trials.groupby(keys, sort=False, as_index=False)["effect"].mean()
+    means = rows.groupby(["model", "structure", "overlap"])["effect"].mean().map("{:.2f}".format)
+    compared = means.iloc[::-1].groupby(["model", "structure"]).agg(" against ".join)
+    return rows.join(compared.rename("means"), on=["model", "structure"])
+
+
+@study.figure
+def priming(targets: pd.DataFrame) -> alt.TopLevelMixin:
+    """How much likelier a target is after a prime of its own structure than after the
+    alternative: means over targets with 95% intervals. A dot is a target, if there are few."""
+    return wuglab.charts.means(
+        targets.replace({"structure": NAMES, "overlap": OVERLAP_NAMES}),
+        x="structure",
+        y="effect",
+        y_title="Priming effect (bits)",
+        color="overlap",
+        tooltip=["sentence"],
+        zero=True,
+        width=130 * targets["structure"].nunique(),
+    )
+
+
+def boost(rows: pd.DataFrame) -> str | None:
+    if rows["overlap"].nunique() < 2:
+        return None
+    # A few chance repeats cannot carry a random effect.
+    repeated = rows["target"].duplicated().mean() > 0.25
+    return "effect ~ overlap" + (" + (1|target)" if repeated else "")
+
+
+def each_structure(text: str, analysis: str, published: str) -> list[wuglab.Claim]:
+    return [
+        wuglab.Claim(
+            text.format(name), analysis=f"{code} {analysis}", published=published, expect="positive"
+        )
+        for code, name in NAMES.items()
+    ]
+
+
+study.test(
+    "effect ~ 1",
+    on=targets,
+    name="{structure} {overlap}",
+    unit="bits",
+    claim=each_structure("The {} is primed with no word shared", "none", "effect > 0"),
+    figure=priming,
+)
+study.test(
+    boost,
+    on=targets,
+    name="{structure} boost",
+    term="overlap",
+    keep="means",
+    unit="bits",
+    claim=each_structure("A shared verb boosts priming of the {}", "boost", "boost > 0"),
+    figure=priming,
+)
+
+
+@study.text
+def answer(tests: pd.DataFrame) -> Iterator[str]:
+    tests = tests.assign(alternation=tests["structure"].map(ALTERNATION_OF))
+    tests["primed"] = (tests["estimate"] > 0) & (tests["p_adjusted"] < 0.05)
+    for model, own in tests.dropna(subset="overlap").groupby("model", sort=False):
+        both = own.groupby(["overlap", "alternation"])["primed"].all()
+        shown = [f"{kind}s ({OVERLAP_NAMES[overlap]})" for overlap, kind in both.index[both]]
+        yield (
+            f"In {model}, priming is shown to be structural, so positive for both structures, in "
+            f"{', '.join(shown) or 'no alternation'}."
+        )
+
+
+@study.text
+def deviations(paired: pd.DataFrame, pairs: pd.DataFrame, stimuli: str) -> Iterator[str]:
+    yield {
+        "bundled": "model-written materials",
+        "own": "other materials",
+        "published": "capitalised, with the full stop attached",
+    }[stimuli]
+    yield "one prime, next to its target"
+    if len(pairs) < len(paired):
+        yield f"only {len(pairs) // 2} of {len(paired) // 2} prime and target pairs"
+
+
+@study.text
+def methods(pairs: pd.DataFrame) -> str:
+    return (
+        "Following Sinclair et al. (2022), each target sentence was scored after a prime of the "
+        "same structure and after the same prime in the alternative structure; no weights "
+        "changed. The priming effect is the difference in the target's log probability, summed "
+        "over its tokens, in bits. Prime and target shared either no content word or their verb. "
+        f"There were {len(pairs) // 2} prime and target pairs. We averaged the effect over each "
+        "target's primes, tested it against zero over targets, and tested the boost from a shared "
+        "verb by regression, with a random intercept for a target that occurred in both "
+        "conditions. Priming counted as structural only if it was positive for both structures of "
+        "an alternation."
+    )

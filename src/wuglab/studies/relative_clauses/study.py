@@ -1,0 +1,167 @@
+"""Which relative clauses prime each other? (Prasad et al. 2019)
+
+The model adapts to each of seven structures in turn, and is tested on all seven.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise, permutations, product
+from typing import Any, Literal
+
+import pandas as pd
+
+import wuglab
+
+from .claims import CLAIMS, NAMES, RATIO_CLAIMS
+from .materials import FEATURES, bundled_lists, published_lists
+
+study = wuglab.Study(
+    "relative-clauses",
+    question="Which relative clauses prime each other?",
+    models=["openai-community/gpt2"],
+    needs=["adapt"],
+    materials=wuglab.Materials(
+        bundled_lists, published=published_lists, columns=["sentence", "structure", "phase"]
+    ),
+    published_models="word-level LSTMs",
+    references="Prasad, G., van Schijndel, M., & Linzen, T. (2019). Using priming to uncover the "
+    "organization of syntactic representations in neural language models. CoNLL.",
+)
+Mean = Callable[..., pd.Series]
+Conditions = dict[str, pd.Series]
+Comparisons = Iterator[tuple[str, str, Conditions]]
+
+RELATIVES, COORDINATIONS = ("orc", "orrc", "prc", "prrc", "src"), ("ocont", "scont")
+SAMPLES = {"quick": {"lists": 5, "primes": 8, "tests": 5}, "paper": {}}
+# Whether voice matches, and whether reduction does.
+MATCHES = {
+    "both match": (True, True),
+    "voice only": (True, False),
+    "reduction only": (False, True),
+    "neither": (False, False),
+}
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(published=20, least=0)
+    """The learning rate. By default, that of the model's family."""
+    repeats: int | None = wuglab.setting(least=1)
+    """Prime orders for each list; the first is the table's. By default, enough for five runs."""
+    untrained: Literal["none", "quick", "paper"] | None = None
+    """The size of the control with random weights. By default, none if quick and paper if paper."""
+
+
+def design(items: pd.DataFrame, settings: Settings, size: str) -> dict[str, Any]:
+    control = settings.untrained or {"quick": "none", "paper": "paper"}[size]
+    return {
+        "table": items,
+        "structures": list(FEATURES),
+        "sample": SAMPLES[size],
+        "lr": settings.lr,
+        "repeats": settings.repeats,
+        "untrained": SAMPLES.get(control, False),
+    }
+
+
+priming = wuglab.Priming(study, design)
+
+
+@priming.figure
+def same_and_different(mean: Mean, primed: list[str], tested: list[str]) -> dict[str, Conditions]:
+    """The effect of each structure's primes on tests of the same and of other structures."""
+    return {
+        f"primed {name}": {
+            "same": mean([(name, name)]),
+            "different": mean((name, other) for other in tested if other != name),
+        }
+        for name in primed
+        if name in tested
+    }
+
+
+@priming.figure
+def features(mean: Mean) -> dict[str, Conditions]:
+    """The effect within and between relatives and coordination, and, for the object and passive
+    relatives, by the features that prime and test share."""
+    cells = list(product(RELATIVES[:4], repeat=2))
+    return {
+        "primed with a relative": {
+            "other relatives": mean(permutations(RELATIVES, 2)),
+            "coordination": mean(product(RELATIVES, COORDINATIONS)),
+        },
+        "primed with a coordination": {
+            "other coordination": mean(permutations(COORDINATIONS, 2)),
+            "relatives": mean(product(COORDINATIONS, RELATIVES)),
+        },
+        "voice and reduction": {
+            name: mean(cell for cell in cells if shared(*cell) == match)
+            for name, match in MATCHES.items()
+        },
+    }
+
+
+@priming.figure(title="D", baseline=1)
+def classes(mean: Mean) -> dict[str, Conditions]:
+    """D for three classes of relative clause. Above 1, a class's primes favour its members."""
+    cells, others = list(product(RELATIVES, repeat=2)), list(permutations(RELATIVES, 2))
+    alike, unlike = ([c for c in cells if shared(*c)[1] == same] for same in (True, False))
+    ratios = {
+        "same relative": mean([(name, name) for name in RELATIVES], over=others),
+        "same reduction": mean(alike, over=unlike),
+        "any relative": mean(others, over=product(RELATIVES, COORDINATIONS)),
+    }
+    return {"class": ratios}
+
+
+@priming.test(claim=CLAIMS)
+def effects(mean: Mean, primed: list[str], tested: list[str]) -> Comparisons:
+    for name, conditions in same_and_different(mean, primed, tested).items():
+        yield name, "by prime", conditions
+    groups = features(mean)
+    matches = groups.pop("voice and reduction")
+    for name, conditions in groups.items():
+        yield name, "relatives", conditions
+    yield from each_against_next(matches, "", "voice and reduction")
+
+
+@priming.test(claim=RATIO_CLAIMS, unit="", figure="classes")
+def ratios(mean: Mean) -> Comparisons:
+    d = classes(mean)["class"]
+    yield from each_against_next(d, "D ", "D")
+    yield "D any relative - 1", "D", {"D": d["any relative"], "1": d["any relative"] * 0 + 1}
+
+
+def shared(primed: str, tested: str) -> tuple[bool, bool]:
+    (_, voice, reduction), (_, other_voice, other_reduction) = FEATURES[primed], FEATURES[tested]
+    return voice == other_voice, reduction == other_reduction
+
+
+def each_against_next(conditions: Conditions, prefix: str, family: str) -> Comparisons:
+    for pair in pairwise(conditions):
+        yield prefix + " - ".join(pair), family, {name: conditions[name] for name in pair}
+
+
+@study.text
+def answer(tests: pd.DataFrame, claims: pd.DataFrame) -> Iterator[str]:
+    for model in claims["model"].unique():
+        own = tests[tests["model"] == model].set_index("analysis")
+        selves = own[own["family"] == "by prime"]
+        most = ((selves["estimate"] > 0) & (selves["p_adjusted"] < 0.05)).sum()
+        text = f"In {model}, {most} of {len(selves)} structures are shown to prime themselves most"
+        if means := own["means"].get("primed with a relative"):
+            ours, theirs = means.split(" against ")
+            text += f"; a relative primes other relatives by {ours} bits per token"
+            text += f", and coordination by {theirs}"
+        yield f"{text}."
+
+
+@study.text
+def notes(settings: Settings, size: str) -> Iterator[str]:
+    if (settings.untrained, size) == (None, "quick") or settings.untrained == "none":
+        yield "The untrained control was not run. Add it with --untrained quick or paper."
+
+
+@study.text
+def methods(matrix: pd.DataFrame) -> str:
+    structures = ", ".join(f"{NAMES[code]} ({code})" for code in matrix["primed"].unique())
+    return f"Following Prasad et al. (2019), the structures were {structures}."
