@@ -38,7 +38,7 @@ def rows_of(origin: Table) -> Iterator[None]:
     try:
         yield
     except WuglabError as error:
-        if error.row not in origin.rows:
+        if error.row is None or error.row not in origin.rows:
             raise
         raise origin.error(int(np.searchsorted(origin.rows, error.row)), str(error)) from None
     finally:

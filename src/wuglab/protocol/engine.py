@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from wuglab.errors import WuglabError, warn
 from wuglab.materials.origins import indexed, rows_of
 from wuglab.materials.tables import TableSource, read_table
 from wuglab.models.spec import ModelSource, model_specs, split_precision
+from wuglab.options import ModelOptions
 from wuglab.protocol import checking, units
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.fingerprint import fingerprint
@@ -76,7 +77,8 @@ class Engine:
         """Does all that needs no model, so that a mistake in it costs no time."""
         study, seed = self.study, self.values("seed")
         sources = model or self._of_settings(study._models)
-        specs = model_specs(sources, self.options, f"wuglab {command}", *study._needs)
+        loading = cast(ModelOptions, self.options)
+        specs = model_specs(sources, loading, f"wuglab {command}", *study._needs)
         if "tune" in study._needs:
             specs, self.mixed_precision = split_precision(specs)
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from wuglab.materials.markup import read_marked
 from wuglab.materials.table import Table
 
 _TEXT = ("sentence", "context", "prime", "word")  # where NA is a word, not a missing label
-Source = str | Path | pd.DataFrame | Callable[..., Any]
+Source: TypeAlias = str | Path | pd.DataFrame | Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def checked(materials: Materials, table: Table) -> Table:
         table = table.with_columns(**{marker: table.frame[marker].mask(filler, FILLER)})
     for column in _filled(materials):
         for index in np.flatnonzero(table.frame[column].eq("") & ~filler):
-            raise table.error(index, f"{column} is empty or missing. Fill it in on every row.")
+            raise table.error(int(index), f"{column} is empty or missing. Fill it in on every row.")
     for column, levels in (levelled | crossed).items():
         table = table.with_columns(**{column: _spelt(table, column, levels, filler)})
     table = table.with_columns(**{column: table.numbers(column) for column in materials.numbers})

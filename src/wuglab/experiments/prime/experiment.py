@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 from wuglab.disk import guarding_inputs
 from wuglab.errors import warn
@@ -14,7 +14,7 @@ from wuglab.experiments.prime.words import cautions
 from wuglab.materials.tables import TableSource, read_table
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.models.start import require_start_token
-from wuglab.options import ExperimentOptions, StartToken, refuse_unknown
+from wuglab.options import ExperimentOptions, ModelOptions, StartToken, refuse_unknown
 from wuglab.protocol.engine import Engine
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, checksums
@@ -62,7 +62,8 @@ def plan(
 ) -> Plan:
     """The engine's plan, with the settings and the tables of `prime`."""
     weights = keywords.get("via", "weights") == "weights"
-    models = model_specs(model, options, "priming through weights", *["adapt"] * weights)
+    loading = cast(ModelOptions, options)
+    models = model_specs(model, loading, "priming through weights", *["adapt"] * weights)
     stimuli = read_table(table, options, required=COLUMNS)
     study = priming_study(keywords, weights)
     engine = Engine(study, {}, stimuli=stimuli, seed=seed, start_token=start_token, options=options)

@@ -60,7 +60,7 @@ def train(
     """
     refuse_unknown(options, TrainOptions)
     kinds = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
-    for each in kinds or [None]:
+    for each in kinds or [""]:
         require_choice("kind", each, get_args(Kind))
     require_choice("case", case, get_args(Case))
     for name, value in {"min_count": min_count, "order": order, "repeats": repeats}.items():

@@ -53,9 +53,10 @@ def _of_same_shape(weights: Mapping[str, Tensor], path: Path) -> LstmNetwork:
     if len(recurrent) != 4 * recurrent.shape[1]:
         raise WuglabError(f"{path} holds a recurrent network that is not an LSTM. {_LAYOUT}")
     layers = sum(name.startswith("rnn.weight_hh_l") for name in weights)
+    words, width = encoder.shape
     with torch.random.fork_rng([]):
         network = LstmNetwork(
-            *encoder.shape, recurrent.shape[1], layers, tied=encoder.is_set_to(decoder)
+            words, width, recurrent.shape[1], layers, tied=encoder.is_set_to(decoder)
         ).to(torch.promote_types(encoder.dtype, torch.float32))
     expected = {name: weight.shape for name, weight in network.state_dict().items()}
     # A checkpoint may keep other things, such as its optimiser's, beside the layers.
