@@ -22,7 +22,8 @@ OUTPUT = Group("Output", sort_key=3)
 TablePath = Annotated[
     str,
     Parameter(
-        help="A .csv, .tsv, .xlsx or .txt file, or - for standard input.", allow_leading_hyphen=True
+        help="A .csv, .tsv or .txt file, a workbook, or - for standard input.",
+        allow_leading_hyphen=True,
     ),
 ]
 Models = Annotated[
