@@ -14,7 +14,8 @@ terms = st.recursive(
     lambda inner: st.builds("({} {} {})".format, inner, st.sampled_from("+*:/"), inner),
     max_leaves=5,
 )
-pieces = st.sampled_from([*"ab01+-*/:^|~()`. ,'", "||", "log(", "I(", "factor(", "1e999", "(1|g)"])
+calls = ["log(", "I(", "factor(", "poly(", "splines::ns(", "offset(", "c(", ", df=", ", knots="]
+pieces = st.sampled_from([*"abT01+-*/:^|~()`. ,='", "||", "1e999", "(1|g)", *calls])
 
 
 def expanded(right):
@@ -67,7 +68,16 @@ def test_terms_are_printed_as_r_prints_them():
     [
         ("y ~ __import__('os')", "needs a column's name"),
         ("y ~ eval(a)", r"calls eval\(\)"),
-        ("y ~ poly(a, 2)", "one argument"),
+        ("y ~ poly(a, b)", "degree must be a whole number"),
+        ("y ~ poly(a, 2, simple = TRUE)", "takes a column, then degree, raw"),
+        ("y ~ ns(a, knots = c(1, eval(b)))", "knots must be numbers"),
+        ("y ~ ns(df = 2, a)", "Give the column first"),
+        ("y ~ sqrt(a, 2)", "takes one column"),
+        ("y ~ log(poly(a, 2))", "one number a row"),
+        ("y ~ a * offset(b)", "Add it alone"),
+        ("y ~ (offset(b)|g)", "Add it alone"),
+        ("y ~ cbind(a, b)", "one number a row"),
+        ("cbind(a, b, c) ~ d", "successes, failures"),
         ("y ~ a^2", r"write I\(x\^2\)"),
         ("y ~ a + 1|g", "outside brackets"),
         ("y ~ a * (1|g)", "inside another term"),

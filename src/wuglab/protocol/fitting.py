@@ -132,8 +132,9 @@ def _text(formula: Formula) -> str:
         terms = [":".join(map(str, term)) for term in effects.terms]
         return " + ".join(terms or ["1"] if effects.intercept else ["0", *terms])
 
+    offsets = map(str, formula.offsets)
     random = (f"({written(r.effects)} | {':'.join(map(str, r.group))})" for r in formula.random)
-    return f"{formula.response} ~ {' + '.join([written(formula.fixed), *random])}"
+    return f"{formula.response} ~ {' + '.join([written(formula.fixed), *offsets, *random])}"
 
 
 def _unfitted(rows: pd.DataFrame, formula: Formula, tested: Sequence[str]) -> pd.DataFrame:

@@ -1,26 +1,17 @@
 """The matrices of a model, with the columns and the names that R gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import prod
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.stats.formula import Effects, Formula, RandomEffects, Term
-from wuglab.stats.syntax import Node
-from wuglab.stats.variables import (
-    Values,
-    as_factor,
-    evaluate,
-    level_name,
-    numbers,
-    with_references,
-)
+from wuglab.stats.coding import Coding
+from wuglab.stats.contrasts import OTHERS, Contrasts, level_name, parse_contrasts
+from wuglab.stats.formula import Effects, Formula, Term
+from wuglab.stats.variables import Variables, as_factor, require_rows
 
-MAX_COLUMNS = 1000
-MAX_CELLS = 100_000_000
 _RANK_TOLERANCE = 1e-7  # R's
 
 
@@ -31,14 +22,22 @@ class Grouping:
     codes: np.ndarray  # [row], from 0
     n_levels: int
     blocks: list[np.ndarray]  # each [row, effect]; effects correlate only within a block
+    name: str = ""
+    levels: list[str] = field(default_factory=list)
+    names: list[list[str]] = field(default_factory=list)  # of each block's effects
 
 
 @dataclass(frozen=True)
 class Design:
-    y: np.ndarray  # [row]
+    y: np.ndarray  # [row]; of cbind(successes, failures), the successes
     x: np.ndarray  # [row, term], of full rank
     names: list[str]
     groupings: list[Grouping]
+    coding: Coding = field(repr=False)
+    data: pd.DataFrame = field(repr=False)  # the rows that are fitted
+    weights: np.ndarray | None = None  # [row], above 0
+    offset: np.ndarray | None = None  # [row]
+    trials: np.ndarray | None = None  # [row], successes plus failures
 
 
 def complete_rows(frame: pd.DataFrame, columns: list[str]) -> np.ndarray:
@@ -58,91 +57,74 @@ def complete_rows(frame: pd.DataFrame, columns: list[str]) -> np.ndarray:
 
 
 def build_design(
-    frame: pd.DataFrame, formula: Formula, contrasts: str, reference: Mapping[str, object]
+    frame: pd.DataFrame,
+    formula: Formula,
+    contrasts: Contrasts,
+    reference: Mapping[str, object],
+    *,
+    residual: bool = True,
 ) -> Design:
+    """Without a `residual` variance, a model can have a random effect for every row."""
+    schemes = parse_contrasts(contrasts)
     complete = complete_rows(frame, formula.columns)
-    y = numbers(formula.response, frame, complete)
-    values = {node: evaluate(node, frame, complete) for node in formula.predictors}
-    coder = _Coder(with_references(values, reference, formula), contrasts, len(y))
-    x, names = _full_rank(*coder.matrix(formula.fixed))
-    if len(y) <= len(names):
+    variables = Variables(formula, frame, complete, reference)
+    rows = frame[formula.columns] if complete.all() else frame.loc[complete, formula.columns]
+    if not (weighty := _weighty(formula, variables, rows)).all():
+        rows, complete = rows[weighty], complete.copy()
+        complete[complete] = weighty
+        variables = Variables(formula, frame, complete, reference)
+    for column in schemes.keys() - {OTHERS}:
+        variables.factors_of(column, "Contrasts are", formula)
+    return design_of(rows, Coding(formula, variables, schemes), residual=residual)
+
+
+def design_of(rows: pd.DataFrame, coding: Coding, *, residual: bool = True) -> Design:
+    """Of complete rows, which need not be those that the coding learnt from."""
+    formula, variables = coding.formula, coding.variables
+    y, trials = _response(formula, variables, rows)
+    fixed = coding.columns(formula.fixed, rows)
+    x, names = _full_rank(fixed.values, fixed.names)
+    if residual and len(y) <= len(names):
         raise WuglabError(
             f"{formula.text} has as many coefficients as rows ({len(y)}), which leaves nothing "
             "to estimate the error from. Add rows or drop terms."
         )
-    by_group: dict[Term, list[RandomEffects]] = {}
+    by_group: dict[Term, list[Effects]] = {}
     for random in formula.random:
-        by_group.setdefault(random.group, []).append(random)
-    groupings = [
-        _grouping(frame, complete, group, [coder.matrix(part.effects)[0] for part in parts])
-        for group, parts in by_group.items()
-    ]
-    return Design(y, x, names, groupings)
+        by_group.setdefault(random.group, []).append(random.effects)
+    groupings = [_grouping(rows, coding, *each, residual) for each in by_group.items()]
+    weights = variables.numbers(formula.weights, rows) if formula.weights else None
+    return Design(y, x, names, groupings, coding, rows, weights, coding.offset(rows), trials)
 
 
-@dataclass(frozen=True)
-class _Coder:
-    values: Mapping[Node, Values]
-    contrasts: str
-    n_rows: int
+def _response(
+    formula: Formula, variables: Variables, rows: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray | None]:
+    if not formula.counts:
+        return variables.numbers(formula.response, rows), None
+    counts = []
+    for node in formula.response.parts:
+        values = variables.numbers(node, rows)
+        counts.append(np.round(values))
+        whole = (np.abs(values - counts[-1]) < 1e-3) & (counts[-1] >= 0)  # glm's tolerance
+        require_rows(whole, node, rows, "a count", "Write cbind(successes, failures).")
+    return counts[0], counts[0] + counts[1]
 
-    def matrix(self, effects: Effects) -> tuple[np.ndarray, list[str]]:
-        blocks = [np.ones((self.n_rows, 1))] * effects.intercept
-        names = ["(Intercept)"] * effects.intercept
-        for term, full in zip(effects.terms, self._fully_coded(effects), strict=True):
-            self._check_width(term, full, len(names))
-            block, labels = self._columns(term[0], term[0] in full)
-            for node in term[1:]:  # the first variable varies fastest
-                columns, more = self._columns(node, node in full)
-                block = (columns[:, :, None] * block[:, None, :]).reshape(self.n_rows, -1)
-                labels = [f"{a}:{b}" for b in more for a in labels]
-            blocks.append(block)
-            names += labels
-        return np.hstack(blocks), names
 
-    def _fully_coded(self, effects: Effects) -> list[set[Node]]:
-        """R's rule: a factor gets a column for every level unless an earlier term covers the rest
-        of its term. Without an intercept, so does the first factor."""
-        coded = []
-        first = not effects.intercept
-        for i, term in enumerate(effects.terms):
-            earlier = [set(), *map(set, effects.terms[:i])]
-            factors = [node for node in term if isinstance(self.values[node], pd.Categorical)]
-            full = {f for f in factors if not any(set(term) - {f} <= e for e in earlier)}
-            if first and factors:
-                full.add(factors[0])
-                first = False
-            coded.append(full)
-        return coded
-
-    def _columns(self, node: Node, full: bool) -> tuple[np.ndarray, list[str]]:
-        value = self.values[node]
-        if not isinstance(value, pd.Categorical):
-            return value[:, None], [str(node)]
-        levels = [level_name(level) for level in value.categories]
-        if len(levels) < 2:
-            raise WuglabError(
-                f"{node} is {levels[0]!r} in every row, so it has no effect to estimate. "
-                "Drop it from the formula, or include rows with another level."
-            )
-        coding = np.eye(len(levels))
-        if not full and self.contrasts == "sum":
-            coding = coding[:, :-1] - coding[:, -1:]
-            levels = [str(i) for i in range(1, len(levels))]
-        elif not full:
-            coding, levels = coding[:, 1:], levels[1:]
-        return coding[value.codes], [f"{node}{level}" for level in levels]
-
-    def _check_width(self, term: Term, full: set[Node], so_far: int) -> None:
-        factors = {n: v for n in term if isinstance(v := self.values[n], pd.Categorical)}
-        width = prod(len(v.categories) - (node not in full) for node, v in factors.items())
-        most = min(MAX_COLUMNS, MAX_CELLS // self.n_rows)
-        if so_far + width > most:
-            raise WuglabError(
-                f"With {':'.join(map(str, term))} the model has {so_far + width} coefficients, "
-                f"and the limit for this table is {most}. A factor with many levels belongs in "
-                "a random effect, such as (1|item)."
-            )
+def _weighty(formula: Formula, variables: Variables, rows: pd.DataFrame) -> np.ndarray:
+    """Which rows count for anything. The others are reported."""
+    kept = np.ones(len(rows), dtype=bool)
+    if formula.weights:
+        weights = variables.numbers(formula.weights, rows)
+        require_rows(weights >= 0, formula.weights, rows, "a weight", "None can be below 0.")
+        kept &= weights > 0
+    if formula.counts:
+        kept &= _response(formula, variables, rows)[1] != 0
+    if not kept.any():
+        raise WuglabError("Every row has a weight of 0 or no trials, so there is nothing to fit.")
+    if not kept.all():
+        warn(f"Left out {(~kept).sum()} of {len(rows)} rows that have a weight of 0 or no trials.")
+    return kept
 
 
 def _full_rank(x: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
@@ -165,19 +147,24 @@ def _full_rank(x: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
 
 
 def _grouping(
-    frame: pd.DataFrame, complete: np.ndarray, group: Term, blocks: list[np.ndarray]
+    rows: pd.DataFrame, coding: Coding, group: Term, parts: list[Effects], residual: bool
 ) -> Grouping:
-    codes = np.zeros(complete.sum(), dtype=np.int64)
+    codes, levels = np.zeros(len(rows), dtype=np.int64), [""]
     for node in group:
-        factor = as_factor(frame[node.columns()[0]][complete])
-        codes = pd.factorize(codes * len(factor.categories) + factor.codes)[0]
-    name, n_levels = ":".join(map(str, group)), int(codes.max()) + 1
+        factor = as_factor(rows[node.columns()[0]])
+        own = [level_name(level) for level in factor.categories.tolist()]
+        codes, pairs = pd.factorize(codes * len(own) + factor.codes)
+        levels = [f"{levels[p // len(own)]}:{own[p % len(own)]}" for p in pairs.tolist()]
+    name, n_levels = ":".join(map(str, group)), len(levels)
+    columns = [coding.columns(effects, rows) for effects in parts]
+    blocks = [each.values for each in columns]
     if n_levels < 2:
         raise WuglabError(f"{name} has one level, so it cannot be a random effect. Drop that term.")
     n_effects = n_levels * max(block.shape[1] for block in blocks)
-    if n_effects >= len(codes):
+    if residual and n_effects >= len(codes):
         raise WuglabError(
             f"The {n_levels} levels of {name} have {n_effects} random effects for {len(codes)} "
             "rows, so these cannot be told from the residual. Drop a slope, or that term."
         )
-    return Grouping(codes, n_levels, blocks)
+    names = [each.names for each in columns]
+    return Grouping(codes, n_levels, blocks, name, [level[1:] for level in levels], names)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from wuglab.errors import listing
+from wuglab.errors import WuglabError
+from wuglab.stats.functions import BASES, FACTORS, UnsupportedError, function_name, options
 from wuglab.stats.syntax import Node, formula_error, parse
 
 MAX_TERMS = 256
-FACTOR_FUNCTIONS = ("factor", "as.factor")
-FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "qlogis", "scale", "I")
 
 Term = tuple[Node, ...]  # the variables that it multiplies
 _Terms = list[frozenset[Node]]
@@ -39,6 +38,18 @@ class Formula:
     response: Node
     fixed: Effects
     random: tuple[RandomEffects, ...]
+    offsets: tuple[Node, ...] = ()
+    weights: Node | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether the response is cbind(successes, failures)."""
+        return function_name(self.response) == "cbind"
+
+    @property
+    def quantities(self) -> list[Node]:
+        """The response, and the other numbers that have no coefficient."""
+        return [self.response, *self.offsets, *([self.weights] if self.weights else [])]
 
     @property
     def predictors(self) -> list[Node]:
@@ -51,19 +62,19 @@ class Formula:
 
     @property
     def columns(self) -> list[str]:
-        return _columns([self.response, *self.predictors, *self.groups])
+        return _columns([*self.quantities, *self.predictors, *self.groups])
 
     @property
     def numeric_columns(self) -> list[str]:
         """The columns that are numbers if their cells are: the others only name levels."""
-        return _columns([self.response, *(v for v in self.predictors if not is_factor_call(v))])
+        return _columns([*self.quantities, *(v for v in self.predictors if not is_factor_call(v))])
 
     @property
     def computed_columns(self) -> list[str]:
         """The columns that have to be numbers."""
         return _columns(
             [
-                self.response,
+                *self.quantities,
                 *(v for v in self.predictors if v.kind == "call" and not is_factor_call(v)),
             ]
         )
@@ -82,38 +93,49 @@ def _columns(variables: list[Node]) -> list[str]:
     return list(dict.fromkeys(name for variable in variables for name in variable.columns()))
 
 
-class _UnsupportedError(Exception):
-    pass
-
-
 def is_factor_call(node: Node) -> bool:
-    return node.kind == "call" and node.text in FACTOR_FUNCTIONS
+    return function_name(node) in FACTORS
 
 
-def parse_formula(text: str) -> Formula:
+def parse_formula(text: str, weights: str | None = None) -> Formula:
+    """`weights` is a column, or arithmetic on columns."""
     tree = parse(text)
     if not _is(tree, "~") or len(tree.parts) != 2:
         raise formula_error(text, "needs one ~, with random effects in brackets: y ~ a + (1|item).")
     response, right = tree.parts
     try:
-        _check_arithmetic(response)
+        _check_response(response)
         if not response.columns():
-            raise _UnsupportedError("has no column before the ~.")
+            raise UnsupportedError("has no column before the ~.")
         if _is(right, "|", "||"):
-            raise _UnsupportedError("has a bar outside brackets. Write y ~ a + (1|item).")
+            raise UnsupportedError("has a bar outside brackets. Write y ~ a + (1|item).")
         summands = _summands(right, True)
         bars = [node for added, node in summands if added and _is(_bare(node), "|", "||")]
-        fixed = _effects([(added, node) for added, node in summands if node not in bars])
+        offsets = [node for added, node in summands if added and function_name(node) == "offset"]
+        for offset in offsets:
+            _check_call(offset)
+        fixed = _effects([(added, node) for added, node in summands if node not in bars + offsets])
         random = [effects for bar in bars for effects in _random_effects(_bare(bar))]
         if any(response in term for term in fixed.terms):
-            raise _UnsupportedError(f"has {response} on both sides. Remove it from the right.")
+            raise UnsupportedError(f"has {response} on both sides. Remove it from the right.")
         if not fixed.intercept and not fixed.terms:
-            raise _UnsupportedError("has no fixed effect. Keep the intercept or add a predictor.")
+            raise UnsupportedError("has no fixed effect. Keep the intercept or add a predictor.")
         if len(set(random)) < len(random):
-            raise _UnsupportedError("has the same random effect twice. Give each once.")
-    except _UnsupportedError as problem:
+            raise UnsupportedError("has the same random effect twice. Give each once.")
+    except UnsupportedError as problem:
         raise formula_error(text, str(problem)) from None
-    return Formula(str(tree), response, fixed, tuple(random))
+    once = tuple(dict.fromkeys(offsets))
+    return Formula(str(tree), response, fixed, tuple(random), once, _weights(weights))
+
+
+def _weights(text: str | None) -> Node | None:
+    if text is None:
+        return None
+    try:
+        _check_arithmetic(node := parse(text))
+    except (WuglabError, UnsupportedError):
+        return Node("name", text)  # such as a name with spaces
+    return node
 
 
 def _is(node: Node, *operators: str) -> bool:
@@ -181,22 +203,22 @@ def _expand(node: Node) -> _Terms:
             terms = _distinct(kept + [a | b for a in left for b in right])
         return terms
     if _is(node, "|", "||"):
-        raise _UnsupportedError(f"has {node} inside another term. Add it alone: + ({node}).")
-    raise _UnsupportedError(f"has {node} where it needs a column. Arithmetic goes inside I(...).")
+        raise UnsupportedError(f"has {node} inside another term. Add it alone: + ({node}).")
+    raise UnsupportedError(f"has {node} where it needs a column. Arithmetic goes inside I(...).")
 
 
 def _operand(node: Node) -> _Terms:
     if terms := _expand(node):
         return terms
-    raise _UnsupportedError(f"multiplies by {node}, which has no term left.")
+    raise UnsupportedError(f"multiplies by {node}, which has no term left.")
 
 
 def _power(base: _Terms, exponent: Node) -> _Terms:
     if not (exponent.kind == "number" and exponent.text.isdigit() and int(exponent.text) > 1):
-        raise _UnsupportedError(f"has the power {exponent}. It must be a whole number from 2.")
+        raise UnsupportedError(f"has the power {exponent}. It must be a whole number from 2.")
     if len(base) == 1:
         # R would quietly fit the variable itself.
-        raise _UnsupportedError(f"raises one term to a power. For that, write I(x^{exponent}).")
+        raise UnsupportedError(f"raises one term to a power. For that, write I(x^{exponent}).")
     terms = base
     for _ in range(min(int(exponent.text), len(base)) - 1):
         terms = _distinct(a | b for a in base for b in terms)
@@ -206,16 +228,16 @@ def _power(base: _Terms, exponent: Node) -> _Terms:
 def _distinct(terms: Iterable[frozenset[Node]]) -> _Terms:
     distinct = list(dict.fromkeys(terms))
     if len(distinct) > MAX_TERMS:
-        raise _UnsupportedError(f"expands to more than {MAX_TERMS} terms. Drop some interactions.")
+        raise UnsupportedError(f"expands to more than {MAX_TERMS} terms. Drop some interactions.")
     return distinct
 
 
 def _random_effects(bar: Node) -> list[RandomEffects]:
     if len(bar.parts) != 2:
-        raise _UnsupportedError(f"has more than one bar in {bar}. Write (1|a) + (1|b).")
+        raise UnsupportedError(f"has more than one bar in {bar}. Write (1|a) + (1|b).")
     effects = _effects(_summands(bar.parts[0], True))
     if not effects.intercept and not effects.terms:
-        raise _UnsupportedError(f"has no effect before the bar in {bar}.")
+        raise UnsupportedError(f"has no effect before the bar in {bar}.")
     parts = [effects]
     if bar.text == "||":
         parts = [Effects(True, ())] * effects.intercept
@@ -232,33 +254,49 @@ def _groups(node: Node) -> list[Term]:
     for level in map(_bare, levels):
         for variable in level.parts if _is(level, ":") else [level]:
             if variable.kind != "name" and not is_factor_call(variable):
-                raise _UnsupportedError(f"groups by {node}. Group by a column, a:b or a/b.")
+                raise UnsupportedError(f"groups by {node}. Group by a column, a:b or a/b.")
             _check_variable(variable)
             within.add(variable)
         groups.append(tuple(sorted(within, key=str)))
     return groups
 
 
-def _check_variable(node: Node) -> None:
-    if not is_factor_call(node):
+def _check_response(node: Node) -> None:
+    if function_name(node) != "cbind":
         _check_arithmetic(node)
-        if not node.columns():
-            raise _UnsupportedError(f"has {node}, which names no column.")
-    elif node.parts[0].kind != "name":
-        raise _UnsupportedError(f"has {node}, but factor() takes just a column's name.")
+    elif len(node.parts) != 2:
+        raise UnsupportedError(f"has {node}. Write cbind(successes, failures).")
+    else:
+        for part in node.parts:
+            _check_arithmetic(part.parts[0] if part.kind == "argument" else part)
+
+
+def _check_variable(node: Node) -> None:
+    if is_factor_call(node):
+        if [part.kind for part in node.parts] != ["name"]:
+            raise UnsupportedError(f"has {node}, but factor() takes just a column's name.")
+        return
+    (_check_call if function_name(node) in BASES else _check_arithmetic)(node)
+    if not node.columns():
+        raise UnsupportedError(f"has {node}, which names no column.")
+
+
+def _check_call(node: Node) -> None:
+    options(node)
+    _check_arithmetic(node.parts[0])
 
 
 def _check_arithmetic(node: Node) -> None:
     if node.kind == "name" and node.text == ".":
-        raise _UnsupportedError("has a dot. Name each column.")
-    if is_factor_call(node):
-        raise _UnsupportedError(f"has {node} where it needs a number.")
-    if node.kind == "call" and node.text not in FUNCTIONS:
-        known = listing(("factor", *FUNCTIONS), 20)
-        raise _UnsupportedError(
-            f"calls {node.text}(). The functions are {known}; compute anything else as a column."
-        )
+        raise UnsupportedError("has a dot. Name each column.")
+    if function_name(node) in (*FACTORS, *BASES, "cbind"):
+        raise UnsupportedError(f"has {node} where it needs one number a row.")
+    if function_name(node) == "offset":
+        raise UnsupportedError(f"has {node} inside another term. Add it alone: + {node}.")
     if _is(node, ":", "|", "||", "~"):
-        raise _UnsupportedError(f"has {node} where it needs arithmetic with + - * / ^.")
-    for part in node.parts:
-        _check_arithmetic(part)
+        raise UnsupportedError(f"has {node} where it needs arithmetic with + - * / ^.")
+    if node.kind == "call":
+        _check_call(node)
+    else:
+        for part in node.parts:
+            _check_arithmetic(part)

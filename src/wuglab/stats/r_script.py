@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 
+from wuglab.stats.contrasts import level_name
 from wuglab.stats.formula import parse_formula
-from wuglab.stats.variables import level_name
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ MAX_TOKENS = 500
 
 _NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
-    rf"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME})"
-    r"|`(?P<quoted>[^`\\]+)`|(?P<symbol>\|\||[-+*/^:|~()])|(?P<other>\S))"
+    rf"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    rf"|(?P<name>(?:splines::(?=[nb]s\s*\())?{_NAME})"
+    r"|`(?P<quoted>[^`\\]+)`|(?P<symbol>\|\||[-+*/^:|~(),=])|(?P<other>\S))"
 )
 _BINDING = {"~": 1, "|": 2, "||": 2, "+": 3, "-": 3, "*": 4, "/": 4, ":": 5, "^": 7}
 _SIGN_BINDING = 6
+_FLAGS = ("TRUE", "FALSE", "T", "F")
 _RESERVED = {"if", "else", "for", "in", "while", "repeat", "function", "next", "break"} | {
     *("TRUE", "FALSE", "NULL", "NA", "NaN", "Inf")
 }
@@ -25,7 +27,7 @@ _RESERVED = {"if", "else", "for", "in", "while", "repeat", "function", "next", "
 
 @dataclass(frozen=True)
 class Node:
-    kind: Literal["name", "number", "call", "brackets", "sign", "operator"]
+    kind: Literal["name", "number", "flag", "call", "argument", "brackets", "sign", "operator"]
     text: str = ""
     parts: tuple[Node, ...] = ()
 
@@ -36,7 +38,9 @@ class Node:
             plain = re.fullmatch(_NAME, self.text) and self.text not in _RESERVED
             return self.text if plain else f"`{self.text}`"
         if self.kind in ("call", "brackets"):
-            return f"{self.text}({parts[0]})"
+            return f"{self.text}({', '.join(parts)})"
+        if self.kind == "argument":
+            return f"{self.text} = {parts[0]}"
         if self.kind == "operator":
             return (self.text if self.text in "/:^" else f" {self.text} ").join(parts)
         return self.text + "".join(parts)
@@ -91,23 +95,39 @@ class _Parser:
             sign = self.tokens.pop()[1]
             return Node("sign", sign, (self.expression(_SIGN_BINDING, depth + 1),))
         if self.symbol() == "(":
-            return Node("brackets", "", (self.bracketed(depth),))
+            return self.bracketed(depth)
         if not self.tokens or self.tokens[-1][0] in ("symbol", "other"):
             raise self.unexpected("a column's name")
         kind, text = self.tokens.pop()
         if kind == "number":
             return Node("number", _as_r_prints(float(text)))
         if kind == "name" and self.symbol() == "(":
-            return Node("call", text, (self.bracketed(depth),))
+            return self.call(text, depth)
         return Node("name", text)
 
     def bracketed(self, depth: int) -> Node:
         self.tokens.pop()
-        inner = self.expression(0, depth + 1)
+        return self.closed(Node("brackets", "", (self.expression(0, depth + 1),)))
+
+    def call(self, function: str, depth: int) -> Node:
+        parts: list[Node] = []
+        while not parts or self.symbol() == ",":
+            self.tokens.pop()
+            name = ""
+            if self.tokens[-2:-1] == [("symbol", "=")] and self.tokens[-1][0] == "name":
+                name = self.tokens.pop()[1]
+                self.tokens.pop()
+            part = self.expression(0, depth + 1)
+            if parts and function != "cbind" and part.kind == "name" and part.text in _FLAGS:
+                part = Node("flag", part.text)
+            parts.append(Node("argument", name, (part,)) if name else part)
+        return self.closed(Node("call", function, tuple(parts)))
+
+    def closed(self, node: Node) -> Node:
         if self.symbol() != ")":
             raise self.unexpected("a closing bracket")
         self.tokens.pop()
-        return inner
+        return node
 
     def symbol(self) -> str:
         return self.tokens[-1][1] if self.tokens and self.tokens[-1][0] == "symbol" else ""
@@ -117,7 +137,7 @@ class _Parser:
         return formula_error(
             self.text,
             f"{found} where it needs {wanted}. Write it like y ~ a * log(b) + (1 + a | item): "
-            "a function takes one argument, and a name with spaces goes in `backticks`.",
+            "a name with spaces goes in `backticks`.",
         )
 
 

@@ -1,30 +1,32 @@
 """The values of a formula's variables: numbers, or factors with their levels in order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
-from scipy.special import logit
 
 from wuglab.errors import WuglabError, listing
+from wuglab.stats.bases import LEARNERS, BasisError, Transform
+from wuglab.stats.contrasts import level_name
 from wuglab.stats.formula import Formula, is_factor_call
+from wuglab.stats.functions import function_name, options
 from wuglab.stats.syntax import Node
 
 Values: TypeAlias = np.ndarray | pd.Categorical
 
 _FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
-    "log": np.log,
+    "log": lambda x, base=np.e: np.log(x) / np.log(base),
     "log2": np.log2,
     "log10": np.log10,
     "log1p": np.log1p,
     "exp": np.exp,
     "sqrt": np.sqrt,
     "abs": np.abs,
-    "qlogis": logit,
-    "scale": lambda x: (x - np.nanmean(x)) / np.nanstd(x, ddof=1),
+    "qlogis": lambda x: np.log(x / (1 - x)),
+    "offset": lambda x: x,
     "I": lambda x: x,
     "+": np.add,
     "-": np.subtract,
@@ -45,23 +47,89 @@ class RowError(WuglabError):
         return f"The row with index {self.label}: {self.problem}"
 
 
-def evaluate(node: Node, frame: pd.DataFrame, complete: np.ndarray) -> Values:
-    """On the complete rows. As in R, scale() sees the other rows too."""
-    if is_factor_call(node) or (node.kind == "name" and not _holds_numbers(frame[node.text])):
-        return as_factor(frame[node.columns()[0]][complete])
-    return numbers(node, frame, complete)
+class Variables:
+    """What a formula learns from its table, so that other rows can be given the same meaning.
 
+    Levels come from the complete rows. As in R, scale() and the bases see the other rows too.
+    """
 
-def numbers(node: Node, frame: pd.DataFrame, complete: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        values = _compute(node, frame)
-    for row in np.flatnonzero(complete & ~np.isfinite(values))[:1]:
-        cells = ", ".join(f"{name} is {frame[name].iloc[row]}" for name in node.columns())
-        raise RowError(
-            frame.index[row],
-            f"{node} is not a finite number ({cells}). Leave out such rows or change the formula.",
+    def __init__(
+        self,
+        formula: Formula,
+        frame: pd.DataFrame,
+        complete: np.ndarray,
+        reference: Mapping[str, object],
+    ) -> None:
+        self.levels: dict[Node, pd.Index] = {}
+        self._transforms: dict[Node, Transform] = {}
+        for node in formula.predictors:
+            column = frame[node.columns()[0]]
+            if is_factor_call(node) or (node.kind == "name" and not _holds_numbers(column)):
+                self.levels[node] = as_factor(column[complete]).categories
+        for node in [*formula.quantities, *formula.predictors]:
+            self._learn(node, frame)
+        for name, first in reference.items():
+            for node in self.factors_of(name, "A reference level is", formula):
+                self.levels[node] = _reordered(self.levels[node], name, first)
+
+    def factors_of(self, column: str, given: str, formula: Formula) -> list[Node]:
+        if nodes := [node for node in self.levels if node.columns() == [column]]:
+            return nodes
+        raise WuglabError(
+            f"{given} given for {column}, which is not a factor among the predictors of "
+            f"{formula.text}. A column of numbers needs factor({column})."
         )
-    return values[complete]
+
+    def values(self, node: Node, frame: pd.DataFrame) -> Values:
+        if node in self.levels:
+            return as_factor(frame[node.columns()[0]]).set_categories(self.levels[node])
+        return self.numbers(node, frame)
+
+    def numbers(self, node: Node, frame: pd.DataFrame) -> np.ndarray:
+        """[row], or [row, column] for a basis."""
+        with np.errstate(all="ignore"):
+            values = self._compute(node, frame)
+        finite = np.isfinite(values).reshape(len(frame), -1).all(axis=1)
+        require_rows(
+            finite, node, frame, "a finite number", "Leave out such rows or change the formula."
+        )
+        return values
+
+    def _learn(self, node: Node, frame: pd.DataFrame) -> None:
+        for part in node.parts:
+            self._learn(part, frame)
+        if learner := LEARNERS.get(function_name(node)):
+            with np.errstate(all="ignore"):
+                x = self._compute(node.parts[0], frame)
+                if not np.isfinite(x).any():
+                    raise WuglabError(f"{node.parts[0]} is not a finite number in any row.")
+                try:
+                    self._transforms[node] = learner(x[np.isfinite(x)], **options(node))
+                except BasisError as problem:
+                    raise WuglabError(f"{node} {problem}.") from None
+
+    def _compute(self, node: Node, frame: pd.DataFrame) -> np.ndarray:
+        if node.kind == "number":
+            return np.full(len(frame), float(node.text))
+        if node.kind == "name":
+            return _column(frame, node.text)
+        first = self._compute(node.parts[0], frame)
+        if node in self._transforms:
+            return self._transforms[node](first)
+        if node.kind == "call":
+            return _FUNCTIONS[node.text](first, **options(node))
+        if node.kind == "operator":
+            others = (self._compute(part, frame) for part in node.parts[1:])
+            return reduce(_FUNCTIONS[node.text], others, first)
+        return -first if node.kind == "sign" and node.text == "-" else first
+
+
+def require_rows(
+    good: np.ndarray, node: Node, frame: pd.DataFrame, wanted: str, remedy: str
+) -> None:
+    for row in np.flatnonzero(~good)[:1]:
+        cells = ", ".join(f"{name} is {frame[name].iloc[row]}" for name in node.columns())
+        raise RowError(frame.index[row], f"{node} is not {wanted} ({cells}). {remedy}")
 
 
 def as_factor(column: pd.Series) -> pd.Categorical:
@@ -78,59 +146,39 @@ def as_factor(column: pd.Series) -> pd.Categorical:
     return factor
 
 
-def level_name(level: object) -> str:
-    if isinstance(level, bool | np.bool_):
-        return "TRUE" if level else "FALSE"
-    return f"{level:.15g}" if isinstance(level, float) else str(level)
+def find_level(levels: pd.Index, column: str, level: object, purpose: str = "") -> Any:
+    for known in levels:
+        if level_name(level) in (level_name(known), str(known)):
+            return known
+    raise WuglabError(
+        f"The column {column} has no level {level!r}{purpose}. "
+        f"Its levels are: {listing(map(level_name, levels))}."
+    )
 
 
-def with_references(
-    values: Mapping[Node, Values], reference: Mapping[str, object], formula: Formula
-) -> dict[Node, Values]:
-    """Put each chosen level first, as R's relevel does."""
-    ordered = dict(values)
-    factors = {n: v for n, v in values.items() if isinstance(v, pd.Categorical)}
-    for column, level in reference.items():
-        nodes = [node for node in factors if node.columns() == [column]]
-        if not nodes:
-            raise WuglabError(
-                f"A reference level is given for {column}, which is not a factor among the "
-                f"predictors of {formula.text}. A column of numbers needs factor({column})."
-            )
-        for node in nodes:
-            ordered[node] = _relevel(factors[node], column, level)
-    return ordered
+def chosen_levels(given: object, levels: Iterable[object]) -> list[object]:
+    """One level, a list of them, or their names with commas between."""
+    if isinstance(given, str) and given not in map(level_name, levels):
+        return [level.strip() for level in given.split(",")]
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def _relevel(factor: pd.Categorical, column: str, level: object) -> pd.Categorical:
-    levels = list(factor.categories)
-    first = [x for x in levels if level_name(level) in (level_name(x), str(x))][:1]
-    if not first:
-        raise WuglabError(
-            f"The column {column} has no level {level!r} to be the reference. "
-            f"Its levels are: {listing(map(level_name, levels))}."
-        )
-    return factor.reorder_categories(first + [x for x in levels if x not in first])
+def _reordered(levels: pd.Index, column: str, given: object) -> pd.Index:
+    """Put the chosen levels first, as R's relevel does with one."""
+    chosen = chosen_levels(given, levels)
+    first = [find_level(levels, column, level, " to be the reference") for level in chosen]
+    return levels[[levels.get_loc(level) for level in dict.fromkeys([*first, *levels])]]
 
 
 def _holds_numbers(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 
-def _compute(node: Node, frame: pd.DataFrame) -> np.ndarray:
-    if node.kind == "number":
-        return np.full(len(frame), float(node.text))
-    if node.kind == "name":
-        column = frame[node.text]
-        if not is_numeric_dtype(column):
-            raise WuglabError(
-                f"The formula needs numbers in {node.text}, which holds text such as "
-                f"{column.dropna().iloc[0]!r}. Text can only be a predictor or a group."
-            )
-        return column.to_numpy(dtype=float, na_value=np.nan)
-    parts = [_compute(part, frame) for part in node.parts]
-    if node.kind == "operator":
-        return reduce(_FUNCTIONS[node.text], parts)
-    if node.kind == "call":
-        return _FUNCTIONS[node.text](parts[0])
-    return -parts[0] if node.text == "-" else parts[0]
+def _column(frame: pd.DataFrame, name: str) -> np.ndarray:
+    column = frame[name]
+    if not is_numeric_dtype(column):
+        raise WuglabError(
+            f"The formula needs numbers in {name}, which holds text such as "
+            f"{column.dropna().iloc[0]!r}. Text can only be a predictor or a group."
+        )
+    return column.to_numpy(dtype=float, na_value=np.nan)
