@@ -33,7 +33,7 @@ def test_effects_are_the_plain_differences_within_items(causal):
             expected, 1e-3
         )
     assert run.tables["means"]["role"].unique().tolist() == ["subject", "verb", "object", "after"]
-    assert list(run.figures) == ["regions", "effects"]
+    assert list(run.figures) == ["regions", "effects"] and "claims" not in run.tables
 
 
 def test_a_named_baseline_turns_the_effect_round(causal, masked):

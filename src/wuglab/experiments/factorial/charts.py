@@ -32,7 +32,7 @@ def region_chart(means: pd.DataFrame, factors: Factors, names: list[str]) -> alt
     roles = means["role"].unique().tolist()
     others = len(names) // len(next(iter(factors.values())))
     styles = [divmod(place, others) for place in range(len(names))]
-    legend = alt.Legend(title=", ".join(factors), orient="top", columns=2, symbolStrokeWidth=2)
+    legend = alt.Legend(title=", ".join(factors), orient="top", columns=2, symbolStrokeWidth=0)
 
     def style(channel: type, values: list, part: int) -> alt.FieldChannelMixin:
         chosen = [values[each[part] % len(values)] for each in styles]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Unpack
 
@@ -30,6 +30,7 @@ from wuglab.rendering.checkpoints import training_steps
 from wuglab.rendering.estimates import intervals
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.execution import execute
+from wuglab.runs.plan import Outcome, Tables
 from wuglab.runs.run import Run
 from wuglab.stats.wording import describe_estimate, describe_p
 
@@ -81,7 +82,13 @@ def factorial(
     }
     study = _declared(factors, roles, column_list(item))
     engine = Engine(study, settings, stimuli=source, start_token=start_token, options=options)
-    return execute(engine.plan(model, "factorial"), options)
+    plan = engine.plan(model, "factorial")
+
+    def without_claims(measured: Tables) -> Outcome:
+        outcome = plan.combine(measured)
+        return replace(outcome, tables={n: t for n, t in outcome.tables.items() if n != "claims"})
+
+    return execute(replace(plan, combine=without_claims), options)
 
 
 def _given_factors(factor: Any) -> dict[str, list[str]]:
@@ -219,7 +226,7 @@ def _answer(effects: pd.DataFrame) -> Iterator[str]:
 
 def _findings(effects: pd.DataFrame) -> Iterator[str]:
     reliable = effects[effects["p_adjusted"] < ALPHA]
-    yield from (f"Reliable: {text}." for text in _described(reliable, effects))
+    yield from (f"A{text[1:]}." for text in _described(reliable, effects))
 
 
 def _described(rows: pd.DataFrame, effects: pd.DataFrame) -> Iterator[str]:
@@ -227,7 +234,7 @@ def _described(rows: pd.DataFrame, effects: pd.DataFrame) -> Iterator[str]:
     for row in rows.assign(unit="bits").to_dict("records"):
         where = f" in {models[row['model']]}" if len(models) > 1 else ""
         yield (
-            f"{row['effect']} at the region {row['role']}{where}, {describe_estimate(row)}, "
+            f"at “{row['role']}”{where}, {row['effect']} is {describe_estimate(row)}, "
             f"{describe_p(row['p_adjusted'])}"
         )
 
