@@ -8,9 +8,6 @@ import pytest
 from scipy import stats
 
 from wuglab import WuglabError, WuglabWarning
-from wuglab.stats.design import build_design
-from wuglab.stats.deviance import Deviance
-from wuglab.stats.formula import parse_formula
 from wuglab.stats.mixed import compare, fit_model, fit_or_least_squares
 
 STORED = Path(__file__).parent / "lmertest"
@@ -31,31 +28,6 @@ def test_agrees_with_lmertest(name):
     np.testing.assert_allclose(fit.terms[numbers], expected[numbers], rtol=1e-4)
     np.testing.assert_allclose(fit.terms["p"], expected["p"], rtol=1e-3, atol=1e-12)
     assert fit.loglik == pytest.approx(expected["loglik"].iloc[0], abs=1e-4)
-
-
-@pytest.mark.parametrize("dense_share", [0, 1])
-@pytest.mark.parametrize("reml", [True, False])
-def test_deviance_equals_the_plain_one_from_the_full_covariance(monkeypatch, dense_share, reml):
-    monkeypatch.setattr("wuglab.stats.deviance._DENSE_SHARE", dense_share)
-    formula = parse_formula("y ~ a * x + (x|item) + (a|reader) + (1|block)")
-    design = build_design(CROSSED, formula, "treatment", {})
-    deviance = Deviance(design, reml)
-    point = np.random.default_rng(0).normal(size=len(deviance.start))
-    covariance = np.eye(len(design.y))
-    for factor, root in zip(deviance.factors, deviance._roots(point), strict=True):
-        z = factor.z.toarray() @ np.kron(np.eye(factor.n_levels), root)
-        covariance += z @ z.T
-    precision = np.linalg.inv(covariance)
-    information = design.x.T @ precision @ design.x
-    estimates = np.linalg.solve(information, design.x.T @ precision @ design.y)
-    residual = design.y - design.x @ estimates
-    variance = residual @ precision @ residual / deviance.df
-    plain = np.linalg.slogdet(covariance)[1] + reml * np.linalg.slogdet(information)[1]
-
-    found = deviance(point)
-    assert found.deviance == pytest.approx(plain + deviance.df * (1 + np.log(2 * np.pi * variance)))
-    np.testing.assert_allclose(found.estimates, estimates)
-    np.testing.assert_allclose(found.variances, variance * np.diag(np.linalg.inv(information)))
 
 
 def test_a_balanced_pair_design_is_the_paired_t_test():

@@ -11,6 +11,8 @@ def fit(
     formula: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
+    family: Literal["gaussian", "binomial", "poisson"] = "gaussian",
+    weights: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     reml: Annotated[bool, Parameter(negative="--ml")] = True,
     contrasts: Literal["treatment", "sum"] = "treatment",
     reference: Annotated[list[str] | None, Parameter(metavar="COLUMN=LEVEL")] = None,
@@ -24,7 +26,11 @@ def fit(
     Parameters
     ----------
     formula
-        Such as 'surprisal ~ condition + (1|item)'. Without a random effect, least squares.
+        Such as 'surprisal ~ condition + (1|item)'. Random effects are optional.
+    family
+        binomial is for 0 and 1, two labels or cbind(successes, failures); poisson is for counts.
+    weights
+        Each row's weight. For a binomial proportion, its number of trials.
     reml
         Restricted maximum likelihood, or plain maximum likelihood.
     contrasts
@@ -41,6 +47,8 @@ def fit(
     result = wuglab.fit(
         table,
         formula,
+        family=family,
+        weights=weights,
         reml=reml,
         contrasts=contrasts,
         reference=reference,

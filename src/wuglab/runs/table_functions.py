@@ -122,7 +122,8 @@ def _surprisal_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
 
 def _formula_columns(arguments: _Arguments) -> list[str]:
     formulas = [arguments[name] for name in ("formula", "compare") if arguments[name] is not None]
-    return list(dict.fromkeys(name for text in formulas for name in parse_formula(text).columns))
+    parsed = [parse_formula(text, arguments["weights"]) for text in formulas]
+    return list(dict.fromkeys(name for formula in parsed for name in formula.columns))
 
 
 surprisal = _with_files(_surprisal, chart=_surprisal_chart)

@@ -1,37 +1,54 @@
-"""Minimise the deviance, and read Satterthwaite's degrees of freedom off its curvature."""
+"""Minimise a deviance, and check by its curvature that the end is a minimum."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from typing import Protocol
 
 import numpy as np
-from scipy.optimize import minimize
 
-from wuglab.errors import WuglabError
-from wuglab.stats.deviance import Deviance, Solution
+from wuglab.stats.layout import Layout
+from wuglab.stats.system import System
 
-_STEP = 2e-3  # of the central differences
-_LARGEST = 12.0  # parameter: an SD some 80,000 times the residual's
+_STEP = 1e-4  # of the central differences
+_LONGEST = 1.5  # step in a variance parameter
+_LARGEST = 11.0  # variance parameter: an SD some 30,000 times the least that the data could show
 _FLAT = 1e-4  # curvature that cannot be told from rounding error
 _SETTLED = 1e-6  # fall in deviance that a further Newton step promises
+_MEMORY = 8  # steps
+_STEPS = 300
 _ROUNDS = 6
 
 
 @dataclass(frozen=True)
-class Estimate:
-    solution: Solution
-    df: np.ndarray
-    singular: bool
-    converged: bool
+class Solution:
+    """A model at one value of its parameters."""
+
+    deviance: float
+    gradient: np.ndarray
+    curvature: Callable[[], np.ndarray]  # a guess at the Hessian, never negative
+    estimates: np.ndarray
+    covariance: np.ndarray
+    variance: float  # of the residual
+    effects: np.ndarray  # the conditional modes
+    system: System
+
+
+class Objective(Protocol):
+    layout: Layout
+    start: np.ndarray  # the layout's parameters come first
+
+    def __call__(self, parameters: np.ndarray) -> Solution: ...
 
 
 @dataclass(frozen=True)
-class _Shape:
+class Shape:
     """The deviance around a point, along the axes of its curvature."""
 
     axes: np.ndarray  # [parameter, axis]
     curvature: np.ndarray  # [axis], rising
     slope: np.ndarray  # [axis]
-    variance_slopes: np.ndarray  # [axis, term], of the log variance of each coefficient
+    covariance_slopes: np.ndarray  # [axis, term, term]
 
     @property
     def inverse(self) -> np.ndarray:
@@ -44,89 +61,88 @@ class _Shape:
 
     @property
     def at_minimum(self) -> bool:
-        return not self.at_saddle and self.slope**2 @ self.inverse / 2 < _SETTLED
+        promised = self.slope**2 @ (1 / np.maximum(self.curvature, _FLAT)) / 2
+        return not self.at_saddle and bool(promised < _SETTLED)
 
 
-def estimate(deviance: Deviance) -> Estimate:
-    if not deviance.factors:
-        solution = deviance(deviance.start)
-        return Estimate(solution, np.full(deviance.n_fixed, float(deviance.df)), False, True)
-    try:
-        point, shape = _minimise(deviance)
-    except np.linalg.LinAlgError:
-        raise WuglabError(
-            "The response does not vary within the groups, so the model has no residual. "
-            "Keep one row a group and drop the random effect."
-        ) from None
-    # With the residual variance profiled out, its share of the uncertainty is separate and known.
-    df = 1 / (shape.inverse @ shape.variance_slopes**2 + 1 / deviance.df)
-    converged = shape.at_minimum and np.abs(point).max() < _LARGEST - 1
-    undetermined = abs(shape.curvature[0]) < _FLAT  # more variances than the data can tell apart
-    singular = deviance.is_singular(point) or bool(undetermined)
-    return Estimate(deviance(point), df, singular, bool(converged))
+@dataclass(frozen=True)
+class Estimate:
+    solution: Solution
+    shape: Shape
+    singular: bool
+    converged: bool
 
 
-def _minimise(deviance: Deviance) -> tuple[np.ndarray, _Shape]:
+def estimate(objective: Objective) -> Estimate:
     """Quasi-Newton steps to get near, then Newton's own to land and to check."""
-    point = _descend(deviance, deviance.start)
+    point, solution = _descend(objective, objective.start)
+    shape, n = _shape(objective, point, solution), len(objective.layout.start)
     for _ in range(_ROUNDS):
-        shape = _shape(deviance, point)
+        if np.abs(point[:n]).max() > _LARGEST:
+            break
         if shape.at_saddle:  # a variance of zero is always level ground, even where it is not best
-            point = _descend(deviance, point + 0.3 * shape.axes[:, 0])
+            point, solution = _descend(objective, point + 0.3 * shape.axes[:, 0])
+        else:
+            step = -shape.axes @ (shape.slope * shape.inverse)
+            if (moved := _search(objective, point, solution, step)) is None:
+                break
+            point, solution = moved
+            if shape.at_minimum and np.abs(step).max() < _STEP:
+                break
+        shape = _shape(objective, point, solution)
+    undetermined = abs(shape.curvature[0]) < _FLAT  # more variances than the data can tell apart
+    singular = objective.layout.is_singular(point[:n]) or undetermined
+    converged = shape.at_minimum and np.abs(point[:n]).max() < _LARGEST
+    return Estimate(solution, shape, bool(singular), bool(converged))
+
+
+def _descend(objective: Objective, point: np.ndarray) -> tuple[np.ndarray, Solution]:
+    """Each step takes a fresh guess at the Hessian, and corrects it by BFGS from the last few."""
+    solution, n = objective(point), len(objective.layout.start)
+    history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=max(_MEMORY, n))
+    for _ in range(_STEPS):
+        hessian = solution.curvature() + _FLAT * np.eye(len(point))
+        for step, change in history:
+            guessed = hessian @ step
+            hessian += np.outer(change, change) / (step @ change)
+            hessian -= np.outer(guessed, guessed) / (step @ guessed)
+        step = -np.linalg.solve(hessian, solution.gradient)
+        if 0 <= -step @ solution.gradient < _SETTLED / 1000 or np.abs(point[:n]).max() > _LARGEST:
+            break
+        if (moved := _search(objective, point, solution, step)) is None:
+            if not history:
+                break
+            history.clear()
             continue
-        step = -shape.axes @ (shape.slope * shape.inverse)
-        if shape.at_minimum and np.abs(step).max() < _STEP / 20:
-            return point + step, shape
-        here = _value(point, deviance)
-        trials = (point + step / 4**i for i in range(5))
-        point = next((p for p in trials if _value(p, deviance) < here + _SETTLED / 100), point)
-    return point, _shape(deviance, point)
+        step, change = moved[0] - point, moved[1].gradient - solution.gradient
+        if step @ change > 1e-4 * np.linalg.norm(step) * np.linalg.norm(change):
+            history.append((step, change))
+        else:
+            history.clear()
+        point, solution = moved
+    return point, solution
 
 
-def _value(point: np.ndarray, deviance: Deviance) -> float:
-    try:
-        return deviance(np.clip(point, -_LARGEST, _LARGEST)).deviance
-    except np.linalg.LinAlgError:
-        return 1e30
+def _search(
+    objective: Objective, point: np.ndarray, here: Solution, step: np.ndarray
+) -> tuple[np.ndarray, Solution] | None:
+    """The step, shortened until the deviance is no higher than rounding can explain."""
+    step = step / max(1, np.abs(step[: len(objective.layout.start)]).max() / _LONGEST)
+    for size in 1 / 3 ** np.arange(8):
+        try:
+            there = objective(point + size * step)
+        except np.linalg.LinAlgError:
+            continue
+        if there.deviance < here.deviance + _SETTLED / 10:
+            return point + size * step, there
+    return None
 
 
-def _descend(deviance: Deviance, start: np.ndarray) -> np.ndarray:
-    offset = _value(start, deviance)  # so that the tolerance does not depend on the units of y
-    bounds = [(-_LARGEST, _LARGEST)] * len(start)
-    scale = max(factor.n_levels for factor in deviance.factors)  # about the largest curvature
-    return minimize(
-        lambda point: (_value(point, deviance) - offset) / scale,
-        start,
-        method="L-BFGS-B",
-        bounds=bounds,
-        options={"eps": 1e-6, "ftol": 1e-7 / scale, "gtol": 1e-4 / scale, "maxcor": 30},
-    ).x
-
-
-def _shape(deviance: Deviance, point: np.ndarray) -> _Shape:
-    # Two step sizes cancel the leading error, which matters where a correlation is near 1.
-    fine, coarse = _differences(deviance, point, _STEP), _differences(deviance, point, 2 * _STEP)
-    slopes, hessian = ((4 * a - b) / 3 for a, b in zip(fine, coarse, strict=True))
-    curvature, axes = np.linalg.eigh(hessian)
-    slopes = axes.T @ slopes
-    return _Shape(axes, curvature, slopes[:, 0], slopes[:, 1:])
-
-
-def _differences(
-    deviance: Deviance, point: np.ndarray, size: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slopes of the deviance and of the log variances, and the deviance's Hessian."""
-
-    def probe(step: np.ndarray) -> np.ndarray:
-        solution = deviance(point + step)
-        return np.append(solution.deviance, np.log(solution.variances))
-
-    steps = size * np.eye(len(point))
-    centre = deviance(point).deviance
-    up, down = np.array([probe(s) for s in steps]), np.array([probe(-s) for s in steps])
-    bends = up[:, 0] + down[:, 0] - 2 * centre
-    hessian = np.diag(bends)
-    for i, j in combinations(range(len(point)), 2):
-        both = probe(steps[i] + steps[j])[0] + probe(-steps[i] - steps[j])[0] - 2 * centre
-        hessian[i, j] = hessian[j, i] = (both - bends[i] - bends[j]) / 2
-    return (up - down) / (2 * size), hessian / size**2
+def _shape(objective: Objective, point: np.ndarray, here: Solution) -> Shape:
+    hessian, slopes = np.empty((len(point), len(point))), []
+    for i, step in enumerate(_STEP * np.eye(len(point))):
+        up, down = objective(point + step), objective(point - step)
+        hessian[i] = (up.gradient - down.gradient) / (2 * _STEP)
+        slopes.append((up.covariance - down.covariance) / (2 * _STEP))
+    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    return Shape(axes, curvature, axes.T @ here.gradient, np.tensordot(axes.T, slopes, 1))

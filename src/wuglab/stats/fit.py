@@ -23,7 +23,10 @@ from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.options import TableOptions, refuse_unknown
 from wuglab.progress import progress
 from wuglab.stats import mixed
+from wuglab.stats.cautions import cautions
+from wuglab.stats.contrasts import Contrasts
 from wuglab.stats.design import complete_rows
+from wuglab.stats.families import FAMILIES, Family
 from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.variables import RowError
 
@@ -35,24 +38,27 @@ def fit(
     table: TableSource,
     formula: str,
     *,
+    family: Family = "gaussian",
+    weights: str | None = None,
     reml: bool = True,
-    contrasts: mixed.Contrasts = "treatment",
+    contrasts: Contrasts = "treatment",
     reference: Mapping[str, Any] | Sequence[str] | None = None,
     split_by: str | Sequence[str] | None = None,
     compare: str | None = None,
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
-    """Fit a linear mixed model, or least squares if the lme4 formula has no random effect.
+    """Fit a mixed model, or a plain regression if the lme4 formula has no random effect.
 
     Gives `term`, `estimate`, `se`, `df` (Satterthwaite), `t`, `p`, `singular` and `converged`.
+    With `family` "binomial" or "poisson", `t` is Wald's z and `df` is empty. `weights` is a column.
     `reference` maps a factor to its baseline level. `split_by` fits each group of rows apart;
     a group that cannot be fitted is named in a warning and has no rows in the result.
     `compare` is a second, nested formula: the result is then a row a model, with the
     likelihood-ratio test between them, both fitted by ML on the same rows.
     """
     refuse_unknown(options, TableOptions)
-    require_choice("contrasts", contrasts, ("treatment", "sum"))
-    formulas = [parse_formula(text) for text in (formula, compare) if text is not None]
+    require_choice("family", family, tuple(FAMILIES))
+    formulas = [parse_formula(text, weights) for text in (formula, compare) if text is not None]
     columns = list(dict.fromkeys(name for parsed in formulas for name in parsed.columns))
     source = read_table(table, options, required=columns)
     spelling = {column_key(name): name for name in columns}
@@ -60,17 +66,21 @@ def fit(
         name if name in columns else spelling.get(column_key(name), name): level
         for name, level in assignments(reference, "--reference", "COLUMN=LEVEL")
     }
-    analysis = _Analysis(formulas, reml, contrasts, levels)
-    frame = pd.DataFrame({name: _typed(source, name, formulas) for name in columns})
-    _warn_if_binary(frame, formulas[0])
+    analysis = _Analysis(formulas, family, weights, reml, contrasts, levels)
+    outcome = formulas[0].response.text if family == "binomial" else None
+    frame = pd.DataFrame({name: _typed(source, name, formulas, outcome) for name in columns})
+    if family == "gaussian":
+        _warn_if_binary(frame, formulas[0])
     return _by_group(analysis, frame, source, split_by)
 
 
 @dataclass(frozen=True)
 class _Analysis:
     formulas: list[Formula]
+    family: Family
+    weights: str | None
     reml: bool
-    contrasts: mixed.Contrasts
+    contrasts: Contrasts
     reference: dict[str, Any]
 
     def run(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -85,15 +95,16 @@ class _Analysis:
         self, frame: pd.DataFrame, formula: Formula, reml: bool, reference: dict[str, Any]
     ) -> mixed.Fit:
         found = mixed.fit_model(
-            frame, formula.text, reml=reml, contrasts=self.contrasts, reference=reference
+            frame,
+            formula.text,
+            family=self.family,
+            weights=self.weights,
+            reml=reml,
+            contrasts=self.contrasts,
+            reference=reference,
         )
-        if not found.converged:
-            warn(f"{formula.text} did not converge. Centre the slopes' predictors, or drop one.")
-        elif found.singular:
-            warn(
-                f"{formula.text} is singular: a random effect has no variance, or two are "
-                "perfectly correlated. Simpler random effects would fit as well."
-            )
+        for caution in cautions(found):
+            warn(caution)
         return found
 
 
@@ -118,8 +129,10 @@ def _comparison(smaller: mixed.Fit, larger: mixed.Fit) -> pd.DataFrame:
     )
 
 
-def _typed(table: Table, name: str, formulas: list[Formula]) -> pd.Series:
-    """Numbers, flags or labels, as R would read the column. Groups and factor() keep their text."""
+def _typed(table: Table, name: str, formulas: list[Formula], outcome: str | None) -> pd.Series:
+    """Numbers, flags or labels, as R would read the column. Groups and factor() keep their text.
+
+    `outcome` is a binomial response, which may be labels."""
     cells = table.frame[table.column(name)]
     if isinstance(cells.dtype, pd.CategoricalDtype):
         warn_of_lookalikes(name, table.name, set(table.texts(name)))
@@ -132,6 +145,8 @@ def _typed(table: Table, name: str, formulas: list[Formula]) -> pd.Series:
     predicts = any(name in formula.numeric_columns for formula in formulas)
     words = {text for text in distinct if not is_number(text)}
     computed = any(name in formula.computed_columns for formula in formulas)
+    if name == outcome and words and all(map(is_missing, distinct - words)):
+        return texts.where(texts.isin(words))
     spoilt = len(distinct - words) > max(_MANY_NUMBERS, len(words))
     named = not any(character.isdigit() for text in distinct for character in text)
     if predicts and (computed or spoilt or not (words or named)):
@@ -154,8 +169,8 @@ def _warn_if_binary(frame: pd.DataFrame, formula: Formula) -> None:
     if response.kind == "name" and set(frame[response.text].dropna().unique()) == {0, 1}:
         warn(
             f"{response} is always 0 or 1, and this fit is linear: its estimates are differences "
-            "in proportions, and its p values can mislead. The usual model is logistic, as "
-            "glmer(family = binomial) fits in R."
+            "in proportions, and its p values can mislead. The usual model is logistic: add "
+            "--family binomial."
         )
 
 

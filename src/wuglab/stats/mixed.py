@@ -1,34 +1,56 @@
-"""Linear mixed models and least squares, with the answers of lmerTest and lm."""
+"""Regression with and without random effects, with the answers of lmerTest, glmer, lm and glm."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtr
 
-from wuglab.errors import WuglabError, listing, require_choice
+from wuglab.errors import WuglabError, listing, require_choice, warn
+from wuglab.stats.contrasts import Contrasts
 from wuglab.stats.design import Design, build_design
-from wuglab.stats.deviance import Deviance
-from wuglab.stats.estimation import estimate
+from wuglab.stats.families import FAMILIES, Family, Response, response_of
+from wuglab.stats.fitter import Estimates, estimates_of
 from wuglab.stats.formula import parse_formula
+from wuglab.stats.variables import as_factor
 
-Contrasts = Literal["treatment", "sum"]
 
-
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Estimates):
     formula: str
-    terms: pd.DataFrame  # term, estimate, se, df, t, p, singular, converged
-    loglik: float
-    n: int
-    n_parameters: int
+    family: Family
     reml: bool
-    singular: bool
-    converged: bool
-    response: str = field(repr=False)  # a checksum: likelihoods compare only on the same values
+    terms: pd.DataFrame  # term, estimate, se, df, t, p, singular, converged
+    design: Design = field(repr=False)
+    response: Response = field(repr=False)
+
+    @property
+    def n(self) -> int:
+        return len(self.design.y)
+
+    @property
+    def separated(self) -> list[str]:
+        """The terms that have no finite estimate."""
+        return [self.design.names[i] for i in np.flatnonzero(np.isnan(self.coefficients))]
+
+    @property
+    def fitted(self) -> np.ndarray:
+        """Each row's mean: a proportion, in a binomial model."""
+        return FAMILIES[self.family].mean(self.linear_predictor)
+
+    @property
+    def pearson(self) -> np.ndarray:
+        """Each row's residual over its SD, but for the linear model's sigma."""
+        variances = FAMILIES[self.family].variance(self.linear_predictor) / self.response.weights
+        return (self.response.y - self.fitted) / np.sqrt(np.where(variances > 0, variances, 1))
+
+    @property
+    def dispersion(self) -> float:
+        """The residuals' variance over what the family implies. Only counts have one."""
+        df = self.n - self.n_parameters
+        counts = self.response.can_overdisperse and df > 0
+        return float((self.pearson**2).sum() / df) if counts else np.nan
 
     def term(self, name: str) -> pd.Series:
         rows = self.terms[self.terms["term"] == name]
@@ -39,17 +61,57 @@ class Fit:
             )
         return rows.iloc[0]
 
+    def refit(self, y: np.ndarray) -> "Fit":
+        design = replace(self.design, y=np.asarray(y, dtype=float))
+        return fit_design(design, self.formula, self.family, self.reml)
+
 
 def fit_model(
     frame: pd.DataFrame,
     formula: str,
     *,
+    family: Family = "gaussian",
+    weights: str | None = None,
     reml: bool = True,
     contrasts: Contrasts = "treatment",
     reference: Mapping[str, object] | None = None,
 ) -> Fit:
     """Numeric dtypes are numbers; text, booleans and Categoricals are factors."""
-    return _fit(_design(frame, formula, contrasts, reference), formula, reml)
+    require_choice("family", family, tuple(FAMILIES))
+    parsed, reference = parse_formula(formula, weights), dict(reference or {})
+    if family == "binomial" and parsed.response.kind == "name":
+        frame = _labels_as_outcomes(frame, parsed.response.text, reference)
+    design = build_design(frame, parsed, contrasts, reference, residual=family == "gaussian")
+    return fit_design(design, formula, family, reml)
+
+
+def fit_design(design: Design, formula: str, family: Family = "gaussian", reml: bool = True) -> Fit:
+    """REML is for linear mixed models, and the others ignore it."""
+    response, linear = response_of(design, family), family == "gaussian"
+    reml = reml and linear and bool(design.groupings)
+    found = estimates_of(design, response, reml)
+    se = np.sqrt(np.diag(found.covariance))
+    t = found.coefficients / se
+    df = found.df(np.eye(len(se))) if linear else np.inf
+    terms = {
+        "term": design.names,
+        "estimate": found.coefficients,
+        "se": se,
+        "df": df if linear else np.nan,
+        "t": t,
+        "p": 2 * stdtr(df, -np.abs(t)),
+        "singular": found.singular,
+        "converged": found.converged & ~np.isnan(found.coefficients),
+    }
+    return Fit(
+        **vars(found),
+        formula=formula,
+        family=family,
+        reml=reml,
+        terms=pd.DataFrame(terms),
+        design=design,
+        response=response,
+    )
 
 
 def fit_or_least_squares(
@@ -61,11 +123,10 @@ def fit_or_least_squares(
     reference: Mapping[str, object] | None = None,
 ) -> Fit:
     """Drop the random effects if they are singular or do not converge; the flags say which."""
-    design = _design(frame, formula, contrasts, reference)
-    fit = _fit(design, formula, reml)
-    if design.groupings and fit.converged and not fit.singular:
+    fit = fit_model(frame, formula, reml=reml, contrasts=contrasts, reference=reference)
+    if fit.random and fit.converged and not fit.singular:
         return replace(fit, terms=fit.terms.assign(method="mixed"))
-    plain = _fit(replace(design, groupings=[]), formula, reml)
+    plain = fit_design(replace(fit.design, groupings=[]), formula)
     terms = plain.terms.assign(
         singular=fit.singular, converged=fit.converged, method="least squares"
     )
@@ -73,10 +134,13 @@ def fit_or_least_squares(
 
 
 def compare(smaller: Fit, larger: Fit) -> tuple[float, int, float]:
-    """The likelihood-ratio test of two nested models: chi-squared, its df, and p."""
+    """The likelihood-ratio test of two nested models: chi-squared, its df, and p.
+
+    There is no test unless both converged.
+    """
     if smaller.reml or larger.reml:
         raise WuglabError("Likelihoods are compared on ML fits. Fit both models with reml=False.")
-    if smaller.response != larger.response:
+    if not _same_values(smaller, larger):
         raise WuglabError(
             f"{smaller.formula} ({smaller.n} rows) and {larger.formula} ({larger.n} rows) are "
             "not fitted to the same values. Give both the same response and the same rows."
@@ -87,42 +151,37 @@ def compare(smaller: Fit, larger: Fit) -> tuple[float, int, float]:
             f"{larger.formula} has no more parameters than {smaller.formula}. "
             "Compare a model with one that has fewer terms."
         )
+    if not (smaller.converged and larger.converged):
+        return np.nan, df, np.nan
     chi2 = max(0.0, 2 * (larger.loglik - smaller.loglik))
     return chi2, df, float(chdtrc(df, chi2))
 
 
-def _design(
-    frame: pd.DataFrame, formula: str, contrasts: str, reference: Mapping[str, object] | None
-) -> Design:
-    require_choice("contrasts", contrasts, ("treatment", "sum"))
-    return build_design(frame, parse_formula(formula), contrasts, reference or {})
+def _same_values(one: Fit, other: Fit) -> bool:
+    values = (np.sort(fit.design.y) for fit in (one, other))
+    return one.family == other.family and np.array_equal(*values)
 
 
-def _fit(design: Design, formula: str, reml: bool) -> Fit:
-    mixed = bool(design.groupings)
-    deviance = Deviance(design, reml or not mixed)  # lm's standard errors are the REML ones
-    found = estimate(deviance)
-    estimates, se = found.solution.estimates, np.sqrt(found.solution.variances)
-    n = len(design.y)
-    plain_deviance = n * (1 + np.log(2 * np.pi * deviance.y_scale**2 / n))
-    terms = {
-        "term": design.names,
-        "estimate": estimates,
-        "se": se,
-        "df": found.df,
-        "t": estimates / se,
-        "p": 2 * stdtr(found.df, -np.abs(estimates / se)),
-        "singular": found.singular,
-        "converged": found.converged,
-    }
-    return Fit(
-        formula=formula,
-        terms=pd.DataFrame(terms),
-        loglik=float(-(found.solution.deviance if mixed else plain_deviance) / 2),
-        n=n,
-        n_parameters=len(design.names) + len(deviance.start) + 1,
-        reml=reml and mixed,
-        singular=found.singular,
-        converged=found.converged,
-        response=sha256(np.sort(design.y).tobytes()).hexdigest(),
-    )
+def _labels_as_outcomes(
+    frame: pd.DataFrame, column: str, reference: dict[str, object]
+) -> pd.DataFrame:
+    """As in R, the first of two labels is failure. Takes the column out of `reference`."""
+    if column not in frame or pd.api.types.is_numeric_dtype(frame[column]):
+        return frame
+    cells = frame[column].mask(frame[column].eq(""))
+    labels = [str(label) for label in as_factor(cells.dropna()).categories]
+    if len(labels) != 2:
+        raise WuglabError(
+            f"A binomial response has two labels, and {column} has {len(labels)}: "
+            f"{listing(labels)}. Choose rows with --where, or make a column of 0 and 1."
+        )
+    chosen = column in reference
+    failure = str(reference.pop(column, labels[0]))
+    require_choice(f"label in {column}", failure, labels)
+    success = labels[1 - labels.index(failure)]
+    if not chosen:
+        warn(
+            f"The estimates are log odds of {column} = {success}. For those of {failure}, add "
+            f"--reference '{column}={success}'."
+        )
+    return frame.assign(**{column: cells.astype(str).eq(success).astype(float).mask(cells.isna())})
