@@ -4,25 +4,18 @@ python benchmarks/reference_models.py natural_stories_surprisals.rds RUN_FOLDER.
 
 The file is Boyce & Levy's (2023), from Prep_code/ in github.com/vboyce/natural-stories-maze. It has
 the surprisals of Gulordava et al.'s LSTM and of a 5-gram. Only words that are one known token for
-all four models count. The table goes to correlations.csv in the first run folder. Needs R.
+all four models count. The table goes to correlations.csv in the first run folder.
 """
 
-import io
-import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 
 import wuglab
+from wuglab.materials.tables import read_table
 
 PUBLISHED = {"grnn": "published LSTM", "ngram": "published 5-gram"}
-
-
-def read_rds(path):
-    code = "write.csv(readRDS(commandArgs(TRUE)), row.names = FALSE)"
-    written = subprocess.run(["Rscript", "-e", code, path], capture_output=True, check=True)
-    return pd.read_csv(io.BytesIO(written.stdout), keep_default_na=False, na_values="NA")
 
 
 def surprisals(words, model):
@@ -35,7 +28,8 @@ def surprisals(words, model):
 
 
 if __name__ == "__main__":
-    words, folders = read_rds(sys.argv[1]), [Path(folder) for folder in sys.argv[2:]]
+    words = read_table(sys.argv[1], required=["Word"]).frame
+    folders = [Path(folder) for folder in sys.argv[2:]]
     ours = {
         row.model: surprisals(words, folder / row.path)
         for folder in folders

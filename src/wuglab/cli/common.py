@@ -22,7 +22,7 @@ OUTPUT = Group("Output", sort_key=3)
 TablePath = Annotated[
     str,
     Parameter(
-        help="A .csv, .tsv or .txt file, a workbook, or - for standard input.",
+        help="A .csv, .tsv or .txt file, a workbook, R data, Parquet, or - for standard input.",
         allow_leading_hyphen=True,
     ),
 ]
@@ -67,7 +67,7 @@ class TableFlags:
     encoding: str | None = None
     """The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
     sheet: str | None = None
-    """A workbook's sheet, by name or number. By default, the first with the needed columns."""
+    """A sheet or an R file's table, by name or number. By default, that with the needed columns."""
 
 
 @Parameter(name="*", group=MODEL)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from wuglab.disk import note_input
 from wuglab.errors import WuglabError, warn
+from wuglab.materials import typed_files
 from wuglab.materials.delimited import decode, read_delimited
 from wuglab.materials.grid import MAX_BYTES, MAX_CHARACTERS, MAX_ROWS, Grid, filled, too_long
 from wuglab.materials.notes import without_notes
@@ -21,8 +22,6 @@ _WEB_PAGE = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta)\b", re.IGNORECAS
 _REMEDIES = {
     ".numbers": "In Numbers, choose File > Export To > Excel or CSV.",
     ".gsheet": "In Google Sheets, choose File > Download > Microsoft Excel (.xlsx).",
-    ".rds": "In R, use write.csv(table, 'table.csv', row.names = FALSE).",
-    ".rdata": "In R, use write.csv(table, 'table.csv', row.names = FALSE).",
     ".docx": "Paste the table into a spreadsheet, and save it as .xlsx or .csv.",
     ".gz": "Unpack it first.",
     ".zip": "Unpack it first.",
@@ -30,19 +29,18 @@ _REMEDIES = {
 
 
 def read_grid(
-    path: Path, name: str, wanted: Set[str], *, encoding: str | None, sheet: str | None
+    content: bytes, name: str, wanted: Set[str], *, encoding: str | None, sheet: str | None
 ) -> Grid:
     """Rows as wide as a header in which every column has a name."""
-    content = file_content(path)
     if content.startswith(SIGNATURES):
         grid = read_workbook(content, name, wanted, sheet)
     elif sheet is not None:
         raise WuglabError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     else:
         text = decode(content, name, encoding)
-        if path.suffix.lower() == ".xls" and _WEB_PAGE.match(text):
+        if name.lower().endswith(".xls") and _WEB_PAGE.match(text):
             raise WuglabError(f"{name} is HTML or XML. In Excel, use Save As to make it .xlsx.")
-        grid = read_delimited(text, name, wanted, prose=path.suffix.lower() == ".txt")
+        grid = read_delimited(text, name, wanted, prose=name.lower().endswith(".txt"))
     return _named(_squared(without_notes(grid, name, wanted), name))
 
 
@@ -71,7 +69,8 @@ def _within_limits(stream: BinaryIO, name: str, size: int = 0) -> bytes:
     with SpooledTemporaryFile(8 * _CHUNK) as held:
         while size <= MAX_BYTES and (chunk := stream.read(_CHUNK)):
             if not held.tell():
-                binary, pad = chunk.startswith(SIGNATURES), b"\0" * (b"\0" in chunk)  # UTF-16
+                binary = chunk.startswith((*SIGNATURES, *typed_files.SIGNATURES))
+                pad = b"\0" * (b"\0" in chunk)  # UTF-16
             held.write(chunk)
             size = max(size, held.tell())
             lines += 0 if binary else chunk.count(b"\n" + pad) or chunk.count(b"\r" + pad)

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
+from wuglab.materials import typed_files
 from wuglab.materials.cells import cell_text
 from wuglab.materials.columns import (
     LABEL_COLUMNS,
@@ -23,7 +24,7 @@ from wuglab.materials.columns import (
     holds_text,
     matching_columns,
 )
-from wuglab.materials.files import STANDARD_INPUT, read_grid
+from wuglab.materials.files import STANDARD_INPUT, file_content, read_grid
 from wuglab.materials.labels import warn_of_lookalikes
 from wuglab.materials.origins import traced
 from wuglab.materials.suites.files import suite_table
@@ -83,12 +84,15 @@ def _from_file(path: Path, wanted: set[str], options: Mapping[str, Any]) -> Tabl
     name = "standard input" if str(path) == STANDARD_INPUT else path.name or str(path)
     if path.suffix.lower() in (".json", ".jsonl"):
         return suite_table(path, name, options.get("encoding"))
-    grid = read_grid(
-        path, name, wanted, encoding=options.get("encoding"), sheet=options.get("sheet")
-    )
+    content = file_content(path)
+    source = None if str(path) == STANDARD_INPUT else path.resolve()
+    how = {"encoding": options.get("encoding"), "sheet": options.get("sheet")}
+    if content.startswith(typed_files.SIGNATURES) or path.suffix.lower() in typed_files.SUFFIXES:
+        frame = typed_files.read_typed(content, name, wanted, **how)
+        return Table(frame, name, np.arange(1, len(frame) + 1), source=source)
+    grid = read_grid(content, name, wanted, **how)
     frame = pd.DataFrame([cells for _, cells in grid.records], columns=grid.header, dtype="str")
     lines = np.array([line for line, _ in grid.records], dtype=int)
-    source = None if str(path) == STANDARD_INPUT else path.resolve()
     return Table(frame, name, np.arange(1, len(frame) + 1), lines, grid.semicolons, source)
 
 
@@ -152,7 +156,7 @@ def _tidied(table: Table, names: list[str]) -> Table:
             warn_of_lookalikes(name, table.name, cells)
         if clean:
             frame[name] = frame[name].replace(clean)
-        if table.lines is not None:  # a space after a condition would make another condition
+        if table.lines is not None or table.source:  # a space would make another condition
             frame[name] = frame[name].str.strip()
     return replace(table, frame=frame)
 

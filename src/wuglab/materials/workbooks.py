@@ -29,7 +29,7 @@ def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None
             raise WuglabError(f"{name} unpacks to over {MAX_BYTES // 10**6} MB. Split it.")
         book = load_workbook(io.BytesIO(content))
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        titles = titles if sheet is None else [_title(book.sheet_names, str(sheet), name)]
+        titles = titles if sheet is None else [sheet_title(book.sheet_names, str(sheet), name)]
         pages = [page for page in map(book.get_sheet_by_name, titles) if page.start]
         if any(page.height > MAX_ROWS for page in pages):
             raise WuglabError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
@@ -54,7 +54,7 @@ def read_workbook(content: bytes, name: str, wanted: Set[str], sheet: str | None
     return best[0]
 
 
-def _title(titles: list[str], sheet: str, name: str) -> str:
+def sheet_title(titles: list[str], sheet: str, name: str) -> str:
     if found := matching_columns(sheet, titles):
         return found[0]
     if sheet.isdecimal() and 1 <= int(sheet) <= len(titles):
