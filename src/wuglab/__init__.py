@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wuglab import charts
     from wuglab.experiments.factorial.experiment import factorial
     from wuglab.experiments.heads.experiment import heads
+    from wuglab.experiments.heads.relations import Relations
     from wuglab.experiments.prime.declaration import Priming
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
         patch,
         surprisal,
     )
+    from wuglab.stats.equivalence import items_for_power
+    from wuglab.stats.paired import paired_tests
 
 __version__ = "0.2.0"
 
@@ -53,6 +56,7 @@ __all__ = [
     "Materials",
     "Model",
     "Priming",
+    "Relations",
     "Run",
     "Study",
     "WuglabError",
@@ -70,10 +74,12 @@ __all__ = [
     "fit",
     "frequency",
     "heads",
+    "items_for_power",
     "load",
     "mark",
     "new",
     "open_run",
+    "paired_tests",
     "patch",
     "prime",
     "report",
@@ -94,6 +100,7 @@ _HOMES = {
     "Materials": "protocol.materials",
     "Model": "models.model",
     "Priming": "experiments.prime.declaration",
+    "Relations": "experiments.heads.relations",
     "Run": "runs.run",
     "Study": "protocol.declaration",
     "adapt": "runs.table_functions",
@@ -108,10 +115,12 @@ _HOMES = {
     "fit": "runs.table_functions",
     "frequency": "materials.frames",
     "heads": "experiments.heads.experiment",
+    "items_for_power": "stats.equivalence",
     "load": "models.loading",
     "mark": "runs.table_functions",
     "new": "protocol.copying",
     "open_run": "runs.run",
+    "paired_tests": "stats.paired",
     "patch": "runs.table_functions",
     "prime": "experiments.prime.experiment",
     "report": "runs.reporting",

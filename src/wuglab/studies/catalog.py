@@ -25,7 +25,6 @@ _CAUSALITY = "Davis & van Schijndel 2021"
 STUDIES = {
     entry.name: entry
     for entry in [
-        Entry("encapsulation", "Does plausibility reach syntactic heads?", "McGee & Blank 2024"),
         Entry("reading", "Does adapting improve the fit to reading times?", _ADAPTATION),
         Entry("datives", "Does a model adapt to words or to syntax?", _ADAPTATION),
         Entry("forgetting", "Does a second genre erase the first?", _ADAPTATION),
@@ -38,7 +37,6 @@ STUDIES = {
         Entry("context-priming", "Does a sentence prime the next one?", "Sinclair et al. 2022"),
         Entry("implicit-causality", "Do verbs bias the choice of pronoun?", _CAUSALITY),
         Entry("pro-drop", "Does pro-drop hide implicit causality?", _CAUSALITY),
-        Entry("primed-heads", "Does priming move the syntactic heads' attention?", "original"),
     ]
 }
 

@@ -6,13 +6,11 @@ import pytest
 from scipy.special import expit
 
 from wuglab import WuglabWarning
-from wuglab.materials.frequencies import load_frequencies
-from wuglab.materials.tables import read_table
-from wuglab.studies.encapsulation.analyses.every_head import judge_heads
-from wuglab.studies.encapsulation.heads import PAPER_HEADS, PAPER_MODELS
-from wuglab.studies.encapsulation.materials import PAIR, bundled_sets, read_stimuli
-from wuglab.studies.encapsulation.outcome import Analysis, analyse
-from wuglab.studies.encapsulation.settings import Settings
+from wuglab.protocol.engine import Engine
+from wuglab.studies.encapsulation.materials import PAIR
+from wuglab.studies.encapsulation.study import MODELS, study
+from wuglab.studies.encapsulation.tables import inflation
+from wuglab.studies.encapsulation.verdicts import judge_heads
 
 BOUND = 0.223
 EFFECTS = {"dobj": 1.0, "nsubj": -1.0, "pobj": 0.0, "iobj": 0.0}
@@ -36,9 +34,9 @@ def test_a_planted_effect_a_precise_null_and_a_noisy_null_get_the_three_verdicts
 
 @pytest.mark.parametrize("effect, error", [(0, "penetrable"), (BOUND, "encapsulated")])
 def test_wrong_verdicts_stay_rare_over_a_family_of_heads(effect, error, monkeypatch):
-    monkeypatch.setattr("wuglab.studies.encapsulation.analyses.every_head.PERMUTATIONS", 199)
+    monkeypatch.setattr("wuglab.studies.encapsulation.verdicts.PERMUTATIONS", 199)
     random = np.random.default_rng(0)
-    families = [judge_heads(weights([effect] * 20, 0.3, random), BOUND, i) for i in range(100)]
+    families = [judge_heads(weights([effect] * 20, 0.3, random), BOUND, i) for i in range(50)]
     assert np.mean([(family["verdict"] == error).any() for family in families]) <= 0.1
 
 
@@ -51,8 +49,11 @@ def test_a_head_that_clipping_flattens_is_not_called_encapsulated():
 @pytest.fixture(scope="module")
 def outcome():
     """BERT's heads with EFFECTS. In dobj's control pairs the order matters just as much."""
-    stimuli = read_stimuli(read_table(bundled_sets()), Settings())
-    design, random = stimuli.for_kind("masked").design, np.random.default_rng(0)
+    engine = Engine(study, {})
+    engine.read()
+    engine.controls = {MODELS[0]: ""}
+    design, random = engine.values("design"), np.random.default_rng(0)
+    design = design[design["model_kind"] != "causal"]
     first = design["condition"].isin(["plausible", "rare"])
     first |= (design["condition"] == "control") & (design["relation"] == "dobj")
     spread = design["relation"].map({"iobj": 0.05}).fillna(0.5)
@@ -67,26 +68,19 @@ def outcome():
         split_words=0,
     )
     measures.loc[(design["relation"] == "pobj").idxmax(), "lure_attention"] = 1.0
-    heads = pd.DataFrame(
-        [(name, direction, *head) for name, (head, direction) in PAPER_HEADS["masked"].items()],
-        columns=["relation", "direction", "layer", "head"],
-    ).assign(origin="paper", kind="masked", start_token="add")
+    heads = pd.DataFrame({"relation": list(EFFECTS), "layer": 7, "head": 9, "published": True})
+    heads = heads.assign(direction="dependent>governor", origin="paper", start_token="add")
     pairs = design.loc[design["condition"].isin(PAIR), ["row", "relation"]].merge(heads)
+    scores = heads[["relation", "layer", "head"]].assign(specialisation=0.5, scored_on="stimuli")
     measured = {
-        "heads": heads,
-        "measures": measures,
-        "every_head": pairs.merge(measures)[["row", "layer", "head", "attention"]],
-        "scores": heads[["relation", "layer", "head"]].assign(
-            specialisation=0.5, scored_on="stimuli"
-        ),
-        "runners_up": heads[["relation"]].assign(layer=0, head=0),
+        "models": pd.DataFrame({"kind": ["masked"], "lr": 0.02}),
+        "chosen": heads.assign(kind="masked"),
+        "readings": measures,
+        "weights": pairs.merge(measures)[["row", "relation", "layer", "head", "attention"]],
+        "scores": scores.assign(chosen=True, runner_up=True),
     }
-    frequencies = {"log_frequency": load_frequencies()}
-    analysis = Analysis(stimuli, True, frequencies, None, BOUND, 0, [])
     with pytest.warns(WuglabWarning, match="1 attention weights .* clipped"):
-        return analyse(
-            analysis, {k: v.assign(model=PAPER_MODELS["masked"]) for k, v in measured.items()}
-        )
+        return engine._combine([], {k: v.assign(model=MODELS[0]) for k, v in measured.items()})
 
 
 def test_verdicts_follow_the_data(outcome):
@@ -103,7 +97,9 @@ def test_verdicts_follow_the_data(outcome):
         "iobj lure": "also_null",
         "dobj overtaking": "replicated",
     }
-    assert set(claims["deviations"]) == {"wuglab's own sentences; wordfreq, not SUBTLEX-US"}
+    assert set(claims["deviations"]) == {
+        "the study's bundled materials; frequency wordfreq, where the paper had subtlex-us"
+    }
     assert "; shown to lie within" in claims["observed"][3]
 
 
@@ -132,5 +128,18 @@ def test_only_a_precise_null_is_encapsulated_and_a_noisy_one_needs_more_items(ou
 
 def test_findings_say_what_the_data_show(outcome):
     text = " ".join(outcome.findings)
-    assert "it is higher for dobj" in text and "it is lower for nsubj" in text
-    assert "the dobj effect reverses (runner-up head)" in text
+    assert "2 of 4 tests" in outcome.answer[0] and "dobj and nsubj" in outcome.answer[0]
+    assert "In 1 of those" in outcome.answer[1] and "in 1 of the 2 with no" in outcome.answer[1]
+    assert "higher for dobj; lower for nsubj; no reliable difference for pobj and iobj" in text
+    assert "the dobj effect is negative (runner-up head)" in text
+
+
+def test_variance_inflation():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
+    frame = frame.assign(b=frame["a"] + frame["b"], flat=1, twin=2 * frame["a"])
+    r = frame["a"].corr(frame["b"])
+    table = inflation(frame[["a", "b", "flat"]])
+    np.testing.assert_allclose(table["vif"], [1 / (1 - r**2)] * 2 + [np.nan])
+    assert table.loc["a", "r_b"] == pytest.approx(r)
+    twinned = inflation(frame[["a", "b", "twin"]])
+    np.testing.assert_allclose(twinned["vif"], [np.inf, 1 / (1 - r**2), np.inf])

@@ -8,17 +8,13 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import wuglab
-from wuglab.materials.frequencies import load_frequencies
-from wuglab.materials.tables import read_table
-from wuglab.studies.encapsulation.heads import PAPER_MODELS
-from wuglab.studies.encapsulation.materials import bundled_sets, read_stimuli
-from wuglab.studies.encapsulation.settings import Settings
-from wuglab.studies.primed_heads.materials import bundled_table
+from wuglab.studies.encapsulation.study import MODELS
 
 
 @pytest.fixture(scope="module")
 def design():
-    return read_stimuli(read_table(bundled_sets()), Settings()).design
+    items = wuglab.stimuli("encapsulation")
+    return wuglab.Relations(items).sentences.join(items[["item", "condition"]])
 
 
 def test_each_set_has_fifty_items_and_thirty_controls_of_one_shape(design):
@@ -43,7 +39,7 @@ def test_a_pair_swaps_its_two_nouns_or_replaces_the_object_of_its_preposition(de
 
 
 def test_indefinite_articles_agree(design):
-    primes = bundled_table().query("phase == 'prime'")["sentence"]
+    primes = wuglab.stimuli("primed-heads").query("phase == 'prime'")["sentence"]
     found = [
         pair for text in [*design["text"], *primes] for pair in re.findall(r"\b(an?) (\w+)", text)
     ]
@@ -53,7 +49,7 @@ def test_indefinite_articles_agree(design):
 
 
 @pytest.mark.real_model
-@pytest.mark.parametrize("name", PAPER_MODELS.values())
+@pytest.mark.parametrize("name", MODELS)
 def test_every_word_is_one_token_in_its_place(design, name):
     tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
     for text in design["text"]:
@@ -65,7 +61,7 @@ def test_every_word_is_one_token_in_its_place(design, name):
 def test_words_have_frequencies_and_the_rare_ones_are_rarer(design, source):
     if source != "wordfreq" and wuglab.data().set_index("dataset").loc[source, "status"] != "here":
         pytest.skip("needs SUBTLEX-US")
-    zipfs = design[["dependent", "lure"]].map(load_frequencies(source).zipf)
+    zipfs = design[["dependent", "lure"]].apply(wuglab.frequency, source=source)
     assert np.isfinite(zipfs).all(axis=None)
     means = zipfs["dependent"].groupby([design["relation"], design["condition"]]).mean().unstack()
     assert (means["plausible"] - means["rare"] > 0.4).all()

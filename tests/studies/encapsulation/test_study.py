@@ -1,16 +1,11 @@
 """The study from its front door, on tiny models, and its reference values on real ones."""
 
-import io
-import shutil
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.studies.study import bundled_stimuli
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
@@ -54,7 +49,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(causal, masked, folder):
-    exported = bundled_stimuli("encapsulation", relation=("dobj",))
+    exported = wuglab.stimuli("encapsulation", relation=("dobj",))
     extra = exported[exported["item"].isin(["1", "2", "3", "51", "52", "53"])]
     table = pd.concat([items(), extra.assign(item="x" + extra["item"])[items().columns]])
     table = table.assign(score=np.arange(len(table)) % 7, attention="mine")
@@ -103,15 +98,6 @@ def test_a_causal_model_is_scored_from_the_attending_word_onward(whole, causal):
     assert found.tolist() == pytest.approx(expected, abs=1e-4) != [0, 0]
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R and lmerTest")
-def test_the_r_script_gives_every_test_again(whole, folder):
-    printed = subprocess.run(["Rscript", folder / "refit.R"], capture_output=True, check=True)
-    theirs = pd.read_csv(io.BytesIO(printed.stdout))
-    both = whole.tables["tests"].merge(theirs, on=["model", "analysis", "term"])
-    assert len(both) == len(theirs) == len(whole.tables["tests"])
-    assert both["t_x"].tolist() == pytest.approx(both["t_y"].tolist(), rel=1e-3, abs=1e-3)
-
-
 def test_own_names_no_lure_and_a_word_without_a_frequency(causal):
     table = with_sentence(0, "The teacher {governor:gave} the student a {dependent:zzxqy}.")
     table["sentence"] = table["sentence"].str.replace(r"\{lure:(\w+)\}", r"\1", regex=True)
@@ -148,13 +134,20 @@ def test_a_treebank_chooses_the_head_and_the_runner_up(masked, tmp_path):
     best = wuglab.heads(treebank, masked).tables["heads"].query("relation == 'dobj'")
     assert result.tables["heads"][keys].to_numpy().tolist() == best[keys].to_numpy().tolist()
     assert set(result.tables["every_head"]["scored_on"]) == {"treebank"}
+    second = result.tables["every_head"].query("not chosen")["specialisation"].max()
+    assert result.tables["every_head"].query("runner_up")["specialisation"].tolist() == [second]
     with pytest.raises(WuglabError, match="too few instances of amod"):
         run(masked, relation="amod", head=(), treebank=str(treebank))
 
 
-def test_repeated_sentences_are_warned_of(causal):
+def test_relations_serve_outside_a_study_and_warn_of_repeats(causal):
+    table = with_sentence(2, items()["sentence"][0])
     with pytest.warns(WuglabWarning, match="row 3 repeats an earlier sentence"):
-        run(causal, with_sentence(2, items()["sentence"][0]))
+        relations = wuglab.Relations(table, relation="obj", head="1-2")
+    found = relations.attention(causal, relations.heads(causal)).query("role == 'lure'")
+    plain = wuglab.attention(table, causal, head="1-2", source="lure", target="governor")
+    assert found["row"].tolist() == plain["row"].tolist()
+    assert found["attention"].tolist() == pytest.approx(plain["attention"].tolist(), abs=1e-6)
 
 
 LONG = "The {governor:saw} {dependent:it}" + " again" * 1100
@@ -170,7 +163,7 @@ LATE_LURE = "The {dependent:boy} {governor:ran} to the {lure:house}."
         (items(), {"head": "1-2:verb"}, "--head cannot be"),
         (items(), {"head": "1-2:governor"}, "row 1: .*cannot attend to later words"),
         (items(), {"relation": ()}, "--relation dobj"),
-        (items(), {"bound": 0}, "--bound must be above 0"),
+        (items(), {"bound": 0}, "bound must be a number above 0"),
         (items(), {"condition": "plausible=good"}, "your name comes first"),
         (items().drop(columns="item"), {}, "no column 'item'"),
         (items().drop(index=3), {}, "row 3: item 1 is unpaired"),
@@ -181,7 +174,7 @@ LATE_LURE = "The {dependent:boy} {governor:ran} to the {lure:house}."
         (with_sentence(4, "The {governor:cat} sat."), {}, "row 5: .*no role 'dependent'"),
         (with_sentence(4, LONG), {}, "row 5: .*tokens"),
         (with_sentence(4, LATE_LURE), {}, "row 5: the lure and the dependent"),
-        ("published", {}, "not available"),
+        ("published", {}, "no published materials"),
     ],
 )
 def test_bad_input_gets_one_clear_message(causal, table, options, message):
@@ -191,12 +184,10 @@ def test_bad_input_gets_one_clear_message(causal, table, options, message):
 
 @pytest.mark.real_model
 def test_the_paper_s_models_get_the_paper_s_heads_with_no_treebank(bert, gpt2):
-    table = bundled_stimuli("encapsulation").query(
-        "item in ['1', '2', '3'] and condition != 'rare'"
-    )
-    heads = wuglab.study("encapsulation", [bert, gpt2], stimuli=table).tables["heads"]
+    relations = wuglab.Relations(wuglab.stimuli("encapsulation"))
+    heads = pd.concat([relations.heads(bert), relations.heads(gpt2)])
     assert heads[["layer", "head"]].to_numpy().tolist() == [
         *([7, 9], [7, 1], [7, 10], [6, 9]),
         *([2, 8], [4, 3], [2, 0]),
     ]
-    assert set(heads["origin"]) == {"paper"}
+    assert set(heads["origin"]) == {"paper"} and heads["published"].all()

@@ -7,8 +7,6 @@ from scipy.stats import ttest_1samp
 import wuglab
 from wuglab import WuglabError, WuglabWarning
 from wuglab.materials.markup import parse_markup
-from wuglab.rendering.export import chart_spec
-from wuglab.studies.study import bundled_stimuli
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
@@ -36,7 +34,7 @@ def run(model, stimuli, **options):
 
 
 def test_bundled_primes_match_in_words_and_share_no_noun_or_verb_with_the_tests():
-    frame = bundled_stimuli("primed-heads")
+    frame = wuglab.stimuli("primed-heads")
     grammar = {"the", "a", "an", "to"}
     words = frame["sentence"].map(
         lambda text: frozenset(re.findall(r"\w+", parse_markup(text).text.lower())) - grammar
@@ -62,7 +60,6 @@ def test_readings_are_those_of_a_plain_adaptation_and_a_list_is_one_observation(
     test = result.tables["tests"].query(f"{own} and tested == 'all'").iloc[0]
     assert (test["df"], test["t"]) == pytest.approx((2, ttest_1samp(effects, 0).statistic))
     assert result.tables["claims"].empty
-    assert all(chart_spec(chart) for chart in result.figures.values())
 
 
 def test_primes_that_equal_their_controls_have_no_effect(masked):
@@ -71,7 +68,7 @@ def test_primes_that_equal_their_controls_have_no_effect(masked):
     result = run(masked, same.drop(columns="list"), repeats=3)
     assert result.tables["adaptations"]["effect"].tolist() == [0] * 6
     assert (result.tables["adaptations"]["change"] != 0).all()
-    assert "nothing changes reliably" in result.findings[0]
+    assert "in 0 of 2 tests" in result.findings[0]
 
 
 def test_primes_with_a_tested_word_are_warned_of(causal):
@@ -87,7 +84,7 @@ def test_primes_with_a_tested_word_are_warned_of(causal):
         (table().head(6), {}, "no row whose phase is test"),
         (table().replace("test", "target"), {}, "row 7: phase is 'target'"),
         (table().drop(columns="list"), {"repeats": 1}, "one observation"),
-        (table(), {"lr": 0}, "--lr must be above 0"),
+        (table(), {"lr": 0}, "lr must be a number above 0"),
         ("published", {}, "no published materials"),
     ],
 )

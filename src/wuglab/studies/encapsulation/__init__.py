@@ -1,1 +1,0 @@
-"""Does plausibility reach syntax-specialised attention heads? (McGee & Blank 2024)"""

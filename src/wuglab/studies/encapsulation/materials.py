@@ -1,79 +1,99 @@
 """The study's items: their conditions, and how they pair."""
 
-from dataclasses import replace
-from importlib.resources import files
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from wuglab.errors import WuglabError, listing, warn
-from wuglab.materials.columns import assignments, column_list
-from wuglab.materials.tables import Table
-from wuglab.studies.encapsulation.sentences import KINDS, Stimuli, read_sentences, warn_of_repeats
-from wuglab.studies.encapsulation.settings import Settings
+import wuglab
 
 PAIR = ["plausible", "implausible"]
-CONTROL_PAIR = ["control", "control-swapped"]
-CONDITIONS = [*PAIR, "rare", *CONTROL_PAIR]
-RATED = "rated"  # in no condition: such a sentence enters only the analysis of ratings
-FEWEST_ITEMS = 3
-
-_SETS = ("dobj", "nsubj", "pobj_cleft", "pobj_in_place", "iobj")
-_NEEDS = {
+PARTNERS = {
     "plausible": "implausible",
     "implausible": "plausible",
     "rare": "plausible",
     "control": "control-swapped",
     "control-swapped": "control",
 }
+RATED = "rated"  # in no condition: such a sentence enters only the analysis of ratings
+FEWEST_ITEMS, QUICK_INTERVENED = 3, 10
+SETS = ("dobj", "nsubj", "pobj_cleft", "pobj_in_place", "iobj")
 
 
-def bundled_sets() -> pd.DataFrame:
-    folder = files("wuglab.studies.encapsulation") / "stimuli"
-    sets = []
-    for name in _SETS:
-        with (folder / f"{name}.csv").open(encoding="utf-8") as file:
-            sets.append(pd.read_csv(file, dtype=str))
-    return pd.concat(sets, ignore_index=True)
+def warn(message: str) -> None:
+    warnings.warn(message, wuglab.WuglabWarning, stacklevel=2)
 
 
-def read_stimuli(table: Table, settings: Settings) -> Stimuli:
-    stimuli = read_sentences(table, settings.relation)
-    used = table.subset(stimuli.design.index)
-    design = stimuli.design.assign(item=used.items(settings.item))
-    if settings.rating is not None:
-        design["rating"] = _ratings(used, settings.rating)
-    from_ratings = _ratings_stand_in(used, settings)
-    design["condition"] = _by_rating(design) if from_ratings else _conditions(used, settings)
-    stimuli = replace(stimuli, design=design)
-    for kind in KINDS:
-        _require_pairs(stimuli.for_kind(kind), enough=not from_ratings)
-    warn_of_repeats(stimuli)
-    return stimuli
+def listed(value: str | Sequence[str]) -> list[str]:
+    text = value if isinstance(value, str) else ",".join(value)
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _ratings(table: Table, column: str) -> list[float]:
-    ratings = table.numbers(column)
+def bundled(settings: Any) -> pd.DataFrame:
+    folder = Path(__file__).parent / "stimuli"
+    sets = pd.concat([pd.read_csv(folder / f"{n}.csv", dtype=str) for n in SETS], ignore_index=True)
+    if not settings.relation:
+        return sets
+    kept = wuglab.Relations(sets, relation=settings.relation).sentences["row"]
+    return sets.iloc[kept - 1].reset_index(drop=True)
+
+
+def required(settings: Any) -> wuglab.Materials:
+    conditions = ["condition"] if settings.condition or not settings.rating else []
+    return wuglab.Materials(
+        bundled,
+        columns=["sentence", *listed(settings.item), *conditions],
+        numbers=[settings.rating] if settings.rating else [],
+    )
+
+
+def design(items: pd.DataFrame, relations: wuglab.Relations, settings: Any) -> pd.DataFrame:
+    """The sentences in use, each with its item, its condition and perhaps its rating."""
+    rows = relations.sentences
+    items = items.loc[rows.index]
+    rows = rows.assign(item=items[listed(settings.item) or ["item"]].agg("/".join, axis=1))
+    typed = items.get("condition", pd.Series("", items.index)).astype(str).str.strip()
+    if settings.rating:
+        rows["rating"] = _ratings(items[settings.rating])
+    rated = settings.rating and not (settings.condition or typed.str.lower().isin(PARTNERS).any())
+    rows["condition"] = _by_rating(rows) if rated else _conditions(typed, settings.condition)
+    for kind in ("masked", "causal"):
+        _require_pairs(rows[rows["model_kind"].isin([kind, "any"]) & rows["condition"].ne(RATED)])
+    return rows
+
+
+def intervened(design: pd.DataFrame, settings: Any, size: str) -> pd.DataFrame:
+    """The pairs to ablate and patch: all, a few evenly spaced through each set, or none."""
+    pairs = design[design["condition"].isin(PAIR)]
+    if size == "paper" or not settings.interventions:
+        return pairs if size == "paper" else pairs[:0]
+
+    def spaced(items: pd.Series) -> pd.Series:
+        names = items.unique()
+        n = min(QUICK_INTERVENED, len(names))
+        return items.isin(names[np.arange(n) * len(names) // n])
+
+    return pairs[pairs.groupby(["relation", "model_kind"])["item"].transform(spaced).astype(bool)]
+
+
+def _ratings(ratings: pd.Series) -> pd.Series:
     if ratings.nunique() < 2:
-        raise WuglabError(f"{table.name}: the ratings in {column} do not vary. Check the column.")
-    if ratings.isna().any():
+        raise wuglab.WuglabError(f"The ratings in {ratings.name} do not vary. Check the column.")
+    if len(missing := ratings.index[ratings.isna()]):
         warn(
-            f"{table.place(int(ratings.isna().argmax()))} has no {column}, like "
-            f"{ratings.isna().sum()} rows in all. They are left out of the analysis of ratings."
+            f"Row {missing[0]} has no {ratings.name}, like {len(missing)} rows in all. They are "
+            "left out of the analysis of ratings."
         )
-    return ratings.tolist()
+    return ratings
 
 
-def _ratings_stand_in(table: Table, settings: Settings) -> bool:
-    if settings.rating is None or settings.condition:
-        return False
-    named = {name.lower() for name in table.texts("condition")} if table.has("condition") else set()
-    return not named.intersection(CONDITIONS)
-
-
-def _by_rating(design: pd.DataFrame) -> pd.Series:
+def _by_rating(rows: pd.DataFrame) -> pd.Series:
     """The paired analyses take each item's best-rated and worst-rated sentences."""
-    conditions = pd.Series(RATED, index=design.index)
-    for _, members in design.groupby(["relation", "model_kind"]):
+    conditions = pd.Series(RATED, index=rows.index)
+    for _, members in rows.groupby(["relation", "model_kind"]):
         items = [ratings.dropna() for _, ratings in members.groupby("item")["rating"]]
         pairs = [[r.idxmax(), r.idxmin()] for r in items if r.nunique() > 1]
         for pair in pairs if len(pairs) >= FEWEST_ITEMS else []:
@@ -86,52 +106,47 @@ def _by_rating(design: pd.DataFrame) -> pd.Series:
     return conditions
 
 
-def _conditions(table: Table, settings: Settings) -> list[str]:
-    typed = table.items("condition")
-    given = settings.condition
-    pairs = assignments(
-        given if isinstance(given, dict) else column_list(given), "--condition", "YOURS=plausible"
-    )
-    for own, ours in pairs:
-        if ours not in CONDITIONS or own not in typed:
-            raise WuglabError(
+def _conditions(typed: pd.Series, given: Sequence[str] | Mapping[str, str]) -> pd.Series:
+    if not isinstance(given, Mapping):
+        parts = (text.partition("=") for text in listed(given))
+        given = {own.strip(): ours.strip() for own, _, ours in parts}
+    for own, ours in given.items():
+        if ours not in PARTNERS or not typed.eq(str(own)).any():
+            raise wuglab.WuglabError(
                 f"--condition {own}={ours}: your name comes first "
-                f"({listing(dict.fromkeys(typed))}), then one of {listing(CONDITIONS)}."
+                f"({', '.join(typed.unique()[:8])}), then one of {', '.join(PARTNERS)}."
             )
-    names = dict(pairs)
-    conditions = [names.get(name, name.lower()) for name in typed]
-    for index, condition in enumerate(conditions):
-        if condition not in CONDITIONS:
-            raise table.error(
-                index,
-                f"the condition {typed[index]!r} is not one of {listing(CONDITIONS)}. Say which it "
-                f"is, as in --condition {typed[index]}=plausible; leave its rows out with --where; "
-                "or name a column of ratings with --rating.",
-            )
+    names = {str(own): ours for own, ours in given.items()}
+    conditions = typed.map(lambda name: names.get(name, name.lower()))
+    for row, name in typed[~conditions.isin(PARTNERS)].items():
+        raise wuglab.WuglabError(
+            f"the condition {name!r} is not one of {', '.join(PARTNERS)}. Say which it is, as in "
+            f"--condition {name}=plausible; leave its rows out with --where; or name a column of "
+            "ratings with --rating.",
+            row=row,
+        )
     return conditions
 
 
-def _require_pairs(stimuli: Stimuli, *, enough: bool) -> None:
-    design = stimuli.design[stimuli.design["condition"] != RATED]
+def _require_pairs(rows: pd.DataFrame) -> None:
     seen: dict[tuple[str, str, str], int] = {}
-    for index, relation, item, condition in design[["relation", "item", "condition"]].itertuples():
-        if seen.setdefault((relation, item, condition), index) != index:
-            raise stimuli.source.error(
-                index,
+    for row, relation, item, condition in rows[["relation", "item", "condition"]].itertuples():
+        if seen.setdefault((relation, item, condition), row) != row:
+            raise wuglab.WuglabError(
                 f"item {item} has a second {condition} sentence. Name the columns that tell them "
                 "apart with --item A,B, or choose rows with --where.",
+                row=row,
             )
-    for (relation, item, condition), index in seen.items():
-        if (relation, item, _NEEDS[condition]) not in seen:
-            raise stimuli.source.error(
-                index,
-                f"item {item} is unpaired: it has no {_NEEDS[condition]} sentence beside this "
+    for (relation, item, condition), row in seen.items():
+        if (relation, item, PARTNERS[condition]) not in seen:
+            raise wuglab.WuglabError(
+                f"item {item} is unpaired: it has no {PARTNERS[condition]} sentence beside this "
                 f"{condition} one. Add it, or remove the row.",
+                row=row,
             )
-    counts = (design["condition"] == "plausible").groupby(design["relation"]).sum()
-    for relation, n in counts.items():
-        if enough and n < FEWEST_ITEMS:
-            raise WuglabError(
-                f"{stimuli.source.name} has {n} plausible-implausible pairs for {relation}. The "
-                f"statistics need at least {FEWEST_ITEMS}; `wuglab attention` measures fewer."
+    for relation, n in rows["condition"].eq("plausible").groupby(rows["relation"]).sum().items():
+        if n < FEWEST_ITEMS:
+            raise wuglab.WuglabError(
+                f"There are {n} plausible-implausible pairs for {relation}. The statistics need at "
+                f"least {FEWEST_ITEMS}; `wuglab attention` measures fewer."
             )

@@ -1,141 +1,111 @@
 """All that the study asks of one model."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
 
 import pandas as pd
 
-from wuglab.errors import WuglabError, warn
-from wuglab.experiments.heads.search import Search
-from wuglab.materials.markup import render_markup
-from wuglab.measures.check import role_tokens
-from wuglab.measures.similarity import similarity
-from wuglab.measures.surprisal import surprisal
-from wuglab.options import StartToken
-from wuglab.runs.plan import Job, Tables
-from wuglab.studies.encapsulation.attending import (
-    in_chosen_heads,
-    in_every_head,
-    of_heads,
-    one_start_token,
-    usable,
-)
-from wuglab.studies.encapsulation.heads import HeadSource, choose_heads
-from wuglab.studies.encapsulation.intervening import intervene
-from wuglab.studies.encapsulation.materials import CONTROL_PAIR, PAIR
-from wuglab.studies.encapsulation.sentences import ROLES, Stimuli
+import wuglab
 
-if TYPE_CHECKING:
-    from wuglab.models.model import Model
+from .materials import PAIR, warn
+
+HEAD = ["relation", "layer", "head"]
 
 
-@dataclass(frozen=True)
-class Procedure:
-    stimuli: Stimuli
-    heads: HeadSource
-    start_token: StartToken
-    intervention_items: int  # pairs a relation; 0 leaves the interventions out
-
-
-def measure(procedure: Procedure, job: Job) -> Tables:
-    model = job.model
-    start = one_start_token(model, procedure.start_token)
-    stimuli = usable(model, procedure.stimuli, start)
-    heads, search = choose_heads(model, stimuli, procedure.heads, start, job.seed)
-    stimuli = stimuli.only(stimuli.design["relation"].isin(heads["relation"]))
-    paired = stimuli.design["condition"].isin(PAIR)
-    pairs = stimuli.only(paired)
-
-    tables = {"heads": heads.assign(start_token=start)}
-    found = {"attention": in_chosen_heads(model, stimuli.only(~paired), heads, start_token=start)}
+def measure(
+    model: wuglab.Model, relations: wuglab.Relations, design: pd.DataFrame, intervened: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    heads = relations.heads(model)
+    start = heads["start_token"].iloc[0]
+    suited = design["model_kind"].isin([model.kind, "any"])
+    design = design[suited & design["relation"].isin(heads["relation"])]
+    paired = design["condition"].isin(PAIR)
+    tables, found = {"chosen": heads}, [relations.attention(model, heads, design[~paired])]
+    readings = {}
     if paired.any():
-        every = in_every_head(model, pairs, heads, start)
-        dependents, lures = (every[every["word"] == word] for word in ("dependent", "lure"))
-        scores = _specialisation(dependents, pairs, heads, search)
-        runners_up = _runners_up(scores, heads)
-        found["attention"] = of_heads(dependents, pairs, heads).combine_first(found["attention"])
-        found["lure_attention"] = of_heads(lures, pairs, heads)
-        found["attention_runner_up"] = of_heads(dependents, pairs, runners_up)
-        found |= _other_readings(model, pairs, heads, start)
-        tables |= {
-            "every_head": dependents.drop(columns="word"),
-            "scores": scores,
-            "runners_up": runners_up,
-        }
-        if procedure.intervention_items:
-            tables["interventions"] = intervene(
-                model, pairs, heads, procedure.intervention_items, start
-            )
-    found |= _covariates(model, stimuli, start)
-    rows = pd.Index(stimuli.design["row"], name="row")
-    tables["measures"] = pd.DataFrame({k: v.reindex(rows) for k, v in found.items()}).reset_index()
+        every = relations.attention(model, heads, design[paired], every=True)
+        weights = every[every["role"] == "dependent"].drop(columns="role")
+        scores = _specialisation(weights, heads, relations.heads(model, every=True))
+        tables |= {"weights": weights, "scores": scores}
+        found.append(every.merge(heads[HEAD]))
+        readings["lure_attention"] = _by_row(found[-1], "lure")
+        readings["attention_runner_up"] = _by_row(every.merge(scores[scores["runner_up"]][HEAD]))
+        readings |= _other_readings(model, relations, heads, design[paired])
+    readings["attention"] = _by_row(pd.concat([part for part in found if len(part)]))
+
+    scored = design[~design["condition"].str.startswith("control")]
+    words = _marked(scored, [[later] for later in scored["later"]])
+    bits = wuglab.surprisal(words, model, by="role", start_token=start)
+    readings["surprisal"] = bits.set_index("row")["surprisal"]
+    tables["readings"] = relations.words(model, design).set_index("row").assign(**readings)
+    if lesions := list(_lesions(model, heads, design[design.index.isin(intervened.index)], start)):
+        tables["lesions"] = pd.concat(lesions)
     return tables
 
 
+def _by_row(found: pd.DataFrame, role: str = "dependent") -> pd.Series:
+    return found[found["role"] == role].set_index("row")["attention"]
+
+
 def _specialisation(
-    every: pd.DataFrame, pairs: Stimuli, heads: pd.DataFrame, search: Search | None
+    weights: pd.DataFrame, heads: pd.DataFrame, searched: pd.DataFrame
 ) -> pd.DataFrame:
     """A head's treebank score, or else its mean attention along the relation.
 
     That mean is over both conditions, so a head's effect of plausibility does not enter it.
     """
-    keys = ["relation", "layer", "head"]
-    means = every.merge(pairs.design[["row", "relation"]]).groupby(keys, sort=False)["attention"]
-    scores = means.mean().rename("specialisation").reset_index().assign(scored_on="stimuli")
-    if search is None:
-        return scores
-    searched = search.scores.merge(heads[["relation", "direction"]])[[*keys, "score"]]
-    scores = scores.merge(searched, how="left", on=keys)
-    known = scores["score"].notna()
-    scores.loc[known, "specialisation"] = scores["score"]
-    scores.loc[known, "scored_on"] = "treebank"
-    return scores.drop(columns="score")
-
-
-def _runners_up(scores: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
-    """For each relation, the most specialised head other than the one that is tested."""
-    keys = ["relation", "layer", "head"]
-    others = scores.merge(heads[keys], how="left_anti", on=keys)
-    ranked = others.sort_values("specialisation", ascending=False, kind="stable")
-    return ranked.drop_duplicates("relation")[keys]
+    means = weights.groupby(HEAD, sort=False)["attention"].mean()
+    score = searched.set_index(HEAD)["score"].reindex(means.index).astype(float)
+    scores = score.fillna(means).to_frame("specialisation")
+    scores["scored_on"] = score.notna().map({True: "treebank", False: "stimuli"})
+    scores["chosen"] = scores.index.isin(heads.set_index(HEAD).index)
+    others = scores["specialisation"].mask(scores["chosen"]).groupby("relation")
+    return scores.assign(runner_up=others.rank("first", ascending=False) == 1).reset_index()
 
 
 def _other_readings(
-    model: Model, pairs: Stimuli, heads: pd.DataFrame, start: StartToken
-) -> dict[str, pd.Series]:
-    choices = {"attention_value_norm": {"start_token": start, "weighting": "value-norm"}}
+    model: wuglab.Model, relations: wuglab.Relations, heads: pd.DataFrame, pairs: pd.DataFrame
+) -> Iterator[tuple[str, pd.Series]]:
+    choices: dict[str, dict] = {"attention_value_norm": {"weighting": "value-norm"}}
     if model.can("predict"):  # a masked model has never seen a text without its start token
-        choices["attention_other_start"] = {"start_token": "none" if start == "add" else "add"}
-    return {name: _optional(name, model, pairs, heads, how) for name, how in choices.items()}
+        other = "add" if heads["start_token"].iloc[0] == "none" else "none"
+        choices["attention_other_start"] = {"start_token": other}
+    for name, how in choices.items():
+        try:
+            yield name, _by_row(relations.attention(model, heads, pairs, **how))
+        except wuglab.WuglabError as error:  # one check must not cost the user the study
+            warn(f"The robustness table lacks {name}. {error}")
 
 
-def _optional(
-    name: str, model: Model, pairs: Stimuli, heads: pd.DataFrame, how: dict[str, Any]
-) -> pd.Series:
-    """A check that the model cannot do must not cost the user the study."""
-    try:
-        return in_chosen_heads(model, pairs, heads, **how)
-    except WuglabError as error:
-        warn(f"The robustness table lacks {name}. {error}")
-        return pd.Series(dtype=float)
+def _lesions(
+    model: wuglab.Model, heads: pd.DataFrame, pairs: pd.DataFrame, start: str
+) -> Iterator[pd.DataFrame]:
+    """Each sentence's surprisal with each head of the tested layer ablated, and patched."""
+    for relation, own in pairs.groupby("relation", sort=False):
+        if model.can("predict"):  # the later word attends, and nothing before it can change
+            table = _marked(own, [[later] for later in own["later"]], to_end=True)
+        else:
+            table = _marked(own, [["governor", "dependent"]] * len(own))
+        layer, keys = heads.set_index("relation").loc[relation, "layer"], ["row", "layer", "head"]
+        all_heads = [(layer, head) for head in range(model.n_heads)]
+        patched = wuglab.patch(table, model, head=all_heads, by="role", start_token=start)
+        ablated = pd.concat(
+            wuglab.surprisal(table, model, by="role", ablate=head, start_token=start).assign(
+                layer=layer, head=head[1]
+            )
+            for head in all_heads
+        )
+        sums = patched.groupby(keys)[["surprisal", "patched_surprisal"]].sum(skipna=False)
+        yield sums.assign(ablated=ablated.groupby(keys)["surprisal"].sum(skipna=False))
 
 
-def _covariates(model: Model, stimuli: Stimuli, start: StartToken) -> dict[str, pd.Series]:
-    tokens = role_tokens(stimuli.table(), model)
-    split = tokens["n_tokens"] > tokens["text"].str.split().str.len()
-    related = tokens[tokens["role"].isin(["governor", "dependent"])]
-    cosines = similarity(stimuli.table(), model, first="governor", second="dependent")
-    scored = stimuli.only(~stimuli.design["condition"].isin(CONTROL_PAIR))
-    later_words = [
-        render_markup(sentence.text, {later: sentence.roles[later]})
-        for sentence, later in zip(scored.marked, scored.design["later"], strict=True)
-    ]
-    surprisals = surprisal(scored.table(sentence=later_words), model, by="role", start_token=start)
-    return {
-        "surprisal": surprisals.set_index("row")["surprisal"],
-        "similarity": cosines.set_index("row")["similarity"],
-        "n_tokens": related.groupby("row")["n_tokens"].sum(),
-        "split_words": (split & tokens["role"].isin(ROLES)).groupby(tokens["row"]).sum(),
-    }
+def _marked(rows: pd.DataFrame, roles: list[list[str]], *, to_end: bool = False) -> pd.DataFrame:
+    """The sentences with only their own `roles` marked, since each role costs time to score."""
+    sentences = []
+    for found, names in zip(wuglab.unmark(rows).to_dict("records"), roles, strict=True):
+        text = found["text"]
+        marks = [(found[f"{name}_start"], f"{{{name}:") for name in names]
+        marks += [(len(text) if to_end else found[f"{name}_end"], "}") for name in names]
+        for place, mark in sorted(marks, key=lambda m: (m[0], m[1] != "}"), reverse=True):
+            text = text[:place] + mark + text[place:]
+        sentences.append(text)
+    return rows[["item"]].assign(sentence=sentences)

@@ -1,15 +1,19 @@
-"""The trial-level table: a row a model and sentence, with every column that a formula names."""
+"""The tables that are tested, with every column that a formula names."""
 
-from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from wuglab.errors import listing, warn
-from wuglab.materials.frequencies import Frequencies
-from wuglab.runs.plan import Tables
-from wuglab.studies.encapsulation.attending import CLIP, clipped_logit, is_clipped
-from wuglab.studies.encapsulation.sentences import Stimuli
+import wuglab
 
+from .materials import warn
+
+CLIP = 1e-6  # float32 tells little more than this apart from 1
+SOURCES = {"wordfreq": "log_frequency_wordfreq", "subtlex-us": "log_frequency_subtlex"}
+SHARES = ["attention", "lure_attention"]
+SHARES += ["attention_runner_up", "attention_value_norm", "attention_other_start"]
 # A condition that a coding does not name is missing there, and so stays out of that analysis.
 CODINGS = {
     "plausibility": {"plausible": 1, "implausible": 0},
@@ -18,76 +22,103 @@ CODINGS = {
     "rare_vs_implausible": {"plausible": 1, "rare": 1, "implausible": 0},
     "plausible_vs_rare": {"plausible": 1, "rare": 0, "implausible": 0},
 }
-_DESIGN = ["row", "relation", "item", "condition", "text", "governor", "dependent", "lure"]
 
 
-def trial_table(
-    tables: Tables, stimuli: Stimuli, frequencies: Mapping[str, Frequencies]
+def logit(shares: Any) -> Any:
+    shares = shares.clip(CLIP, 1 - CLIP)
+    return np.log(shares / (1 - shares))
+
+
+def is_clipped(shares: Any) -> Any:
+    return (shares < CLIP) | (shares > 1 - CLIP)
+
+
+def frequencies(design: pd.DataFrame, settings: Any, size: str) -> pd.DataFrame:
+    """The words' frequencies, and the dependent's in the other sources that can be had."""
+    zipfs = _zipfs(design[["dependent", "lure"]], settings.frequency, settings.language)
+    found = zipfs.set_axis(["log_frequency", "lure_log_frequency"], axis=1)
+    if settings.language == "en":
+        here = wuglab.data().set_index("dataset").loc["subtlex-us", "status"] == "here"
+        for source in SOURCES if here or size == "paper" else ["wordfreq"]:
+            if source != settings.frequency:
+                found[SOURCES[source]] = _zipfs(design[["dependent"]], source, "en")["dependent"]
+    return found
+
+
+def attention(
+    items: pd.DataFrame,
+    design: pd.DataFrame,
+    frequencies: pd.DataFrame,
+    chosen: pd.DataFrame,
+    readings: pd.DataFrame,
 ) -> pd.DataFrame:
-    """`frequencies` maps a column's name to its source; `log_frequency` is the main one."""
-    design = stimuli.design.filter([*_DESIGN, "rating"])
-    for column, source in frequencies.items():
-        design[column] = _zipfs(design["dependent"], source)
-    design["lure_log_frequency"] = _zipfs(design["lure"], frequencies["log_frequency"])
-    heads = tables["heads"][["model", "relation", "direction", "layer", "head"]]
-    measures = tables["measures"]
-    trials = measures[["model", "row"]].merge(design).merge(heads).merge(measures)
-    shares = [column for column in measures if "attention" in column]
-    for column in shares:
-        trials[column.replace("attention", "logit")] = clipped_logit(trials[column])
-    if "lure_logit" in trials:
-        trials["lure_advantage"] = trials["lure_logit"] - trials["logit"]
-    trials["clipped"] = is_clipped(trials[shares]).sum(axis=1)
+    design = design.drop(columns=["model_kind", "sentence", "later"]).join(frequencies)
+    heads = chosen[["model", "relation", "direction", "layer", "head", "start_token"]]
+    trials = readings[["model", "row"]].merge(design).merge(heads).merge(readings)
+    trials[SHARES] = trials.reindex(columns=SHARES).astype(float)
+    trials[[name.replace("attention", "logit") for name in SHARES]] = logit(trials[SHARES])
+    trials["lure_advantage"] = trials["lure_logit"] - trials["logit"]
+    trials["clipped"] = is_clipped(trials[SHARES]).sum(axis=1)
     for column, coding in CODINGS.items():
         trials[column] = trials["condition"].map(coding).astype(float)
-    _report(trials)
-    return trials
-
-
-def with_own_columns(trials: pd.DataFrame, stimuli: Stimuli) -> pd.DataFrame:
-    """Put the user's columns back. Those that the study has read anew keep a copy if it differs."""
-    source = stimuli.source
-    places = pd.Index(source.rows).get_indexer(trials["row"])
-    own = source.frame.iloc[places].reset_index(drop=True)
-    read = own.columns.intersection(["relation", "item", "condition", "rating"]).intersection(
-        trials
-    )
-    same = [name for name in read if own[name].astype(str).equals(trials[name].astype(str))]
-    own = own.drop(columns=same)
-    while len(clashes := own.columns.intersection(trials.columns)):
-        own = own.rename(columns={name: _free_name(name, own) for name in clashes})
-    return pd.concat([trials[["model", "row"]], own, trials.drop(columns=["model", "row"])], axis=1)
-
-
-def _free_name(name: str, frame: pd.DataFrame) -> str:
-    while name in frame:
-        name = f"input_{name}"
-    return name
-
-
-def _zipfs(words: pd.Series, source: Frequencies) -> pd.Series:
-    zipfs = words.map(source.zipf, na_action="ignore").astype(float)
-    unknown = words[words.notna() & zipfs.isna()].unique()
-    if len(unknown):
-        warn(
-            f"{source.name} has no frequency for {listing(map(repr, unknown), 20)}. Their "
-            "sentences are left out of the fits that control it (see n in tests.csv), or the "
-            "covariate is if most lack it. The robustness table has a fit of every sentence. Give "
-            "another source with --frequency, or another --language."
-        )
-    return zipfs
-
-
-def _report(trials: pd.DataFrame) -> None:
-    for model, rows in trials.groupby("model", sort=False):
-        if split := int(rows["split_words"].sum()):
+    counts = trials.groupby("model", sort=False)[["split_words", "clipped"]].sum()
+    for model, split, clipped in counts.itertuples():
+        if split:
             warn(
                 f"{model} splits {split} of the marked words into several tokens (see split_words "
                 "in attention.csv). Attention to such a word is the sum over its tokens, and from "
                 "it the mean."
             )
-        if clipped := int(rows["clipped"].sum()):
+        if clipped:
             warn(
                 f"{model}: {clipped} attention weights lay within {CLIP:g} of 0 or 1, and were "
                 "clipped there before the logit (see clipped in attention.csv)."
             )
+    return _with_own_columns(trials, items.loc[trials["row"]].reset_index(drop=True))
+
+
+def intervention_items(lesions: pd.DataFrame, attention: pd.DataFrame) -> pd.DataFrame | None:
+    if lesions.empty:
+        return None
+    rows = lesions.merge(attention[["model", "row", "relation", "item", "condition"]])
+    rows["chosen"] = rows["head"] == rows[["model", "row"]].merge(attention)["head"]
+    # By condition: a head that favours plausible words helps one sentence and hinders the other.
+    changes = pd.concat(
+        [
+            rows.assign(intervention=how + rows["condition"], change=after - rows["surprisal"])
+            for how, after in [
+                ("ablation in ", rows["ablated"]),
+                ("patch into ", rows["patched_surprisal"]),
+            ]
+        ],
+        ignore_index=True,
+    )
+    item = ["model", "relation", "intervention", "item"]
+    others = changes["change"].mask(changes["chosen"]).groupby([changes[key] for key in item])
+    changes["excess"] = (changes["change"] - others.transform("mean")).where(changes["chosen"])
+    return changes[[*item, "layer", "head", "chosen", "change", "excess"]]
+
+
+def _zipfs(words: pd.DataFrame, source: str, language: str) -> pd.DataFrame:
+    flat = words.stack()
+    zipfs = wuglab.frequency(flat, source=source, language=language)
+    if len(unknown := flat[flat.notna() & zipfs.isna()].unique()):
+        warn(
+            f"{Path(source).name} has no frequency for {', '.join(map(repr, unknown[:20]))}"
+            f"{' and more' if len(unknown) > 20 else ''}. Their sentences are left out of the fits "
+            "that control it (see n in tests.csv), or the covariate is if most lack it. The "
+            "robustness table has a fit of every sentence. Give another source with --frequency, "
+            "or another --language."
+        )
+    return zipfs.unstack().reindex_like(words)
+
+
+def _with_own_columns(trials: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """Put the user's columns back. One whose name the study has taken becomes input_NAME."""
+    own = own.convert_dtypes()
+    for name in own.columns.intersection(trials.columns):
+        free = name
+        while free in own:
+            free = f"input_{free}"
+        own = own.rename(columns={name: free})
+    return pd.concat([trials[["model", "row"]], own, trials.drop(columns=["model", "row"])], axis=1)

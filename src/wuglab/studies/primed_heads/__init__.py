@@ -1,1 +1,0 @@
-"""Does adapting to primes move the attention of syntactic heads?"""

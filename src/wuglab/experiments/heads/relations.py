@@ -1,0 +1,191 @@
+"""`Relations`: each syntactic relation's head, read on marked sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, warn
+from wuglab.experiments.heads import choosing
+from wuglab.experiments.heads.marked import ROLES, read_sentences, require_readable
+from wuglab.experiments.heads.scoring import TO_GOVERNOR
+from wuglab.experiments.heads.settings import SearchSettings
+from wuglab.materials.tables import TableSource, read_table
+from wuglab.materials.treebanks import Treebank, read_treebank
+from wuglab.measures.attention import attention
+from wuglab.measures.check import role_tokens
+from wuglab.measures.similarity import similarity
+from wuglab.models.head_names import head_name
+from wuglab.models.start import chosen_start
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+_DEFAULT_TREEBANK = "ud-english-ewt"
+_HEAD = ["relation", "direction", "layer", "head"]
+_READING = ["row", "relation", "role", "layer", "head", "attention"]
+_ORIGINS = {
+    "paper": "those that McGee and Blank (2024) identified",
+    "given": "chosen beforehand",
+    "search": "those that most often gave the related word more attention than any other in "
+    "{treebank} (Clark et al. 2019; one counted as specialised if it beat the best fixed distance "
+    f"by {SearchSettings.margin * 100:g} points)",
+}
+
+
+class Relations:
+    """Sentences with a marked `governor` and `dependent`, and the head for each relation.
+
+    `relation` names the table's one relation, or those to keep of its `relation` column. A
+    `model_kind` column keeps a sentence for masked or causal models. `head` is "7-9" or
+    "dobj=7-9", with ":governor" or ":dependent" for the word that attends. A relation without one
+    gets the winner of a search of `treebank`; with none given, BERT and GPT-2 get McGee and
+    Blank's heads, and other models search ud-english-ewt.
+
+    `sentences` has the rows in use: `row`, `relation`, `model_kind`, `sentence`, its plain `text`,
+    the words `governor`, `dependent` and `lure` (an optional role), and which of the first two
+    comes `later`. A method's `sentences` are some of those rows; by default, all that suit.
+    """
+
+    def __init__(
+        self,
+        table: TableSource,
+        *,
+        relation: str | Sequence[str] = (),
+        head: str | Sequence[str] = (),
+        treebank: str | Path | None = None,
+    ) -> None:
+        self.sentences = read_sentences(read_table(table), relation)
+        self._given = choosing.given_heads(head, list(self.sentences["relation"].unique()))
+        self._treebank = None if treebank is None else read_treebank(treebank)
+        if self._treebank is not None:
+            _ = self._treebank.size  # meets a malformed line before any model loads
+
+    def heads(self, model: Model, *, every: bool = False) -> pd.DataFrame:
+        """A row a relation: `direction`, `layer`, `head`, its `origin`, whether it is the
+        `published` one, the model's `kind` and the `start_token` that it reads with.
+
+        After a search there are also `score` and `baseline`. `every` gives those for every head in
+        each relation's direction instead, and no rows if there was no search.
+        """
+        start, own = _start_token(model), self._suited(model)
+        if own.empty:
+            raise WuglabError(
+                f"The table has no sentence to test on {model.label}, which is {model.kind}. See "
+                "the model_kind column, or choose another model with -m."
+            )
+        require_readable(model, read_table(own[["sentence"]]), start)
+        relations, published = list(own["relation"].unique()), choosing.published_heads(model.label)
+        named = ({} if self._treebank else published) | self._given
+        model._heads([named[name][1:] for name in relations if name in named])
+        search, missing = None, [name for name in relations if name not in named]
+        if missing or self._treebank:
+            search = choosing.search_once(model, self._searched(), start)
+            named |= choosing.winners(search, missing)
+            self._report_missing(relations, [name for name in missing if name not in named])
+        rows = []
+        for name in (name for name in relations if name in named):
+            direction, *place = named[name]
+            later = own.loc[own["relation"] == name, "later"]
+            choice = (direction or choosing.default_direction(model, name, later), *place)
+            origin = "given" if name in self._given else "search" if name in missing else "paper"
+            rows.append((name, *choice, origin, choice == published.get(name)))
+        heads = pd.DataFrame(rows, columns=[*_HEAD, "origin", "published"])
+        columns = [*_HEAD, "score", "baseline"]
+        if search is not None:
+            scores = search.scores[columns]
+            heads = heads[_HEAD[:2]].merge(scores) if every else heads.merge(scores, how="left")
+        elif every:
+            heads = heads[:0].reindex(columns=columns)
+        return heads.assign(kind=model.kind, start_token=start)
+
+    def attention(
+        self,
+        model: Model,
+        heads: pd.DataFrame,
+        sentences: pd.DataFrame | None = None,
+        *,
+        every: bool = False,
+        start_token: str = "auto",
+        weighting: Literal["none", "value-norm"] = "none",
+    ) -> pd.DataFrame:
+        """Attention between the governor and each other `role`, in the direction of the
+        relation's head: `row`, `relation`, `role`, `layer`, `head` and `attention`.
+
+        It is read in that head, or with `every` in all of them.
+        """
+        own = self._suited(model) if sentences is None else sentences
+        directions = own["relation"].map(heads.set_index("relation")["direction"])
+        parts = []
+        for (direction, lured), part in own.groupby([directions, own["lure"].notna()], sort=False):
+            roles, up = ROLES[1 : 2 + lured], direction == TO_GOVERNOR
+            chosen = heads.loc[heads["direction"] == direction, ["relation", "layer", "head"]]
+            found = attention(
+                part[["sentence", "relation"]],
+                model,
+                head="all" if every else chosen[["layer", "head"]].to_numpy().tolist(),
+                source=roles if up else ["governor"],
+                target=["governor"] if up else roles,
+                start_token=start_token,
+                weighting=weighting,
+            ).rename(columns={"source" if up else "target": "role"})[_READING]
+            parts.append(found if every else found.merge(chosen))
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_READING)
+
+    def words(self, model: Model, sentences: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row a sentence: the cosine `similarity` of the governor's and the dependent's input
+        embeddings, their `n_tokens`, and how many of the roles are `split_words`."""
+        table = (self._suited(model) if sentences is None else sentences)[["sentence"]]
+        tokens = role_tokens(table, model).set_index("row")
+        split = tokens["n_tokens"] > tokens["text"].str.split().str.len()
+        cosines = similarity(table, model, first="governor", second="dependent").set_index("row")
+        counts = {
+            "n_tokens": tokens.loc[tokens["role"].isin(ROLES[:2]), "n_tokens"].groupby("row").sum(),
+            "split_words": (split & tokens["role"].isin(ROLES)).groupby("row").sum(),
+        }
+        return cosines[["similarity"]].assign(**counts).reset_index()
+
+    def methods(self, heads: pd.DataFrame) -> str:
+        """How the heads were chosen and read, for a Methods section. `heads` has a `model`."""
+        treebank, sentences = self._treebank.name if self._treebank else _DEFAULT_TREEBANK, []
+        for (model, origin), own in heads.groupby(["model", "origin"], sort=False):
+            named = ", ".join(
+                f"{head_name(layer, head)} ({relation}, from the {direction.partition('>')[0]})"
+                for relation, direction, layer, head in own[_HEAD].to_numpy()
+            )
+            start = "without" if own["start_token"].iloc[0] == "none" else "with"
+            sentences.append(
+                f"For {model}, run {start} a start token, the heads were "
+                f"{_ORIGINS[str(origin)].format(treebank=treebank)}: {named}."
+            )
+        return (
+            f"{' '.join(sentences)} Layers and heads are numbered from zero. We read the attention "
+            "between governor and dependent in the head's direction, summing over the tokens of a "
+            "word attended to and averaging over those of a word that attends."
+        )
+
+    def _suited(self, model: Model) -> pd.DataFrame:
+        return self.sentences[self.sentences["model_kind"].isin([model.kind, "any"])]
+
+    def _searched(self) -> Treebank:
+        return self._treebank or read_treebank(_DEFAULT_TREEBANK)
+
+    def _report_missing(self, wanted: list[str], missing: list[str]) -> None:
+        if not missing:
+            return
+        message = (
+            f"{self._searched().name} has too few instances of {listing(missing)} to choose a "
+            f"head. Give a larger --treebank, or name a head, as in --head {missing[0]}=7-9."
+        )
+        if missing == wanted:
+            raise WuglabError(message)
+        warn(f"{message} Those sentences are left out.")
+
+
+def _start_token(model: Model) -> str:
+    """What `auto` means for attention, so that scoring and adapting can do the same."""
+    start = chosen_start("auto")
+    return start if start != "auto" else "add" if model._adds_start else "none"

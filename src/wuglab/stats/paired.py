@@ -1,0 +1,35 @@
+"""Many paired tests at once, as a study calls them."""
+
+import pandas as pd
+
+from wuglab.errors import WuglabError
+from wuglab.stats.corrections import adjust
+from wuglab.stats.equivalence import equivalence_test
+from wuglab.stats.permutation import max_t_test
+
+
+def paired_tests(
+    differences: pd.DataFrame,
+    *,
+    bound: float | pd.Series | None = None,
+    permutations: int = 9999,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test for a zero mean in each column of `differences`, which has a row an item.
+
+    Gives a row a column: `estimate`, `se`, `t`, `p` and `p_adjusted`, which controls the
+    family-wise error by the largest t over random sign flips of whole items. `bound` adds
+    `p_equivalence`, from two one-sided t tests, Holm-corrected. It may be a Series with a bound
+    for each column; one without is not tested. Missing differences are left out.
+    """
+    table = max_t_test(differences, permutations=permutations, seed=seed)
+    table = table.set_axis(differences.columns)
+    table.insert(1, "se", differences.sem())
+    if bound is not None:
+        bounds = pd.Series(bound, index=table.index, dtype=float)
+        if (bounds <= 0).any():
+            raise WuglabError(f"The equivalence bound must be above 0, not {bounds.min():g}.")
+        estimate, se = table["estimate"] / bounds, table["se"] / bounds
+        small = equivalence_test(estimate, se, differences.count() - 1, 1)
+        table["p_equivalence"] = adjust(small, "holm")
+    return table

@@ -1,0 +1,188 @@
+"""Does plausibility reach syntactic heads? (McGee & Blank 2024)
+
+If a head is an encapsulated syntactic module, meaning cannot move it. For each relation, take the
+head most specialised for it. Give it pairs of sentences with the same structure, one plausible and
+one not, and test whether its attention along the relation differs.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+import wuglab
+
+from . import figures, materials, measuring, tables, texts, trials, verdicts
+from .published import OVERTAKING, REFERENCES, claims_about
+
+MODELS = ["google-bert/bert-base-uncased", "openai-community/gpt2"]
+study = wuglab.Study(
+    "encapsulation",
+    question="Does plausibility reach syntax-specialised attention heads?",
+    models=MODELS,
+    needs="attend",
+    materials=materials.required,
+    published_models=MODELS,
+    references=REFERENCES,
+    correction="bonferroni",
+)
+
+
+@study.settings
+class Settings:
+    relation: tuple[str, ...] = ()
+    """The relation that your sentences test, such as dobj. Where the table has a relation column,
+    the ones to keep."""
+    item: str = "item"
+    """The column that pairs sentences, or several as A,B."""
+    condition: tuple[str, ...] = ()
+    """What your conditions are, as good=plausible,bad=implausible. The others are rare, control and
+    control-swapped."""
+    rating: str | None = None
+    """A numeric column of plausibility ratings, higher for more plausible. It can stand in for the
+    conditions."""
+    head: tuple[str, ...] = ()
+    """The head to test: 7-9, or dobj=7-9 for one relation. Add :governor or :dependent to say which
+    word attends."""
+    treebank: str | None = None
+    """Search this treebank, a name or a file, for the heads. Models other than the paper's search
+    ud-english-ewt."""
+    frequency: str = wuglab.setting("wordfreq", published="subtlex-us")
+    """Word frequencies: wordfreq, subtlex-us (the paper's) or a table."""
+    language: str = "en"
+    """The language of the sentences, for wordfreq."""
+    bound: float = wuglab.setting(0.223, above=0)
+    """The largest effect, in logits, that still counts as encapsulated. The default is a factor of
+    1.25 in the odds."""
+    interventions: bool = False
+    """Also ablate and patch each head and the others of its layer. Takes minutes; --size paper
+    always does."""
+
+
+@study.step
+def relations(items: pd.DataFrame, settings: Settings) -> wuglab.Relations:
+    return wuglab.Relations(
+        items, relation=settings.relation, head=settings.head, treebank=settings.treebank
+    )
+
+
+study.step(materials.design)
+study.step(materials.intervened)
+study.step(trials.frequencies)
+study.measure(
+    measuring.measure,
+    gives=["chosen", "readings", "weights", "scores", "lesions"],
+    passes={"design": 1.2, "intervened": 30},
+    save=False,
+)
+study.table(trials.attention)
+study.table(trials.intervention_items)
+
+Condition = Callable[[pd.DataFrame, Settings, pd.DataFrame], Any]
+
+
+def test(
+    name: str, formula: str, *terms: str, only: Condition | None = None, **options: Any
+) -> None:
+    """An analysis of each relation for which `only` holds, corrected over the relations."""
+
+    def fitted(rows: pd.DataFrame, settings: Settings, frequencies: pd.DataFrame) -> str | None:
+        return formula if only is None or only(rows, settings, frequencies) else None
+
+    family = f"{name}, {{term}}" if len(terms) > 1 else name
+    options = {"term": terms, "family": family, "unit": "logits"} | options
+    study.test(fitted, on="attention", name=f"{{relation}} {name}", **options)
+
+
+def has(column: str, value: str) -> Condition:
+    return lambda rows, *_: rows[column].eq(value).any()
+
+
+def bound(settings: Settings) -> float:
+    return settings.bound
+
+
+# The paper's analyses.
+MAIN = "logit ~ plausibility + log_frequency + (1|item)"
+LURE = "lure_logit ~ plausibility + lure_log_frequency + (1|item)"
+test("main", MAIN, "plausibility", bound=bound, claim=claims_about("main"), figure="attention")
+test("lure", LURE, "plausibility", bound=bound, claim=claims_about("lure"), figure="attention")
+test(
+    "overtaking",
+    "lure_advantage ~ 1",
+    where={"condition": "implausible"},
+    claim=OVERTAKING,
+    figure="attention",
+)
+
+# Is it plausibility at all? Frequency is the manipulation of the rare items, so no covariate there.
+CONTROL = "logit ~ order + critical + order:critical + log_frequency + (1|item)"
+RARE, STEPS = has("condition", "rare"), ["rare_vs_implausible", "plausible_vs_rare"]
+COVARIATES = f"{' + '.join(tables.COVARIATES)} + (1|item)"
+test("control", CONTROL, "order", "critical", "order:critical", only=has("condition", "control"))
+for name, more in [("rare", ""), ("rare with surprisal", "surprisal + ")]:
+    test(name, f"logit ~ {' + '.join(STEPS)} + {more}(1|item)", *STEPS, only=RARE)
+test("covariates", f"logit ~ plausibility + {COVARIATES}", "plausibility")
+for name, more in [("rating", "log_frequency + (1|item)"), ("rating with covariates", COVARIATES)]:
+    test(
+        name,
+        f"logit ~ rating + {more}",
+        "rating",
+        only=lambda _, settings, __: settings.rating,
+        unit="logits a point",
+    )
+
+# Does the head matter more than the others of its layer?
+study.test(
+    "excess ~ 1",
+    on="intervention_items",
+    name="{relation} {intervention}",
+    family="{intervention}",
+    unit="bits",
+)
+
+# The main analysis again, under each other defensible choice.
+for name, response, only in [
+    ("with a start token", "logit_other_start", has("start_token", "none")),
+    ("without a start token", "logit_other_start", has("start_token", "add")),
+    ("runner-up head", "logit_runner_up", None),
+    ("value-norm weighting", "logit_value_norm", None),
+]:
+    test(name, MAIN.replace("logit", response), "plausibility", only=only)
+for source, column in trials.SOURCES.items():
+    test(
+        f"{source} frequencies",
+        MAIN.replace("log_frequency", column),
+        "plausibility",
+        only=lambda _, __, frequencies, column=column: column in frequencies,  # type: ignore[misc]
+    )
+test("no frequency covariate", "logit ~ plausibility + (1|item)", "plausibility")
+
+study.table(tables.heads)
+study.table(tables.effects)
+study.table(tables.conditions)
+study.table(tables.predictability)
+study.table(tables.covariates)
+study.table(tables.collinearity)
+study.table(tables.ratings)
+study.table(tables.rating_collinearity)
+study.table(verdicts.equivalence)
+study.table(verdicts.every_head)
+study.table(verdicts.head_verdicts)
+study.step(tables.head_changes)
+study.table(tables.interventions)
+study.table(tables.robustness)
+
+study.figure(figures.attention)
+study.figure(figures.conditions)
+study.figure(figures.covariates)
+study.figure(figures.ratings)
+study.figure(figures.every_head)
+study.figure(figures.interventions)
+study.figure(figures.robustness)
+
+study.text(texts.answer)
+study.text(texts.findings)
+study.text(texts.methods)
+study.text(texts.deviations)
+study.text(texts.notes)

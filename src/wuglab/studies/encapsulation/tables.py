@@ -1,0 +1,127 @@
+"""The tables of the report. Each is None where the run has nothing for it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+KEYS = ["model", "relation"]
+SHOWN = ["estimate", "low", "high", "df", "t", "p", "p_adjusted"]
+COVARIATES = ["log_frequency", "surprisal", "similarity", "n_tokens"]
+CHOICES = ["with a start token", "without a start token", "runner-up head", "value-norm weighting"]
+CHOICES += ["wordfreq frequencies", "subtlex-us frequencies", "no frequency covariate"]
+
+
+def of(tests: pd.DataFrame, *families: str) -> pd.DataFrame:
+    """The tested terms of these families of tests."""
+    return tests[tests["tested_term"] & tests["family"].isin(families)].dropna(subset="estimate")
+
+
+def head_names(rows: pd.DataFrame) -> pd.Series:
+    return rows["layer"].astype(str) + "-" + rows["head"].astype(str)
+
+
+def heads(chosen: pd.DataFrame) -> pd.DataFrame:
+    """The head tested for each relation, counted from zero, and the direction of its attention.
+    A search's score is the share of a treebank's instances that the head gets right."""
+    return chosen
+
+
+def effects(tests: pd.DataFrame) -> pd.DataFrame | None:
+    """The paper's analyses, in logits, with 95% intervals. Main and lure: plausible minus
+    implausible. Overtaking: lure minus dependent, in implausible sentences."""
+    return _shown(of(tests, "main", "lure", "overtaking"), "method")
+
+
+def conditions(tests: pd.DataFrame) -> pd.DataFrame | None:
+    """Controls and rare words, in logits. order is the effect of the change of words in control
+    pairs, and order:critical how much larger it is where the change makes the sentence
+    implausible."""
+    families = [name for name in tests["family"].unique() if name.startswith(("control", "rare"))]
+    return _shown(of(tests, *families).query("term != 'critical'"), "term")
+
+
+def predictability(attention: pd.DataFrame) -> pd.DataFrame | None:
+    """Mean surprisal of the relation's later word, in bits: how rare the rare items are."""
+    means = attention.pivot_table("surprisal", KEYS, "condition", sort=False)
+    return means.dropna(subset="rare").dropna(axis=1, how="all") if "rare" in means else None
+
+
+def covariates(tests: pd.DataFrame) -> pd.DataFrame | None:
+    """The effect of plausibility with covariates, in logits. Implausible words are surprising, so
+    holding surprisal constant removes part of a true effect: this is a strict test."""
+    return _shown(of(tests, "covariates"), "formula")
+
+
+def collinearity(attention: pd.DataFrame) -> pd.DataFrame | None:
+    """How far the predictors repeat each other: variance inflation and correlations. Above about
+    5, their effects are hard to separate."""
+    return _collinearity(attention, "plausibility")
+
+
+def ratings(tests: pd.DataFrame) -> pd.DataFrame | None:
+    """The slope of attention on the ratings, in logits a point of the scale."""
+    return _shown(of(tests, "rating", "rating with covariates"))
+
+
+def rating_collinearity(attention: pd.DataFrame, settings: Any) -> pd.DataFrame | None:
+    """How far the ratings and the covariates repeat each other."""
+    return _collinearity(attention, "rating") if settings.rating else None
+
+
+def head_changes(intervention_items: pd.DataFrame) -> pd.DataFrame:
+    if intervention_items.empty:
+        return intervention_items
+    keys = [*KEYS, "intervention", "layer", "head", "chosen"]
+    return intervention_items.groupby(keys, sort=False)["change"].mean().dropna().reset_index()
+
+
+def interventions(head_changes: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame | None:
+    """The change in surprisal, in bits, for the tested head and on average for the other heads of
+    its layer; its rank among them by size of change; and the paired test of the difference."""
+    if head_changes.empty:
+        return None
+    keys = [*KEYS, "intervention"]
+    means = head_changes.set_index(keys)
+    others = means["change"].mask(means["chosen"]).groupby(keys).transform("mean")
+    rank = means["change"].abs().groupby(keys).rank("min", ascending=False).astype(int)
+    table = means.assign(other_heads=others, rank=rank)[means["chosen"]]
+    tested = tests[[*keys, "n", *SHOWN]].rename(columns={"n": "items"})
+    return table[["change", "other_heads", "rank"]].reset_index().merge(tested, how="left")
+
+
+def robustness(tests: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame | None:
+    """The effect of plausibility, in logits, when one choice at a time is made differently."""
+    if (main := of(tests, "main")).empty:
+        return None
+    rows = main[KEYS].merge(of(tests, "main", *CHOICES))
+    second = scores[scores["runner_up"]]
+    names = rows[KEYS].merge(second.assign(name=head_names(second)), how="left")["name"]
+    choice = rows["family"].replace("main", "main analysis")
+    rows["choice"] = choice.mask(choice == "runner-up head", choice + " " + names)
+    return rows[[*KEYS, "choice", *SHOWN]]
+
+
+def inflation(predictors: pd.DataFrame) -> pd.DataFrame:
+    """Each predictor's variance inflation, infinite if the others determine it, and r with each."""
+    r = predictors.astype(float).dropna().corr()
+    varying = r.dropna(how="all").dropna(axis=1, how="all")
+    table = r.add_prefix("r_").rename_axis("predictor")
+    table.insert(0, "vif", np.nan)
+    for name in varying:
+        shared, among = varying[name].drop(name), varying.drop(index=name, columns=name)
+        unexplained = 1 - shared @ np.linalg.pinv(among, rtol=1e-12) @ shared.to_numpy()
+        table.loc[name, "vif"] = 1 / unexplained if unexplained > 1e-10 else np.inf
+    return table
+
+
+def _collinearity(attention: pd.DataFrame, predictor: str) -> pd.DataFrame | None:
+    parts = {}
+    for key, own in attention.dropna(subset=predictor).groupby(KEYS, sort=False):
+        fitted = [c for c in COVARIATES if own[c].nunique() > 1 and own[c].notna().mean() > 0.5]
+        parts[key] = inflation(own[[predictor, *fitted]])
+    return pd.concat(parts, names=KEYS) if parts else None
+
+
+def _shown(tests: pd.DataFrame, *more: str) -> pd.DataFrame | None:
+    return tests[["model", "analysis", *more, *SHOWN]] if len(tests) else None

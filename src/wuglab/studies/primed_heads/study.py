@@ -1,0 +1,190 @@
+"""Does priming move the syntactic heads' attention? (original)
+
+Adapt a model to a list of primes, and separately to the same words in a control form. Then measure
+how each relation's head attends on new sentences, and compare the two adaptations.
+"""
+
+import warnings
+from zlib import crc32
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from . import materials, texts
+
+study = wuglab.Study(
+    "primed-heads",
+    question="Does priming move the syntactic heads' attention?",
+    models=["openai-community/gpt2"],
+    needs=["attend", "adapt"],
+    materials=wuglab.Materials(
+        materials.bundled,
+        levels={"phase": ["prime", "test"]},
+        optional={"condition": "", "control": "control", "list": "1"},
+    ),
+    references=texts.REFERENCES,
+)
+CLIP = 1e-6  # float32 tells little more than this apart from 1
+ORDERS, ORDERS_OF_ONE_LIST = {"quick": 1, "paper": 3}, {"quick": 5, "paper": 10}
+CELL = ["model", "comparison", "relation", "tested"]
+
+
+@study.settings
+class Settings:
+    lr: float | None = wuglab.setting(above=0)
+    """The learning rate. By default, that of the model's family."""
+    repeats: int | None = wuglab.setting(least=1)
+    """How many orders of each list to adapt to: 1 at quick size and 3 at paper size, or 5 and 10
+    where there is only one list."""
+    relation: tuple[str, ...] = ()
+    """The relation that your test sentences test, such as dobj. Where the table has a relation
+    column, the ones to keep."""
+    head: tuple[str, ...] = ()
+    """The head to measure: 7-9, or dobj=7-9 for one relation. Add :governor or :dependent to say
+    which word attends."""
+    treebank: str | None = None
+    """Search this treebank, a name or a file, for the heads. Models other than BERT and GPT-2
+    search ud-english-ewt."""
+
+
+study.step(materials.relations)
+study.step(materials.controls)
+study.step(materials.primes)
+
+
+@study.step
+def orders(primes: pd.DataFrame, settings: Settings, size: str) -> pd.DataFrame:
+    one_list = primes["list"].nunique() == 1
+    repeats = settings.repeats or (ORDERS_OF_ONE_LIST if one_list else ORDERS)[size]
+    if one_list and repeats < 2:
+        raise wuglab.WuglabError(
+            "One list in one order is one observation, which cannot be tested. Add a list column, "
+            "or raise --repeats."
+        )
+    lists = primes.groupby("list", sort=False)
+    return pd.concat(own.assign(repeat=n + 1) for _, own in lists for n in range(repeats))
+
+
+@study.measure(over="orders", by=["list", "repeat"], gives=["chosen", "readings"], save=False)
+def measure(
+    model: wuglab.Model,
+    items: pd.DataFrame,
+    relations: wuglab.Relations,
+    settings: Settings,
+    seed: int,
+) -> dict[str, pd.DataFrame]:
+    heads = relations.heads(model)
+
+    def read() -> pd.DataFrame:
+        return relations.attention(model, heads).query("role == 'dependent'").sort_values("row")
+
+    before = read().drop(columns="role").rename(columns={"attention": "before"})
+    # Matched primes get the same order and the same masks.
+    seed = crc32(f"{seed} {items['list'].iloc[0]} {items['repeat'].iloc[0]}".encode())
+    start, readings = heads["start_token"].iloc[0], []
+    for condition, primes in items.groupby("condition", sort=False):
+        ordered = primes[["sentence"]].iloc[np.random.default_rng(seed).permutation(len(primes))]
+        with model.adapted(ordered, lr=settings.lr, seed=seed, start_token=start):
+            readings.append(before.assign(after=read()["attention"], primes=condition))
+    return {"chosen": heads, "readings": pd.concat(readings)}
+
+
+@study.table
+def heads(chosen: pd.DataFrame) -> pd.DataFrame:
+    """The head measured for each relation, counted from zero, and the direction of its attention.
+    A search's score is the share of a treebank's instances that the head gets right."""
+    return chosen.drop(columns=["list", "repeat"]).drop_duplicates()
+
+
+@study.table
+def attention(readings: pd.DataFrame, heads: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    trials = readings.merge(heads[["model", "relation", "direction"]])
+    trials = trials.join(items[["condition", "sentence"]].replace("", "all"), on="row")
+    shares = trials[["before", "after"]].clip(CLIP, 1 - CLIP)
+    logits = np.log(shares / (1 - shares))
+    trials["change"] = logits["after"] - logits["before"]
+    trials["clipped"] = shares.ne(trials[["before", "after"]]).any(axis=1)
+    if clipped := trials["clipped"].sum():
+        message = (
+            f"In {clipped} rows of attention.csv a weight lay within {CLIP:g} of 0 or 1, and was "
+            "clipped there before the logit."
+        )
+        warnings.warn(message, wuglab.WuglabWarning, stacklevel=1)
+    return trials
+
+
+@study.step
+def shifts(attention: pd.DataFrame) -> pd.DataFrame:
+    """Each adaptation's mean change by test condition, or for a pair their mean and difference."""
+    keys = ["model", "primes", "list", "repeat", "relation", "condition"]
+    cells = attention.groupby(keys, sort=False)["change"].mean().unstack(sort=False)
+    if set(cells) == {"plausible", "implausible"}:
+        gap = cells["plausible"] - cells["implausible"]
+        cells = pd.DataFrame({"all": cells.mean(axis=1), texts.GAP: gap})
+    long = cells.melt(var_name="tested", value_name="change", ignore_index=False)
+    return long.dropna().reset_index()
+
+
+def observation(shifts: pd.DataFrame) -> list[str]:
+    """Orders of one list share their primes, so they are averaged over if there are more lists."""
+    return ["list"] if shifts["list"].nunique() > 1 else ["list", "repeat"]
+
+
+@study.table
+def adaptations(shifts: pd.DataFrame, controls: dict[str, str]) -> pd.DataFrame:
+    keys, parts = ["model", "relation", "tested", "list", "repeat"], []
+    for condition, control in controls.items():
+        primed, matched = (shifts[shifts["primes"] == name] for name in (condition, control))
+        pairs = primed.merge(matched, on=keys, suffixes=("", "_control"))
+        effect = pairs["change"] - pairs["change_control"]
+        parts.append(pairs.assign(effect=effect, comparison=f"{condition} vs {control}"))
+    groups = pd.concat(parts).groupby([*CELL, *observation(shifts)], sort=False)
+    return groups[["change", "change_control", "effect"]].mean()
+
+
+study.test("effect ~ 1", on=adaptations, name="{relation} {comparison}, {tested}", unit="logits")
+
+
+@study.table
+def effects(tests: pd.DataFrame) -> pd.DataFrame:
+    """The change after the first-named primes minus the change after their controls, in logits,
+    with 95% intervals over adaptations."""
+    return tests[[*CELL, "estimate", "low", "high", "df", "t", "p", "p_adjusted"]]
+
+
+@study.figure(name="effects")
+def effects_figure(adaptations: pd.DataFrame) -> alt.TopLevelMixin:
+    """How much more the primes change a head's attention than their matched controls do. A dot is
+    one list of primes (one order, if there is a single list); black is the mean and its 95%
+    interval. The plausibility effect is attention in plausible minus implausible test sentences."""
+    return dots(adaptations, y="effect", y_title="Primed − control (logits)", color="comparison")
+
+
+@study.figure
+def changes(shifts: pd.DataFrame) -> alt.TopLevelMixin:
+    """The change from the unadapted model under each kind of prime, drawn in the same way."""
+    keys = ["model", "relation", "tested", "primes", *observation(shifts)]
+    means = shifts.groupby(keys, sort=False, as_index=False)["change"].mean()
+    return dots(means, y="change", y_title="After − before (logits)", color="primes")
+
+
+def dots(rows: pd.DataFrame, *, y: str, y_title: str, color: str) -> alt.TopLevelMixin:
+    return wuglab.charts.means(
+        rows.replace({"tested": {"all": "all test sentences"}}),
+        x="relation",
+        y=y,
+        y_title=y_title,
+        color=color,
+        column="tested",
+        tooltip=["list"],
+        zero=True,
+        width=280,
+    )
+
+
+study.text(texts.answer)
+study.text(texts.methods)
+study.text(texts.notes)
