@@ -6,7 +6,10 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from wuglab.errors import WuglabError
 from wuglab.materials.tables import TableSource
@@ -17,6 +20,7 @@ from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.head_names import Heads
 from wuglab.models.origin import Origin
 from wuglab.models.passages import whole_passages
+from wuglab.models.training.recipe import Recipe
 from wuglab.options import StartToken
 from wuglab.progress import progress
 
@@ -29,6 +33,7 @@ class Model(BaseModel):
     `max_tokens` is the longest input that it takes.
     """
 
+    losses: pd.DataFrame | None = None  # of the tuning, in a copy that `tuned` gives
     _default_rate = DEFAULT_RATE
     _commit: str | None = None
     _handed_over = False  # the caller may change such a network at any time
@@ -95,6 +100,34 @@ class Model(BaseModel):
             self._changed("ablated", chosen, encodings),
         ):
             yield self
+
+    @contextmanager
+    def tuned(
+        self,
+        sentences: TableSource | Sequence[str],
+        *,
+        validation: TableSource | Sequence[str],
+        epochs: int = Recipe.epochs,
+        lr: float = Recipe.lr,
+        batch_size: int = Recipe.batch_size,
+        block_size: int = Recipe.block_size,
+        weight_decay: float = Recipe.weight_decay,
+        warmup: int = Recipe.warmup,
+        seed: int = 0,
+        scratch: str | Path | None = None,
+    ) -> Iterator[Model]:
+        """This block is given a copy, fine-tuned as by `wuglab.tune`, with its `losses`.
+
+        A list of sentences is plain text, without markup. Given a `scratch` folder, an interrupted
+        tuning resumes from it.
+        """
+        from wuglab.models.tuned_copy import tuned_copy
+
+        self._require("tune", purpose="tuning")
+        recipe = Recipe(epochs, lr, batch_size, block_size, weight_decay, warmup)
+        identity = (self.label, self._changes, self._weights_digest())
+        with tuned_copy(self, identity, (sentences, validation), recipe, seed, scratch) as copy:
+            yield copy
 
     @contextmanager
     def _changed(self, how: str, *settings: object) -> Iterator[None]:

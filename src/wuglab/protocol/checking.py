@@ -130,7 +130,8 @@ def _check_names(study: Study) -> None:
                 raise place.error(f"{name!r} cannot name a file. Use def, or give it a name=.")
             taken.add(name.casefold())
     for step in study._texts:
-        require_known(step.place, "part of the report called", step.name, parts.TEXTS)
+        if not (step.name.endswith(".txt") and _FILE_NAME.fullmatch(step.name[:-4])):
+            require_known(step.place, "part of the report called", step.name, parts.TEXTS)
 
 
 def _check_test(study: Study, test: Test) -> None:

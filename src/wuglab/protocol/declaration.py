@@ -116,7 +116,8 @@ class Study:
     def text(self, function: Function | None = None, *, name: str | None = None) -> Any:
         """Decorates a function that returns or yields sentences for the report.
 
-        Its name says where they go: answer, findings, methods, notes or deviations.
+        Its name says where they go: answer, findings, methods, notes or deviations. With
+        `name="NAME.txt"`, they are the lines of that file.
         """
         return _declared(self._texts, function, name, Place.of_caller())
 

@@ -24,7 +24,7 @@ from wuglab.protocol.materials import Materials, checked, factors, required_colu
 from wuglab.protocol.parts import GIVEN, Measure
 from wuglab.protocol.reporting import deviations, outcome
 from wuglab.protocol.settings import Size, settle
-from wuglab.protocol.steps import Step, Values, as_table
+from wuglab.protocol.steps import Step, Values, as_table, explained
 from wuglab.protocol.testing import Tester
 from wuglab.runs.plan import Outcome, Plan, Tables, Unit
 from wuglab.runs.worker import collected_warnings
@@ -71,6 +71,9 @@ class Engine:
             typed = replace(typed, name=f"the {kind} stimuli")
         self.table = checked(self.materials, typed)
         items = self.values.known["items"] = indexed(self.table)
+        if self.materials.check is not None:
+            with rows_of(self.table), explained(self.study._place):
+                self.materials.check(items.copy())
         return items.drop(columns=[name for name in self.materials.optional if not typed.has(name)])
 
     def plan(self, model: ModelSource | Sequence[ModelSource] | None, command: str) -> Plan:

@@ -30,6 +30,8 @@ class Materials:
     `conditions` are the values of `condition`, or a mapping of crossed columns to theirs: each
     `item` has every combination once. The first is the baseline in tests. Every sentence has the
     `roles` marked. With `fillers`, rows whose condition is "filler" need nothing but a sentence.
+
+    `check` is called last, with the table, and raises `WuglabError(message, row=...)` at a fault.
     """
 
     bundled: Source | None = None
@@ -43,6 +45,7 @@ class Materials:
     item: str | Sequence[str] = "item"
     roles: Sequence[str] = ()
     fillers: bool = False
+    check: Callable[[pd.DataFrame], object] | None = None
 
 
 def factors(materials: Materials) -> dict[str, list[str]]:

@@ -51,7 +51,7 @@ def outcome(
         methods="\n\n".join(filter(None, _methods(study, values))),
         captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
         notes=[*_smaller(values), *_said(study, "notes", values), *cautions],
-        files={"refit.R": refit_script(refits)} if refits else {},
+        files=_text_files(study, values) | ({"refit.R": refit_script(refits)} if refits else {}),
         references=list(study._references),
     )
 
@@ -70,6 +70,11 @@ def _tables(study: Study, values: Values) -> Tables:
     names += [name for measure in study._measures if measure.save for name in measure.gives]
     made = {name: values(name) for name in names if list(values(name)) not in ([], ["model"])}
     return {"claims": values("claims"), "tests": values("tests")} | made
+
+
+def _text_files(study: Study, values: Values) -> dict[str, str]:
+    names = [step.name for step in study._texts if step.name.endswith(".txt")]
+    return {name: "".join(f"{line}\n" for line in _said(study, name, values)) for name in names}
 
 
 def _figures(study: Study, values: Values) -> Iterator[tuple[str, Figure]]:

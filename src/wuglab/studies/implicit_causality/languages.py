@@ -1,8 +1,6 @@
-"""What the paper used for each language."""
+"""What the paper used, and found, in each language."""
 
 from dataclasses import dataclass
-
-MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 
 @dataclass(frozen=True)
@@ -13,6 +11,7 @@ class Language:
     file: str
     norms: str
     neutral_norm: int  # a verb above this is subject-biased
+    found: dict[str, str]  # a pronoun's mean probability after its own verbs and after the others
 
 
 LANGUAGES = {
@@ -23,6 +22,7 @@ LANGUAGES = {
         "stimuli/IC_mismatch_BERT.csv",
         "Ferstl et al. (2011)",
         0,
+        {"object": ".719 against .522 (BERT)", "subject": ".260 against .132 (BERT)"},
     ),
     "es": Language(
         "Spanish",
@@ -31,6 +31,7 @@ LANGUAGES = {
         "stimuli/IC_mismatch_ES.csv",
         "Goikoetxea et al. (2008)",
         50,
+        {"object": ".529 against .464", "subject": ".054 against .047, n.s."},
     ),
     "it": Language(
         "Italian",
@@ -39,6 +40,7 @@ LANGUAGES = {
         "stimuli/IC_mismatch_IT.csv",
         "Mannetti & De Grada (1991)",
         50,
+        {"object": ".202 against .187, n.s.", "subject": ".113 against .094"},
     ),
     "zh": Language(
         "Chinese",
@@ -47,5 +49,6 @@ LANGUAGES = {
         "stimuli/IC_mismatch_ZH.csv",
         "Hartshorne et al. (2013)",
         50,
+        {"object": "likelier", "subject": "likelier"},
     ),
 }

@@ -1,1 +1,0 @@
-"""Does pro-drop hide implicit causality? Davis & van Schijndel (2021), with fine-tuning."""

@@ -8,15 +8,15 @@ import torch
 from scipy.stats import ttest_ind
 
 import wuglab
-from wuglab.materials.tables import read_table
-from wuglab.models.transformer import loading
-from wuglab.studies.implicit_causality.bundled import bundled_stimuli
-from wuglab.studies.implicit_causality.outcome import outcome
-from wuglab.studies.implicit_causality.scoring import score_pronouns
-from wuglab.studies.implicit_causality.stimuli import published_stimuli
+from wuglab.protocol.engine import Engine
+from wuglab.studies.implicit_causality.study import Settings, default_models, study, trials
 
 AUTHORS = Path(os.environ.get("WUGLAB_DATA", "")) / "implicit-causality/results/IC_mismatch_EN.csv"
 needs_data = pytest.mark.skipif(not AUTHORS.exists(), reason="needs implicit-causality")
+
+
+def bundled_stimuli(language):
+    return wuglab.stimuli(study, language=language)
 
 
 def few(language="en", pairs=("1", "2")):
@@ -46,12 +46,10 @@ def test_prepositions_join_their_articles():
     }
 
 
-def test_each_pronoun_goes_with_its_noun(masked, causal):
-    stimuli = few()
-    with pytest.warns(wuglab.WuglabWarning, match="causal"):
-        run = wuglab.study("implicit-causality", [masked, causal], stimuli=stimuli)
-    assert len(run.tables["claims"]) == 4
-    trial = run.tables["trials"].iloc[1]
+def test_each_pronoun_goes_with_its_noun(masked):
+    scored = trials(masked, few().assign(log_odds="mine"))
+    trial = scored.iloc[1]
+    assert trial["input_log_odds"] == "mine"
     assert trial["sentence"] == "The woman annoyed the man because ___ was like that."
     ids = masked.tokenizer(
         trial["sentence"].replace("___", "[MASK]"), return_tensors="pt"
@@ -62,19 +60,25 @@ def test_each_pronoun_goes_with_its_noun(masked, causal):
     assert [trial["p_subject"], trial["p_object"]] == pytest.approx([she, he], rel=1e-3)
 
 
+def planted(monkeypatch, stimuli, log_odds):
+    """The study's outcome where the subject's pronoun has these log odds, and its trials."""
+    share = 1 / (1 + np.exp(-log_odds))
+    scores = pd.DataFrame({"probability": np.c_[share, 1 - share].ravel() / 2, "n_tokens": 1})
+    monkeypatch.setattr(wuglab, "cloze", lambda *given: scores)
+    engine = Engine(study, {}, stimuli=stimuli)
+    plan, scored = engine.plan("m", "study"), trials(None, engine.read()).assign(model="m")
+    models = pd.DataFrame({"model": ["m"], "kind": "masked", "lr": 0.02})
+    return plan.combine({"trials": scored.reset_index(drop=True), "models": models}), scored
+
+
 @pytest.mark.parametrize(("bias", "verdict"), [(1, "replicated"), (-1, "reversed")])
-def test_a_planted_bias_is_found_under_a_large_gender_preference(bias, verdict):
+def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bias, verdict):
     stimuli, random = few(pairs=("1", "2", "3", "4")), np.random.default_rng(0)
     sign = np.where(stimuli["bias"] == "subject", 1, -1)
     by_verb = random.normal(0, 0.1, 8)[stimuli["verb"].factorize()[0]]
     gender = np.where(stimuli["subject_pronoun"] == "he", 1, -1)
     log_odds = bias * sign + by_verb + gender + random.normal(0, 0.02, len(sign))
-    share = 1 / (1 + np.exp(-log_odds))
-    scores = pd.DataFrame(
-        {"model": "m", "trial": stimuli.index, "p_subject": share / 2, "p_object": (1 - share) / 2}
-    ).assign(n_tokens=1, kind="masked")
-    table = read_table(stimuli.assign(norm=50 + 40 * sign + 20 * by_verb))
-    result = outcome(table, "en", "own", [], {"scores": scores})
+    result, scores = planted(monkeypatch, stimuli.assign(norm=40 * sign + 20 * by_verb), log_odds)
 
     assert result.tables["claims"]["verdict"].tolist() == [verdict] * 2
     tests = result.tables["tests"].query("term == 'subject_biased'").set_index("analysis")
@@ -82,15 +86,24 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(bias, verdict):
     assert tests.loc["log odds mixed", "df"] == pytest.approx(6, abs=0.1)  # verbs, not rows
     students = ttest_ind(scores["p_object"][sign > 0], scores["p_object"][sign < 0])
     assert tests.loc["object pronoun rows", "t"] == pytest.approx(students.statistic)
-    assert tests.loc["object pronoun rows", "p_adjusted"] == pytest.approx(2 * students.pvalue)
+    assert f"t(62) = {students.statistic:.2f}" in result.tables["claims"]["observed"][0]
     assert result.tables["trials"]["congruent"].mean() == np.mean(log_odds * sign > 0)
-    assert "human norms" in result.findings[1]
+    assert any("human norms" in finding for finding in result.findings)
+
+
+def test_one_odd_verb_with_many_rows_reverses_no_claim(monkeypatch):
+    stimuli = few(pairs=[str(pair) for pair in range(1, 15)]).assign(norm=np.nan)
+    odd = stimuli["verb"] == stimuli["verb"][0]
+    result, _ = planted(monkeypatch, stimuli, np.random.default_rng(0).normal(-2 * odd, 0.1))
+    tests = result.tables["tests"].query("tested_term").set_index("analysis")
+    assert tests.loc["object pronoun rows", "p_adjusted"] < 0.001
+    assert result.tables["claims"]["verdict"].tolist() == ["inconclusive"] * 2
 
 
 @pytest.mark.parametrize(
     ("column", "value", "message"),
     [
-        ("bias", "73", "row 2.*numbers go in norm"),
+        ("bias", "73", "row 2.*object, subject"),
         ("bias", "object", "row 2.*one bias"),
         ("object_pronoun", "she", "row 2.*differ"),
         ("verb", "", "row 2.*verb is empty"),
@@ -104,25 +117,21 @@ def test_a_bad_row_is_named_before_any_model_loads(column, value, message):
         wuglab.study("implicit-causality", "never-loaded", stimuli=stimuli)
 
 
-def test_a_papers_model_out_of_reach_suggests_multilingual_bert(monkeypatch):
-    def refuse(spec):
-        raise wuglab.WuglabError("The hub did not supply it.")
-
-    monkeypatch.setattr(loading, "load", refuse)
-    with pytest.raises(wuglab.WuglabError, match=r"dccuchile.*-m google-bert/bert-base-multi"):
-        wuglab.study("implicit-causality", language="es")
+def test_a_papers_model_that_may_be_out_of_reach_suggests_multilingual_bert():
+    with pytest.warns(wuglab.WuglabWarning, match=r"dccuchile.*-m google-bert/bert-base-multi"):
+        default_models(Settings(language="es"))
 
 
 def test_chinese_needs_the_published_stimuli():
     with pytest.raises(wuglab.WuglabError, match="--stimuli published"):
-        wuglab.study("implicit-causality", language="zh")
+        wuglab.study("implicit-causality", "never-loaded", language="zh")
 
 
 @needs_data
 @pytest.mark.real_model
 def test_bert_gives_the_authors_probabilities(bert):
-    sample = published_stimuli("en").iloc[::173]
-    scores = score_pronouns(read_table(sample), bert, "auto")
+    sample = wuglab.stimuli(study, "published").reset_index(drop=True).iloc[::173]
+    scores = trials(bert, sample)
     he_she = pd.read_csv(AUTHORS)["score_bert"].to_numpy().reshape(-1, 2)[sample.index]
     theirs = np.where((sample[["subject_pronoun"]] == "he"), he_she, he_she[:, ::-1])
     np.testing.assert_allclose(scores[["p_subject", "p_object"]], theirs, atol=1e-4)
@@ -130,7 +139,7 @@ def test_bert_gives_the_authors_probabilities(bert):
 
 @needs_data
 def test_the_authors_scores_fall_into_the_published_cells():
-    stimuli = published_stimuli("en")
+    stimuli = wuglab.stimuli(study, "published").reset_index(drop=True)
     he_she = pd.read_csv(AUTHORS)["score_bert"].to_numpy().reshape(-1, 2)
     theirs = np.where((stimuli[["subject_pronoun"]] == "he"), he_she, he_she[:, ::-1])
     cells = pd.DataFrame(theirs).groupby(stimuli["bias"]).mean().to_numpy()

@@ -1,14 +1,16 @@
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import wuglab
-from wuglab.studies.implicit_causality.bundled import bundled_stimuli
-from wuglab.studies.pro_drop.protocol import plan
-from wuglab.studies.pro_drop.settings import Settings
-from wuglab.studies.request import Request
+from wuglab.models.training.precision import is_mixed
+from wuglab.protocol.engine import Engine
+from wuglab.studies.pro_drop.study import score, study
 
-STIMULI = bundled_stimuli("es").query("pair in ['1', '2', '3']")
+STIMULI = wuglab.stimuli(study).query("pair in ['1', '2', '3']")
 STIMULI = STIMULI[STIMULI["verb"].isin(STIMULI["verb"].unique()[::6])].reset_index(drop=True)
 VERBS = [("Vende", "vender", 3), ("Compro", "comprar", 1), ("Admira", "admirar", 3)]
 NOUNS = ["casas", "libros", "coches", "flores", "sillas", "mesas", "camas", "vasos"]
@@ -33,16 +35,10 @@ def treebank(tmp_path_factory):
 
 
 def test_tuning_on_added_pronouns_makes_them_likelier(masked, treebank, tmp_path):
-    run = wuglab.study(
-        "pro-drop",
-        masked,
-        stimuli=STIMULI,
-        size="paper",
-        treebank=[treebank],
-        lr=0.01,
-        out=tmp_path,
-    )
+    options = {"treebank": treebank, "lr": 0.01, "epochs": 3, "out": tmp_path}
+    run = wuglab.study("pro-drop", masked, stimuli=STIMULI, **options)
     baseline, edited = ((tmp_path / f"{s}.txt").read_text("utf-8") for s in ("baseline", "edited"))
+    assert edited.splitlines() == run.tables["corpora"]["edited"].tolist()
     assert "Compro casas." in baseline
     assert "Yo compro casas." in edited
     assert "dmira" not in baseline + edited
@@ -53,34 +49,40 @@ def test_tuning_on_added_pronouns_makes_them_likelier(masked, treebank, tmp_path
     assert not (tmp_path / "models").exists()
 
 
-def combine(treebank, growth, repeats):
+def planned(treebank, repeats=1, **options):
+    own = {"treebank": treebank, "repeats": repeats}
+    engine = Engine(study, own, stimuli=STIMULI, size="paper", options=options)
+    return engine.plan("m", "study"), engine.values("sentences")
+
+
+def combine(monkeypatch, treebank, growth, repeats):
     """Scores in which the edits triple both pronouns, and add `growth` to the bias."""
-    request = Request("pro-drop", "m", STIMULI, "paper", 0, "auto", {})
+    plan, sentences = planned(treebank, repeats)
     sign, random = np.where(STIMULI["bias"] == "subject", 0.5, -0.5), np.random.default_rng(1)
     stages = [("original", 0, 0.2, 1.0)]
     for repeat in range(1, repeats + 1):
         stages += [("baseline", repeat, 0.2, 1.0), ("edited", repeat, 0.6, 1.0 + growth)]
-    scores, losses = [], []
+    monkeypatch.setattr(wuglab, "cloze", lambda table, scores: scores)
+    trials, losses = [], []
     for stage, repeat, either, bias in stages:
         share = 1 / (1 + np.exp(-bias * sign + random.normal(0, 0.05, len(sign))))
+        both = random.normal(either, 0.001, len(sign)).repeat(2) * np.c_[share, 1 - share].ravel()
+        scores = pd.DataFrame({"row": sentences.index.repeat(2), "probability": both})
         labels = {"model": "m", "stage": stage, "repeat": repeat}
-        both = {"p_subject": either * share, "p_object": either * (1 - share)}
-        scores.append(
-            pd.DataFrame(labels | both).assign(trial=STIMULI.index, n_tokens=1, kind="masked")
-        )
-        losses.append(labels | {"split": "validation", "step": 0, "epoch": 0.0, "loss": 1.0})
-    tables = {"scores": pd.concat(scores, ignore_index=True), "losses": pd.DataFrame(losses[1:])}
-    return plan(request, Settings(treebank=(treebank,), repeats=repeats)).combine(tables)
+        trials.append(score(scores.assign(n_tokens=1), sentences).assign(**labels))
+        losses.append(labels | {"split": "validation", "step": 0, "epoch": 0, "lr": 0, "loss": 1})
+    tables = {"trials": pd.concat(trials, ignore_index=True), "losses": pd.DataFrame(losses[1:])}
+    return plan.combine(tables | {"models": pd.DataFrame({"model": ["m"], "lr": 0.02})})
 
 
-def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(treebank):
-    result = combine(treebank, growth=0, repeats=1)
+def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(monkeypatch, treebank):
+    result = combine(monkeypatch, treebank, growth=0, repeats=1)
     assert result.tables["claims"]["verdict"].tolist()[2:] == ["replicated", "inconclusive"]
-    assert "did not reliably change its implicit-causality bias" in result.findings[0]
+    assert "did not reliably change the bias" in result.answer[0]
 
 
-def test_a_planted_interaction_is_found_over_seeds(treebank):
-    result = combine(treebank, growth=0.5, repeats=3)
+def test_a_planted_interaction_is_found_over_seeds(monkeypatch, treebank):
+    result = combine(monkeypatch, treebank, growth=0.5, repeats=3)
     tests = result.tables["tests"].dropna(subset="p_adjusted").set_index("analysis")["estimate"]
     assert tests["edited - baseline log odds interaction"] == pytest.approx(0.5, abs=0.03)
     assert tests["baseline - original log odds interaction"] == pytest.approx(0, abs=0.03)
@@ -89,11 +91,29 @@ def test_a_planted_interaction_is_found_over_seeds(treebank):
     assert not any("one seed" in note for note in result.notes)
 
 
-def test_the_two_tunings_of_a_repeat_share_a_seed(treebank):
-    request = Request("pro-drop", "m", STIMULI, "quick", 0, "auto", {})
-    units = plan(request, Settings(treebank=(treebank,), repeats=2)).units[1:]
-    a, b, c, d = (unit.work.keywords["seed"] for unit in units)
+def test_a_repeats_tunings_share_a_seed_and_bfloat16_is_mixed(monkeypatch, masked, treebank):
+    calls = []
+
+    def tuned(sentences, seed, **more):
+        calls.append((seed, is_mixed("float32")))
+        return nullcontext(masked)
+
+    monkeypatch.setattr(masked, "tuned", tuned)
+    monkeypatch.setattr(masked, "losses", pd.DataFrame())
+    plan, _ = planned(treebank, repeats=2, dtype="bfloat16")
+    for unit in plan.units[1:]:
+        unit.work(SimpleNamespace(model=masked, scratch=None))
+    (a, b, c, d), mixed = zip(*calls, strict=True)
     assert a == b != c == d
+    assert all(mixed)
+    assert plan.settings["mixed_precision"]
+    assert {unit.model.dtype for unit in plan.units} == {"float32"}
+
+
+def test_the_stimuli_pass_the_checks_of_implicit_causality(tmp_path):
+    STIMULI.assign(object_pronoun="ella").to_csv(tmp_path / "mine.csv", index=False)
+    with pytest.raises(wuglab.WuglabError, match=r"^mine.csv, [^:]*: give one pronoun"):
+        wuglab.study("pro-drop", "never-loaded", stimuli=tmp_path / "mine.csv")
 
 
 def test_a_treebank_in_another_language_is_refused(treebank):

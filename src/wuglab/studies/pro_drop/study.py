@@ -1,0 +1,203 @@
+"""Does pro-drop hide implicit causality? (Davis & van Schijndel 2021)
+
+We tune the model on a treebank with and without subject pronouns, then test the verbs' bias.
+"""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from . import figures, materials, tables, texts
+
+PAPER_MODELS = {
+    "es": ["dccuchile/bert-base-spanish-wwm-uncased"],
+    "it": ["dbmdz/bert-base-italian-uncased"],
+    "en": ["google-bert/bert-base-uncased", "FacebookAI/roberta-base"],
+}
+# What the paper found for each pronoun, once the model was tuned on the edited text.
+AFTER_DEMOTION = {
+    "es": dict.fromkeys(materials.ROLES, "likelier, but the bias is n.s. in the released scores"),
+    "it": {"object": ".63 against .56", "subject": ".32 against .26"},
+}
+BY_ITEM = "(1|verb) + (1|pair)"
+BY_SEED = "(1|verb:pair) + (1|seed) + (0 + subject_biased|seed)"  # left out with one seed
+
+
+def default_model(settings: "Settings") -> str:
+    if settings.language != "en":
+        message = "If the paper's model is out of reach, try -m "
+        message += "google-bert/bert-base-multilingual-cased"
+        warnings.warn(message, wuglab.WuglabWarning, stacklevel=1)
+    return PAPER_MODELS[settings.language][0]
+
+
+study = wuglab.Study(
+    "pro-drop",
+    question="Does tuning on text with more or fewer subject pronouns change the model's "
+    "implicit-causality bias?",
+    models=default_model,
+    needs="tune",
+    materials=materials.MATERIALS,
+    published_models=lambda settings: PAPER_MODELS[settings.language],
+    references="Davis, F. & van Schijndel, M. (2021). Uncovering constraint-based behavior in "
+    "neural models via targeted fine-tuning. Proceedings of ACL-IJCNLP.",
+)
+
+
+@study.settings
+class Settings:
+    language: Literal["es", "it", "en"] = "es"
+    """Spanish and Italian gain their dropped subject pronouns; English loses its own."""
+    treebank: tuple[str, ...] = ()
+    """A Universal Dependencies treebank to edit, by name or path; may be repeated. Default: AnCora
+    for Spanish, ISDT and VIT for Italian, EWT for English."""
+    repeats: int = wuglab.setting(1, least=1)
+    """How many seeds to tune with."""
+    lr: float = wuglab.setting(5e-5, published=5e-5, above=0)
+    """The peak learning rate."""
+    warmup: int = wuglab.setting(0, published=500, least=0)
+    """Steps over which the rate rises. The authors' script has 500, more than their whole run."""
+    epochs: int = wuglab.setting(quick=1, paper=3, least=1)
+    """How many passes over the corpus."""
+    batch_size: int = wuglab.setting(quick=4, paper=16, least=1)
+    """Blocks of 128 tokens in each step."""
+
+
+for step in (materials.sentences, materials.editable, materials.chosen):
+    study.step(step)
+
+
+def copies(corpora: pd.DataFrame, settings: Settings) -> Iterator[dict[str, Any]]:
+    yield {"stage": "original", "repeat": 0, "corpus": None}
+    for repeat in range(1, settings.repeats + 1):
+        for stage in ("baseline", "edited"):
+            corpus = corpora[["split"]].assign(sentence=corpora[stage])
+            yield {"stage": stage, "repeat": repeat, "corpus": corpus}
+
+
+@study.measure(over=copies, gives=["trials", "losses"], passes={"sentences": 1, "corpus": 12})
+def tune_and_score(
+    model: wuglab.Model,
+    repeat: int,
+    corpus: pd.DataFrame | None,
+    sentences: pd.DataFrame,
+    settings: Settings,
+    seed: int,
+    scratch: Path,
+) -> dict[str, pd.DataFrame]:
+    if corpus is None:
+        return {"trials": score(model, sentences)}
+    held_out = corpus["split"] == "validation"
+    with model.tuned(
+        corpus["sentence"][~held_out],
+        validation=corpus["sentence"][held_out],
+        epochs=settings.epochs,
+        lr=settings.lr,
+        batch_size=settings.batch_size,
+        warmup=settings.warmup,
+        # The repeat's seed and not the unit's, so that its two tunings share it.
+        seed=int(np.random.SeedSequence([seed % 2**64, repeat]).generate_state(1)[0]),
+        scratch=scratch,
+    ) as tuned:
+        return {"trials": score(tuned, sentences), "losses": tuned.losses}
+
+
+def score(model: wuglab.Model, sentences: pd.DataFrame) -> pd.DataFrame:
+    candidates = sentences["subject_pronoun"] + "," + sentences["object_pronoun"]
+    scores = wuglab.cloze(sentences[["sentence"]].assign(candidates=candidates), model)
+    both = scores.groupby("row", sort=False).agg(
+        p_subject=("probability", "first"),
+        p_object=("probability", "last"),
+        n_tokens=("n_tokens", "max"),
+    )
+    both = both.reset_index().set_axis(sentences.index)
+    both["p_pronoun"] = both["p_subject"] + both["p_object"]
+    both["log_odds"] = np.log((both["p_subject"] / both["p_object"]).replace([0, np.inf], np.nan))
+    both["subject_biased"] = np.where(sentences["bias"] == "subject", 0.5, -0.5)
+    both["congruent"] = np.sign(both["log_odds"] * both["subject_biased"]).clip(lower=0)
+    clashes = {name: f"input_{name}" for name in ("model", "stage", "repeat", *both)}
+    return sentences.rename(columns=clashes).join(both)
+
+
+for table in (tables.stages, tables.cells, materials.edits, materials.samples, tables.tunings):
+    study.table(table)
+for table in (tables.verbs, tables.seed_means, tables.pairs, tables.changes, materials.corpora):
+    study.table(table)
+for figure in (figures.bias, figures.interaction, figures.pronoun_probability, figures.cells):
+    study.figure(figure)
+study.figure(figures.loss)
+for text in (texts.answer, texts.findings, texts.deviations, texts.notes, texts.methods):
+    study.text(text)
+for stage in ("baseline", "edited"):
+    study.text(partial(texts.corpus, stage), name=f"{stage}.txt")
+
+
+def likelier(
+    role: str, model: str, settings: Settings, cells: pd.DataFrame, tests: pd.DataFrame
+) -> wuglab.Claim | None:
+    if settings.language == "en":
+        return None
+    own = cells.query("model == @model and stage == 'edited' and pronoun == @role")
+    means = own.set_index("verb_bias")["probability"]
+    rows = tests[tests["tested_term"] & (tests["analysis"] == f"edited {role} pronoun rows")]
+    paper = rows.set_index("model")["result"][model].rpartition("], ")[2]  # its t and p
+    return wuglab.Claim(
+        f"The {role}'s pronoun is likelier after {role}-biased verbs, once pro-drop is demoted",
+        expect="positive" if role == "subject" else "negative",
+        published=AFTER_DEMOTION[settings.language][role],
+        analysis=f"edited {role} pronoun mixed",
+        observed=f"{means[role]:.3g} against {means.drop(role).item():.3g} (the paper's test over "
+        f"rows: {paper})",
+    )
+
+
+def interacts(scale: str, settings: Settings) -> wuglab.Claim:
+    english = settings.language == "en"
+    action = "Promoting pro-drop weakens" if english else "Demoting pro-drop strengthens"
+    return wuglab.Claim(
+        f"{action} the bias, beyond baseline tuning, in {scale}",
+        expect="negative" if english else "positive",
+        published=("weaker" if english else "stronger") + ", in probability" * ("odds" in scale),
+        analysis=f"{tables.MAIN} {scale} interaction",
+    )
+
+
+def within_stage(formula: Any, name: str, family: str, on: str = "pairs", **more: Any) -> None:
+    study.test(formula, on=on, name=f"{{stage}} {name}", family=f"{{stage}} {family}", **more)
+
+
+def between_stages(response: str, name: str, family: str, **more: Any) -> None:
+    formula = f"{response} ~ subject_biased + {BY_ITEM} + {BY_SEED}"
+    name, family = f"{{contrast}} {name}", f"{{contrast}} {family}"
+    study.test(formula, on="changes", name=name, family=family, **more)
+
+
+def by_norm(rows: pd.DataFrame) -> str | None:
+    return f"log_odds ~ norm + {BY_ITEM}" if rows["norm"].nunique() > 1 else None
+
+
+for role in materials.ROLES:
+    within = partial(within_stage, unit="in probability", figure="cells")
+    effect, claim = f"p_{role} ~ subject_biased", partial(likelier, role)
+    within(effect, f"{role} pronoun rows", "rows", on="seed_means")
+    within(f"{effect} + {BY_ITEM}", f"{role} pronoun mixed", "mixed", claim=claim)
+within_stage(
+    f"log_odds ~ subject_biased + {BY_ITEM}", "log odds mixed", "log odds", unit="in log odds"
+)
+within_stage(by_norm, "norm mixed", "norm", unit="in log odds a point of the norm")
+for response, scale, shown in [
+    ("p_gap", "probability", "pronoun_probability"),
+    ("log_odds", "log odds", "interaction"),
+]:
+    about = {"unit": f"in {scale}", "claim": partial(interacts, scale), "figure": shown}
+    between_stages(response, f"{scale} interaction", "interaction", **about)
+between_stages(
+    "p_pronoun", "pronoun probability", "overall", term="(Intercept)", unit="in probability"
+)
