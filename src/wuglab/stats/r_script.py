@@ -1,4 +1,4 @@
-"""An R script that fits a run's models again with lmerTest, from the run's own tables."""
+"""An R script that fits a run's models again with lmerTest and glmer, from the run's own tables."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -21,6 +21,8 @@ class Refit:
     contrasts: str = "treatment"
     reference: Mapping[str, object] = field(default_factory=dict)
     fall_back: bool = False  # as fit_or_least_squares
+    family: str = "gaussian"
+    weights: str | None = None
 
 
 def refit_script(refits: Iterable[Refit]) -> str:
@@ -31,9 +33,13 @@ def refit_script(refits: Iterable[Refit]) -> str:
 
 
 def _call(refit: Refit) -> str:
-    formula = parse_formula(refit.formula)
+    formula = parse_formula(refit.formula, refit.weights)
     file = refit.table.removesuffix(".csv") + ".csv"
     arguments = [_text(refit.analysis), _text(file), _text(formula.text)]
+    if refit.family != "gaussian":
+        arguments.append(f"family = {_text(refit.family)}")
+    if formula.weights:
+        arguments.append(f"weights = {_text(str(formula.weights))}")
     if refit.where:
         arguments.append(f"where = {_list(refit.where)}")
     if refit.reference:

@@ -1,4 +1,4 @@
-# Fits this run's models again with lmerTest, and prints their coefficients as CSV.
+# Fits this run's models again with lmerTest and glmer, and prints their coefficients as CSV.
 # Run `Rscript refit.R`, or source it with the run's folder as the working directory.
 # It needs install.packages("lmerTest").
 
@@ -7,6 +7,8 @@ suppressPackageStartupMessages(library(lmerTest))
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 folder <- if (length(script)) dirname(gsub("~+~", " ", script[1], fixed = TRUE)) else "."
 control <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10, maxfun = 1e5))
+laplace_control <- glmerControl(optimizer = "bobyqa", tolPwrss = 1e-12,
+                                optCtrl = list(rhoend = 1e-7, maxfun = 1e5))
 
 # Cells are read as text, so that the items 1.1 and 1.10 stay apart and the word NA stays a word.
 read_rows <- function(file, where) {
@@ -38,29 +40,34 @@ typed <- function(rows, formula, reference) {
   rows
 }
 
-coefficients_of <- function(rows, formula, reml, fall_back) {
+coefficients_of <- function(rows, formula, family, reml, fall_back) {
+  linear <- family == "gaussian"
   singular <- FALSE
   converged <- TRUE
   if (length(findbars(formula))) {
-    fit <- lmer(formula, rows, REML = reml, control = control)
+    fit <- if (linear) lmer(formula, rows, REML = reml, control = control, weights = .weight)
+           else glmer(formula, rows, family, control = laplace_control, weights = .weight)
     singular <- isSingular(fit)
     converged <- fit@optinfo$conv$opt == 0 && all(fit@optinfo$conv$lme4$code >= 0)
   }
   if (!length(findbars(formula)) || (fall_back && (singular || !converged))) {
-    fit <- lm(nobars(formula), rows)
+    fit <- if (linear) lm(nobars(formula), rows, weights = .weight)
+           else glm(formula, family, rows, weights = .weight, epsilon = 1e-12, maxit = 100)
   }
   plain <- inherits(fit, "lm")
   found <- coef(summary(fit))
   data.frame(
     term = rownames(found), estimate = found[, "Estimate"], se = found[, "Std. Error"],
-    df = if (plain) df.residual(fit) else found[, "df"], t = found[, "t value"],
-    p = found[, "Pr(>|t|)"], singular, converged,
-    method = if (plain) "least squares" else "mixed", loglik = as.numeric(logLik(fit))
+    df = if (!linear) NA else if (plain) df.residual(fit) else found[, "df"],
+    t = found[, ncol(found) - 1], p = found[, ncol(found)], singular, converged,
+    method = if (!plain) "mixed" else if (linear) "least squares" else "maximum likelihood",
+    loglik = as.numeric(logLik(fit))
   )
 }
 
 refit <- function(analysis, file, formula, where = list(), reference = list(), reml = TRUE,
-                  contrasts = "contr.treatment", fall_back = FALSE) {
+                  contrasts = "contr.treatment", fall_back = FALSE, family = "gaussian",
+                  weights = "1") {
   before <- options(contrasts = c(contrasts, "contr.poly"))
   on.exit(options(before))
   formula <- as.formula(formula)
@@ -68,6 +75,8 @@ refit <- function(analysis, file, formula, where = list(), reference = list(), r
   models <- if ("model" %in% names(rows)) rows$model else rep("", nrow(rows))
   do.call(rbind, lapply(unique(models), function(model) {
     own <- typed(rows[models == model, , drop = FALSE], formula, reference)
-    cbind(model, analysis, coefficients_of(own, formula, reml, fall_back))
+    weights <- str2lang(weights)
+    own$.weight <- eval(weights, lapply(own[all.vars(weights)], as.numeric))
+    cbind(model, analysis, coefficients_of(own, formula, family, reml, fall_back))
   }))
 }
