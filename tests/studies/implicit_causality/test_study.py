@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy.stats import ttest_ind
+from scipy.stats import binom, ttest_ind
 
 import wuglab
 from wuglab.protocol.engine import Engine
@@ -60,11 +60,16 @@ def test_each_pronoun_goes_with_its_noun(masked):
     assert [trial["p_subject"], trial["p_object"]] == pytest.approx([she, he], rel=1e-3)
 
 
-def planted(monkeypatch, stimuli, log_odds):
-    """The study's outcome where the subject's pronoun has these log odds, and its trials."""
+def score_as(monkeypatch, log_odds):
+    """Give the subject's pronoun these log odds."""
     share = 1 / (1 + np.exp(-log_odds))
     scores = pd.DataFrame({"probability": np.c_[share, 1 - share].ravel() / 2, "n_tokens": 1})
     monkeypatch.setattr(wuglab, "cloze", lambda *given: scores)
+
+
+def planted(monkeypatch, stimuli, log_odds):
+    """The study's outcome, and its trials."""
+    score_as(monkeypatch, log_odds)
     engine = Engine(study, {}, stimuli=stimuli)
     plan, scored = engine.plan("m", "study"), trials(None, engine.read()).assign(model="m")
     models = pd.DataFrame({"model": ["m"], "kind": "masked", "lr": 0.02})
@@ -80,7 +85,8 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bi
     log_odds = bias * sign + by_verb + gender + random.normal(0, 0.02, len(sign))
     result, scores = planted(monkeypatch, stimuli.assign(norm=40 * sign + 20 * by_verb), log_odds)
 
-    assert result.tables["claims"]["verdict"].tolist() == [verdict] * 2
+    assert result.tables["claims"]["verdict"].tolist() == [verdict] * 4
+    assert result.tables["claims"]["source"].tolist() == ["paper", "paper", "ours", "ours"]
     tests = result.tables["tests"].query("term == 'subject_biased'").set_index("analysis")
     assert tests.loc["log odds mixed", "estimate"] == pytest.approx(2 * bias, abs=0.2)
     assert tests.loc["log odds mixed", "df"] == pytest.approx(6, abs=0.1)  # verbs, not rows
@@ -88,16 +94,34 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bi
     assert tests.loc["object pronoun rows", "t"] == pytest.approx(students.statistic)
     assert f"t(62) = {students.statistic:.2f}" in result.tables["claims"]["observed"][0]
     assert result.tables["trials"]["congruent"].mean() == np.mean(log_odds * sign > 0)
-    assert any("human norms" in finding for finding in result.findings)
+    assert f"r = {bias:.2f}" in result.tables["claims"]["observed"][3]
 
 
-def test_one_odd_verb_with_many_rows_reverses_no_claim(monkeypatch):
-    stimuli = few(pairs=[str(pair) for pair in range(1, 15)]).assign(norm=np.nan)
-    odd = stimuli["verb"] == stimuli["verb"][0]
-    result, _ = planted(monkeypatch, stimuli, np.random.default_rng(0).normal(-2 * odd, 0.1))
-    tests = result.tables["tests"].query("tested_term").set_index("analysis")
-    assert tests.loc["object pronoun rows", "p_adjusted"] < 0.001
-    assert result.tables["claims"]["verdict"].tolist() == ["inconclusive"] * 2
+def simulated(monkeypatch, effect, runs):
+    """The tests of many runs, each as a model, whose verbs and noun pairs differ at random."""
+    stimuli, random = few(pairs=("1", "2", "3", "4")), np.random.default_rng(0)
+    engine = Engine(study, {}, stimuli=stimuli)
+    items, sign = engine.read(), np.where(stimuli["bias"] == "subject", 0.5, -0.5)
+    gender = np.where(stimuli["subject_pronoun"] == "he", 0.2, -0.2)
+    scored = []
+    for run in range(runs):
+        verb, pair = (random.normal(0, 0.3, 8)[items[c].factorize()[0]] for c in ("verb", "pair"))
+        score_as(monkeypatch, effect * sign + verb + pair + gender + random.normal(0, 0.1, 64))
+        scored.append(trials(None, items).assign(model=f"run {run}", norm=np.nan))
+    engine.values.known["trials"] = pd.concat(scored, ignore_index=True)
+    engine.values.known["models"] = engine.values("trials")[["model"]].drop_duplicates()
+    return engine.values("tests").query("tested_term")
+
+
+def test_the_mixed_model_keeps_its_error_rate_where_the_test_over_rows_does_not(monkeypatch):
+    tests = simulated(monkeypatch, effect=0, runs=40)
+    alarms = tests.groupby(["family", "model"])["p_adjusted"].min().lt(0.05).groupby("family").sum()
+    assert max(alarms["mixed"], alarms["log odds"]) <= binom.ppf(0.99, 40, 0.05) < alarms["rows"]
+
+
+def test_the_mixed_model_finds_a_bias_among_verbs_that_vary(monkeypatch):
+    tests = simulated(monkeypatch, effect=1.2, runs=8)
+    assert (tests["p_adjusted"] < 0.05).groupby(tests["analysis"]).sum().min() >= 7
 
 
 @pytest.mark.parametrize(

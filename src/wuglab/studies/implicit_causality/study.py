@@ -131,6 +131,14 @@ def likelier(
     )
 
 
+def follows_norms(model: str, verbs: pd.DataFrame) -> wuglab.Claim | None:
+    known = verbs.loc[verbs["model"] == model, ["norm", "log_odds"]].dropna()
+    if not known.nunique().min() > 1:
+        return None
+    r = f"r = {known['norm'].corr(known['log_odds']):.2f} over verbs"
+    return wuglab.Claim("Those odds follow the human norms", expect="positive", observed=r)
+
+
 # Every effect is subject-biased minus object-biased verbs, so the object's should be negative.
 for role in ROLES:
     formula, unit = f"p_{role} ~ subject_biased", "in probability"
@@ -150,6 +158,8 @@ study.test(
     name="log odds mixed",
     family="log odds",
     unit="in log odds",
+    claim=wuglab.Claim("The verb's bias shifts the odds between the pronouns", expect="positive"),
+    figure="verbs",
 )
 study.test(
     lambda rows: f"log_odds ~ norm + {RANDOM}" if rows["norm"].nunique() > 1 else None,
@@ -157,6 +167,8 @@ study.test(
     name="norm mixed",
     family="norm",
     unit="in log odds a point of the norm",
+    claim=follows_norms,
+    figure="verbs",
 )
 
 
@@ -172,16 +184,12 @@ def answer(tests: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def findings(trials: pd.DataFrame, verbs: pd.DataFrame) -> Iterator[str]:
+def findings(trials: pd.DataFrame) -> Iterator[str]:
     for model, share in trials.groupby("model", sort=False)["congruent"].mean().items():
         yield (
             f"In {model}, the pronoun that the verb's bias predicts is the likelier of the two in "
             f"{share:.1%} of sentences."
         )
-        known = verbs.loc[verbs["model"] == model, ["norm", "log_odds"]].dropna()
-        if known.nunique().min() > 1:
-            r = known["norm"].corr(known["log_odds"])
-            yield f"Over verbs, {model}'s log odds correlate with the human norms at r = {r:.2f}."
 
 
 @study.text
