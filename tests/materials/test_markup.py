@@ -109,3 +109,8 @@ def test_a_label_before_the_sentence_is_named(label):
 )
 def test_ordinary_sentences_get_no_warning(text):
     assert marked(text)[0].text == text
+
+
+@pytest.mark.filterwarnings("error::wuglab.WuglabWarning")
+def test_an_address_in_an_email_is_no_mistyped_mark():
+    assert not marked("From: Ann [mailto:ann@example.org]")[0].roles
