@@ -152,13 +152,13 @@ def answer(gains: pd.DataFrame) -> Iterator[str]:
     rows = gains[gains["main_rate"]].dropna(subset="gain")
     means = rows.groupby(["model", "shared"], sort=False)["gain"].mean()
     parts = [
-        f"on {model} a {_change(means[model, WORDS])} on the same words in the other form, a "
-        f"{_change(means[model, SYNTAX])} on new words in the same form, and a "
+        f"of {model} shows a {_change(means[model, WORDS])} on the same words in the other form, "
+        f"a {_change(means[model, SYNTAX])} on new words in the same form, and a "
         f"{_change(means[model, analysis.NEITHER])} on new words in the other form"
         for model in rows["model"].unique()
     ]
     if parts:
-        yield f"After datives of one form, perplexity shows {'; '.join(parts)}."
+        yield f"After datives of one form, the perplexity {'; that '.join(parts)}."
 
 
 @study.text

@@ -161,12 +161,12 @@ def answer(tests: pd.DataFrame) -> str:
     for model, own in tests.set_index("analysis").groupby("model", sort=False):
         cost = own.loc["frozen penalty", "estimate"]
         slope, p = own.loc["penalty slope", ["estimate", "p_adjusted"]]
-        change = f"{'shrinks' if slope < 0 else 'grows'} by {abs(slope):.2g} with each item read"
+        change = f"that {'shrinks' if slope < 0 else 'grows'} by {abs(slope):.2g} with each item"
         parts.append(
-            f"on {model} it starts at {cost:.2f} bits a word, and "
-            + (change if p < 0.05 else "the run cannot tell whether adapting changes it")
+            f"on {model} it costs {cost:z.2f} bits a word before adapting, and "
+            + (change if p < 0.05 else "the run cannot tell whether exposure changes that")
         )
-    return f"The cost is the ambiguous version's extra surprisal: {'; '.join(parts)}."
+    return f"A garden path is set against its unambiguous twin: {'; '.join(parts)}."
 
 
 @study.text
