@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wuglab.materials.counterbalancing import counterbalance
     from wuglab.materials.datasets import data_file
     from wuglab.materials.edits.table import edit_pronouns
-    from wuglab.materials.frames import frequency, treebank, unmark
+    from wuglab.materials.frames import corpus, frequency, treebank, unmark
     from wuglab.materials.lexicon import Lexicon
     from wuglab.models.loading import load
     from wuglab.models.model import Model
@@ -66,6 +66,7 @@ __all__ = [
     "charts",
     "check",
     "cloze",
+    "corpus",
     "counterbalance",
     "data",
     "data_file",
@@ -107,6 +108,7 @@ _HOMES = {
     "attention": "runs.table_functions",
     "check": "runs.table_functions",
     "cloze": "runs.table_functions",
+    "corpus": "materials.frames",
     "counterbalance": "materials.counterbalancing",
     "data": "runs.table_functions",
     "data_file": "materials.datasets",

@@ -1,13 +1,15 @@
-"""Marked sentences, treebanks and word frequencies as plain pandas, for a study's own steps."""
+"""Marked sentences, corpora and word frequencies as plain pandas, for a study's own steps."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from wuglab.errors import require_choice
 from wuglab.materials.frequencies import load_frequencies
 from wuglab.materials.markup import read_marked, word_spans
 from wuglab.materials.tables import TableSource, read_table
+from wuglab.materials.tagged import TAGGED_CORPORA, as_written, tagged_sentences
 from wuglab.materials.treebanks import read_treebank
 
 
@@ -47,6 +49,18 @@ def treebank(source: str | Path) -> pd.DataFrame:
     ]
     columns = ["sentence", "sent_id", "text", "position", "word", "lemma", "upos", "governor"]
     return pd.DataFrame(rows, columns=[*columns, "relation", "misc"])
+
+
+def corpus(source: str) -> pd.DataFrame:
+    """A row a `sentence` of "brown" or "masc", with its `genre` and `document`.
+
+    "brown:news,lore" takes those genres, and "masc:-email" leaves one out.
+    """
+    name, _, part = source.partition(":")
+    require_choice("The corpus", name, TAGGED_CORPORA)
+    found = tagged_sentences(name, [genre.strip() for genre in part.split(",") if genre.strip()])
+    rows = [(genre, document, as_written(text)) for genre, document, text in found]
+    return pd.DataFrame(rows, columns=["genre", "document", "sentence"])
 
 
 def frequency(

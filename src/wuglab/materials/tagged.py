@@ -25,6 +25,9 @@ TAGGED_CORPORA = {
         re.compile(r"(?: (?=’ t\b)|(?<= ))(’) (s|t|re|ve|ll|d|m)(?!\S)"),
     ),
 }
+_SPACING = re.compile(
+    r" (?=[.,;:!?%)\]”]|''|(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b)|(?<=[(\[“$]) |(?<=``) "
+)
 
 
 class TaggedSentence(NamedTuple):
@@ -50,3 +53,8 @@ def tagged_sentences(name: str, genres: Sequence[str] = ()) -> Iterator[TaggedSe
                     words = (tagged.rpartition(packed.before_tag)[0] for tagged in line.split())
                     if text := " ".join(filter(None, words)):
                         yield TaggedSentence(genre, document, packed.fault.sub(r"\1\2", text))
+
+
+def as_written(text: str) -> str:
+    """With punctuation and clitics attached again. Hyphens and straight quotes stay apart."""
+    return _SPACING.sub("", text).replace("``", '"').replace("''", '"')

@@ -141,6 +141,7 @@ def _check_test(study: Study, test: Test) -> None:
         raise test.place.error(f"refit.R needs {test.on} as a file. Make it a @study.table.")
     require_known(test.place, "table", test.on, saved)
     require_known(test.place, "kind of contrasts", test.contrasts, ("treatment", "sum"))
+    require_known(test.place, "side", test.side, get_args(parts.Side))
     if test.figure is not None:
         require_known(test.place, "figure", test.figure, [step.name for step in study._figures])
     for name in placeholders(test.family):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.materials import Materials
-from wuglab.protocol.parts import Correction, Measure, Test
+from wuglab.protocol.parts import Correction, Measure, Side, Test
 from wuglab.protocol.steps import Function, Place, Step, explained
 
 Names = str | Sequence[str]
@@ -134,6 +134,7 @@ class Study:
         figure: str | Function | None = None,
         family: str = "",
         bound: float | Function | None = None,
+        side: Side = "both",
         keep: Names = (),
         into: str = "tests",
         reml: bool = True,
@@ -144,8 +145,9 @@ class Study:
 
         A `name` with columns in braces, such as "{region} main", makes an analysis of each of
         their values. A model's tests of one `family`, which may have braces too, are corrected
-        together. `bound` adds an equivalence test. `keep` carries columns over to the results.
-        `into` names a step that gets the results in place of tests.csv.
+        together. `bound` adds an equivalence test. `side="positive"` is for a quantity that only
+        noise makes negative. `keep` carries columns over to the results. `into` names a step that
+        gets the results in place of tests.csv.
 
         `formula` may be a function of the `rows`, `bound` one of `settings`, and `claim` one of
         the `model`'s name and any step.
@@ -163,6 +165,7 @@ class Study:
                 family=family,
                 unit=unit,
                 bound=_step(bound, place) if callable(bound) else bound,
+                side=side,
                 claims=_step(claim, place) if callable(claim) else _listed(claim),
                 figure=None if figure is None else self._figure_name(figure, place),
                 into=into,

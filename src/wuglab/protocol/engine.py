@@ -23,6 +23,7 @@ from wuglab.protocol.judging import judge
 from wuglab.protocol.materials import Materials, checked, factors, required_columns
 from wuglab.protocol.parts import GIVEN, Measure
 from wuglab.protocol.reporting import deviations, outcome
+from wuglab.protocol.seeds import seed_groups
 from wuglab.protocol.settings import Size, settle
 from wuglab.protocol.steps import Step, Values, as_table, explained
 from wuglab.protocol.testing import Tester
@@ -149,8 +150,14 @@ class Engine:
             self.values.known[name] = measured.get(name, empty)
         self.values.known["models"] = measured[units.MODELS].drop_duplicates(ignore_index=True)
         with rows_of(self.table):
-            self.values("claims")
-            return outcome(self.study, self.values, self.tester.refits, self._figures, cautions)
+            results = {name: self.values(name) for name in ("claims", "tests")}
+            if seeds := seed_groups(self.values("models")["model"]):
+                declared = [test for test in self.study._tests if test.into == "tests"]
+                tests = self.tester.with_seeds(declared, results["tests"], seeds)
+                claims = self._judged(self.values, tests, seeds)
+                results = {"claims": claims, "tests": tests, "claims_by_seed": results["claims"]}
+            refits = self.tester.refits
+            return outcome(self.study, self.values, results, refits, self._figures, cautions)
 
     def _makers(self) -> dict[str, Callable[[Values], Any]]:
         study = self.study
@@ -158,12 +165,14 @@ class Engine:
         makers |= {step.name: partial(_table, step) for step in study._tables}
         for name in ("tests", *(test.into for test in study._tests)):
             makers[name] = partial(self._tested, name)
-        return makers | {"claims": self._judged}
+        return makers | {"claims": lambda values: self._judged(values, values("tests"))}
 
     def _tested(self, name: str, values: Values) -> pd.DataFrame:
         return self.tester.results([t for t in self.study._tests if t.into == name], values)
 
-    def _judged(self, values: Values) -> pd.DataFrame:
+    def _judged(
+        self, values: Values, tests: pd.DataFrame, seeds: Mapping[str, list[str]] = {}
+    ) -> pd.DataFrame:
         published = self._of_settings(self.study._published)
         same = self.materials.bundled is self.materials.published
         stimuli = "published" if same and values("stimuli") == "bundled" else values("stimuli")
@@ -172,7 +181,8 @@ class Engine:
             found = deviations(self.study, values, published, stimuli, model)
             return found + ["bfloat16 products in tuning"] * self.mixed_precision
 
-        claims = judge(self.study, values, self.tester.rows, self.controls, differences)
+        rows = self.tester.rows
+        claims = judge(self.study, values, tests, rows, self.controls, differences, seeds)
         self._figures = dict(claims[["claim", "figure"]].dropna().to_numpy().tolist())
         return claims.drop(columns="figure")
 

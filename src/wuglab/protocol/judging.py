@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -22,21 +23,30 @@ _NUMERIC = {name: float for name in NUMBERS if name != "unit"} | {"n": "Int64"}
 def judge(
     study: Study,
     values: Values,
+    tests: pd.DataFrame,
     rows: Mapping[int, list[int]],
     controls: Mapping[str, str],
     deviations: Callable[[str], list[str]],
+    seeds: Mapping[str, list[str]] = {},
 ) -> pd.DataFrame:
-    """With a last column, `figure`. `controls` maps each model to its untrained copy."""
-    records, tests = [], values("tests")
+    """With a last column, `figure`. `controls` maps each model to its untrained copy.
+
+    Each group of `seeds` is judged as one model, on the claims that are made of its first.
+    """
+    group_of = {seed: name for name, own in seeds.items() for seed in own}
+    firsts: dict[str, str] = {}
     for model in (name for name in values("models")["model"] if name in controls):
-        differences = "; ".join(deviations(model)) or "none"
+        firsts.setdefault(group_of.get(model, model), model)
+    records = []
+    for name, model in firsts.items():
+        differences = "; ".join(deviations(model)).replace(model, name) or "none"
         for test in study._tests:
             own = tests.loc[rows[id(test)]] if test.into == "tests" else tests[:0]
             for claim in _claims(study, test, values, model):
                 judged = controls[model] if claim.untrained else model
-                found = own[(own["model"] == judged) & own["tested_term"]]
+                found = own[(own["model"] == group_of.get(judged, judged)) & own["tested_term"]]
                 figure = test.figure if claim.figure is None else study._name_of(claim.figure)
-                labels = {"model": model, "deviations": differences, "figure": figure}
+                labels = {"model": name, "deviations": differences, "figure": figure}
                 records += [
                     labels | _record(claim, text, result)
                     for text, result in _results(test, claim, found)
@@ -81,6 +91,8 @@ def _filled(text: str, row: Mapping[str, Any]) -> str:
 
 def _record(claim: Claim, text: str, result: Mapping[str, Any]) -> dict[str, Any]:
     measured = pd.notna(result.get("estimate"))
+    if measured and pd.notna(result.get("seeds")):
+        claim = replace(claim, observed=f"the seeds gave {result['seeds']}")
     observed = [claim.observed, describe_result(result) if measured else ""]
     published = claim.published
     return {name: result.get(_TEST_COLUMNS.get(name, name)) for name in NUMBERS} | {

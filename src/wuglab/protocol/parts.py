@@ -9,6 +9,7 @@ from wuglab.protocol.claims import Claim
 from wuglab.protocol.steps import Place, Step
 
 Correction = Literal["holm", "bonferroni"]
+Side = Literal["both", "positive"]
 
 # What a function can ask for, besides the study's own steps.
 GIVEN = ("settings", "size", "seed", "stimuli", "start_token")
@@ -42,6 +43,7 @@ class Test:
     family: str
     unit: str
     bound: float | Step | None
+    side: Side
     claims: Sequence[Claim] | Step
     figure: str | None
     into: str

@@ -29,26 +29,31 @@ _ANSWER_SENTENCES = 3
 def outcome(
     study: Study,
     values: Values,
+    judged: Tables,
     refits: list[Refit],
     claim_figures: Mapping[str, str],
     cautions: list[str],
 ) -> Outcome:
-    claims, tests = values("claims"), values("tests")
-    tables = _tables(study, values)
+    """`judged` holds the claims and the tests, in which a model's seeds are taken together."""
+    claims, tests = judged["claims"], judged["tests"]
+    tables = judged | _tables(study, values)
     figures = dict(_figures(study, values))
     results = wording.claim_sentences(claims) or wording.test_sentences(tests)
     counts = wording.tally(claims)
     own = [_shortened(sentence, values) for sentence in _said(study, "answer", values)]
+    findings = _said(study, "findings", values) or results
+    if "claims_by_seed" in judged:  # a study's own sentences speak of each seed by itself
+        own, findings = [], results
     answer = [*(own or results[: max(1, _ANSWER_SENTENCES - 1 - len(counts))]), *counts]
     captions = _CAPTIONS | {step.name: step.caption for step in study._tables if step.caption}
     return Outcome(
         question=study.question,
         answer=answer[: max(len(own), _ANSWER_SENTENCES)],
-        findings=list(dict.fromkeys([*answer, *(_said(study, "findings", values) or results)])),
+        findings=list(dict.fromkeys([*answer, *findings])),
         tables=tables,
         figures=figures,
         claim_figures={text: name for text, name in claim_figures.items() if name in figures},
-        methods="\n\n".join(filter(None, _methods(study, values))),
+        methods="\n\n".join(filter(None, _methods(study, values, tests))),
         captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
         notes=[*_smaller(values), *_said(study, "notes", values), *cautions],
         files=_text_files(study, values) | ({"refit.R": refit_script(refits)} if refits else {}),
@@ -68,8 +73,7 @@ def deviations(
 def _tables(study: Study, values: Values) -> Tables:
     names = [step.name for step in study._tables]
     names += [name for measure in study._measures if measure.save for name in measure.gives]
-    made = {name: values(name) for name in names if list(values(name)) not in ([], ["model"])}
-    return {"claims": values("claims"), "tests": values("tests")} | made
+    return {name: values(name) for name in names if list(values(name)) not in ([], ["model"])}
 
 
 def _text_files(study: Study, values: Values) -> dict[str, str]:
@@ -111,13 +115,13 @@ def _shortened(sentence: str, values: Values) -> str:
     return re.sub(names, lambda name: short[name[0]], sentence)
 
 
-def _methods(study: Study, values: Values) -> Iterator[str]:
+def _methods(study: Study, values: Values, tests: pd.DataFrame) -> Iterator[str]:
     models = values("models")
     opening = f"The {'model was' if len(models) == 1 else 'models were'}"
     yield " ".join([f"{opening} {listing(models['model'], 50)}.", *_said(study, "methods", values)])
     if "adapt" in study._needs:
         yield wording.adaptation_methods(models, values("settings"), values("start_token"))
-    yield wording.statistical_methods(values("tests"), study._correction)
+    yield wording.statistical_methods(tests, study._correction)
 
 
 def _smaller(values: Values) -> Iterator[str]:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from wuglab.errors import WuglabError, warn
 from wuglab.protocol.checking import require_known
 from wuglab.protocol.claims import ALPHA
 from wuglab.protocol.fitting import INTERCEPT, as_typed, fit_analysis, is_term, usable_references
 from wuglab.protocol.parts import Correction, Test
+from wuglab.protocol.seeds import over_seeds
 from wuglab.protocol.steps import Step, Values
 from wuglab.stats.corrections import adjust
 from wuglab.stats.equivalence import detectable_effect, equivalence_test
@@ -41,18 +42,45 @@ class Tester:
             records += found
         more = [name for test in tests for name in (*test.by, *test.keep)]
         more += ["bound", "p_equivalence"] * any(test.bound is not None for test in tests)
-        table = pd.DataFrame(records, columns=list(dict.fromkeys([*_COLUMNS, *more])))
-        table = table.astype(dict.fromkeys(_NUMBERS, float) | {"tested_term": bool})
+        more += ["side"] * any(test.side != "both" for test in tests)
+        columns = list(dict.fromkeys([*_COLUMNS, *more]))
+        return self._corrected(pd.DataFrame(records, columns=columns))
+
+    def with_seeds(
+        self, tests: Sequence[Test], results: pd.DataFrame, groups: Mapping[str, list[str]]
+    ) -> pd.DataFrame:
+        """The results, and after them those of each group of seeds as one model."""
+        records: list[dict[str, Any]] = []
+        for test in tests:
+            own, start = results.loc[self.rows[id(test)]], len(results) + len(records)
+            for name, seeds in groups.items():
+                fits = own[own["model"].isin(seeds) & own["tested_term"]]
+                records += [
+                    over_seeds(each) | {"model": name, "n": each["n"].min()}
+                    for _, each in fits.groupby(["analysis", "term"], sort=False)
+                ]
+            self.rows[id(test)] += range(start, len(results) + len(records))
+        pooled = self._corrected(pd.DataFrame(records, columns=[*results, "seeds"]))
+        return pd.concat([results, pooled], ignore_index=True)
+
+    def _corrected(self, table: pd.DataFrame) -> pd.DataFrame:
+        numbers = table.columns.intersection([*_NUMBERS, "bound", "p_equivalence"])
+        table = table.astype(dict.fromkeys(numbers, float) | {"tested_term": bool})
         half = table["se"] * stdtrit(table["df"], 1 - ALPHA / 2)
         table["low"], table["high"] = table["estimate"] - half, table["estimate"] + half
         for _, family in table[table["tested_term"]].groupby(["model", "family"]):
-            table.loc[family.index, "p_adjusted"] = adjust(family["p"], self._correction)
-            alpha = ALPHA / max(1, family["p"].count())
+            one_sided = family.reindex(columns=["side"])["side"].eq("positive")
+            p = family["p"].mask(one_sided, stdtr(family["df"], -family["t"]))
+            table.loc[family.index, "p_adjusted"] = adjust(p, self._correction)
+            alpha = (1 + one_sided) * ALPHA / max(1, p.count())
             least = detectable_effect(family["se"], family["df"], alpha)
             table.loc[family.index, "detectable"] = least
             if "bound" in table:
-                small = adjust(family["p_equivalence"], self._correction)
-                table.loc[family.index, "p_equivalence"] = small
+                small = [
+                    np.nan if np.isnan(row.bound) else equivalence_test(*row)
+                    for row in family[["estimate", "se", "df", "bound"]].itertuples(index=False)
+                ]
+                table.loc[family.index, "p_equivalence"] = adjust(small, self._correction)
         worded = table[table["tested_term"]].to_dict("index")
         table["result"] = pd.Series({i: _worded(row) for i, row in worded.items()}, dtype=str)
         return table
@@ -124,10 +152,8 @@ class Tester:
             record = shared | term | {"analysis": name, "unit": test.unit, "tested_term": tested}
             record["family"] = test.family.format(**record) or "all"
             if tested and bound is not None:
-                estimate, se, df = (term.get(key, np.nan) for key in ("estimate", "se", "df"))
-                small = equivalence_test(estimate, se, df, bound)
-                record |= {"bound": bound, "p_equivalence": small}
-            yield record
+                record["bound"] = bound
+            yield record | {"side": test.side}
 
 
 def _worded(row: Mapping[str, Any]) -> str:

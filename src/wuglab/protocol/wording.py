@@ -7,6 +7,7 @@ import pandas as pd
 
 from wuglab.errors import listing
 from wuglab.protocol.claims import ALPHA
+from wuglab.protocol.seeds import METHOD
 from wuglab.protocol.settings import departures, shown
 from wuglab.rendering.theme import short_labels
 from wuglab.stats.wording import describe_estimate, describe_p, describe_result, rounded
@@ -110,10 +111,17 @@ def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
     equivalence = (
         f" Equivalence was tested by two one-sided t tests against ±{listing(map(shown, bounds))}."
     )
+    seeds = (
+        " Seeds of one model were a random effect: we tested the mean of their estimates, whose "
+        "variance was a seed's mean sampling variance plus the variance between seeds over their "
+        "number, with Satterthwaite's degrees of freedom."
+    ) * any(tests["method"] == METHOD)
     return (
-        f"For each model we fitted {listing(formulas, 4)}.{mixed} Intervals are 95%, and "
+        f"For each model we fitted {listing(formulas, 4)}.{mixed}{seeds} Intervals are 95%, and "
         f"uncorrected. P-values were corrected by {correction.capitalize()}'s method within each "
         f"model and family of tests, and judged at {ALPHA}.{equivalence if len(bounds) else ''}"
+        + " Tests whose side in tests.csv is positive were one-sided."
+        * ("side" in tests)
     )
 
 

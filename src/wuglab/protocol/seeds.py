@@ -1,0 +1,45 @@
+"""Seeds of one trained model, as a random effect beside the materials."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from wuglab.errors import listing
+from wuglab.stats.wording import rounded
+
+METHOD = "over seeds"
+# As `train` and `tune` name their repeats. An untrained copy has words after its model's name.
+_SEED = re.compile(r"-seed-\d+[/\\]?(?=$| \()")
+
+
+def seed_groups(models: Iterable[str]) -> dict[str, list[str]]:
+    """Models that differ only in -seed-N, under a name such as "lstm (3 seeds)"."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for model in dict.fromkeys(models):
+        alike.setdefault(tuple(_SEED.split(model, 1)), []).append(model)
+    return {f" ({len(own)} seeds)".join(name): own for name, own in alike.items() if len(own) > 1}
+
+
+def over_seeds(fits: pd.DataFrame) -> dict[str, Any]:
+    """One coefficient's mean over its fits, a row a seed.
+
+    The seeds read the same materials, so the error that is due to those does not shrink with
+    more seeds. The variance between seeds is added to it. Noise of a seed on an item is in both
+    parts, so the test errs on the side of caution.
+    """
+    fits = fits.dropna(subset="estimate") if fits["estimate"].count() else fits[:1]
+    estimate, k = fits["estimate"].mean(), len(fits)
+    within, between = (fits["se"] ** 2).mean(skipna=False), fits["estimate"].var() / k
+    with np.errstate(divide="ignore", invalid="ignore"):
+        se = np.sqrt(within + between)
+        df = se**4 / (within**2 / fits["df"].min() + np.divide(between**2, k - 1))
+        t = np.divide(estimate, se)
+    numbers = {"estimate": estimate, "se": se, "df": df, "t": t, "p": 2 * stdtr(df, -abs(t))}
+    flags = {"singular": fits["singular"].eq(True).any(), "converged": fits["converged"].all()}
+    each = listing(map(rounded, fits["estimate"].dropna()), 10)
+    alike = {name: fits[name].iloc[0] for name in fits if fits[name].nunique() == 1}
+    return alike | numbers | flags | {"method": METHOD, "formula": None, "seeds": each}
