@@ -10,6 +10,7 @@ import pytest
 import wuglab
 from wuglab.protocol.engine import Engine
 from wuglab.protocol.finding import find_study
+from wuglab.protocol.testing import Tester
 
 _GARDEN_PATHS = wuglab.stimuli("garden-paths").reset_index(drop=True)
 _DATIVES = wuglab.stimuli("datives").reset_index(drop=True)
@@ -43,6 +44,11 @@ def steps_of(name, stimuli, size="quick", **settings):
     engine = Engine(find_study(name), settings, stimuli=stimuli, size=size)
     engine.plan(None, name)
     return engine.values
+
+
+def first_tests(steps, name, which=slice(1)):
+    """The results of some of a study's tests. In a simulation, each `model` is one experiment."""
+    return Tester("holm", {}).results(find_study(name)._tests[which], steps)
 
 
 def needs(*datasets):

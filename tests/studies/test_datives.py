@@ -1,9 +1,10 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import plain_lstm
 import pytest
-from adaptation_designs import SMALL, needs, steps_of
+from adaptation_designs import SMALL, first_tests, needs, steps_of
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
@@ -119,6 +120,27 @@ def test_the_two_adapted_models_are_compared_on_one_test_set():
     found = made_gains({0.02: (5, 3, 2.5)})
     assert found[f"{analysis.ADVANTAGE} {DOUBLE}"] == (3 + 1) - 2.5
     assert found[f"{analysis.ADVANTAGE} {PREPOSITIONAL}"] == 3 - (2.5 + 1)
+
+
+@pytest.mark.parametrize(("syntax", "runs", "least", "most"), [(0, 30, 0, 0.1), (0.3, 4, 0.8, 1)])
+def test_planted_syntax_is_found_and_a_general_gain_does_not_fake_it(syntax, runs, least, most):
+    random = np.random.default_rng(0)
+    sets = (analysis.WORDS, analysis.SYNTAX, analysis.NEITHER)
+    levels = {"model": range(runs), "repeat": range(10), "primed": STRUCTURES, "shared": sets}
+    rows = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+
+    def drawn(sd, *keys):
+        groups = rows.groupby(["model", "repeat", *keys]).ngroup()
+        return random.normal(0, sd, groups.max() + 1)[groups]
+
+    rows["double"] = (rows["primed"] == DOUBLE) == (rows["shared"] == analysis.SYNTAX)
+    gain = 2 + rows["double"] + syntax * (rows["shared"] == analysis.SYNTAX)
+    gain += drawn(0.5, "double") + drawn(0.1, "primed") + drawn(0.05, "primed", "shared")
+    steps = steps_of("datives", ITEMS)
+    steps.known["gains"] = rows.assign(gain=gain, lr=20, main_rate=True, diverged=False)
+    tests = first_tests(steps, "datives")
+    found = tests.loc[tests["analysis"].str.startswith(analysis.ADVANTAGE), "p"] < 0.05
+    assert least <= found.mean() <= most
 
 
 def test_the_claim_about_high_rates_needs_a_rate_that_hurts():

@@ -1,9 +1,12 @@
+import json
+
 import pandas as pd
 import pytest
 from adaptation_designs import SENTENCES, SMALL, needs, steps_of
 
 import wuglab
 from wuglab import WuglabError
+from wuglab.studies.forgetting.materials import trained_on
 
 TEXTS = SMALL["forgetting"]
 ONE_EACH = TEXTS.head(6).assign(phase=["prime"] * 3 + ["test"] * 3)
@@ -69,3 +72,24 @@ def test_the_treebank_gives_five_genres_large_enough_for_the_protocol():
     assert list(counts["test"].index) == ["answers", "email", "newsgroup", "reviews", "weblog"]
     assert counts["prime"].min() >= 1000
     assert counts["test"].min() >= 400
+
+
+@needs("brown")
+def test_browns_genres_are_held_out_by_document_and_spaced_as_written():
+    source = "brown:news,romance"
+    texts = steps_of("forgetting", "bundled", corpus=source)("texts")
+    assert texts.groupby(["genre", "phase"]).size().min() >= 1000
+    documents = texts.merge(wuglab.corpus(source).drop_duplicates("sentence"))
+    assert set(documents.groupby("document")["phase"].nunique()) == {1}
+    assert texts["sentence"].iloc[0].endswith('"no evidence" that any irregularities took place.')
+
+
+@pytest.mark.parametrize(
+    ("corpus", "seen"),
+    [("brown", ["news"]), ("masc:email,news", ["news", "blog"]), ("ud-english-ewt", [])],
+)
+def test_the_genres_that_a_model_was_trained_on_are_known(tmp_path, corpus, seen):
+    inputs = dict.fromkeys(["brown:lore,news", "masc:-email"], "checksum")
+    (tmp_path / "run.json").write_text(json.dumps({"inputs": inputs}))
+    assert trained_on(str(tmp_path / "models/lstm"), corpus, ["email", "news", "blog"]) == seen
+    assert trained_on("gpt2", corpus, ["news"]) == []

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adaptation_designs import SMALL, needs, steps_of
+from adaptation_designs import SMALL, first_tests, needs, steps_of
 
 import wuglab
 from wuglab import WuglabError
@@ -35,7 +35,7 @@ def test_a_trial_is_scored_after_the_trials_before_it_and_no_others(causal):
         )
     assert (last["item_order"], last["region"]) == (4, plain["text"][0])
     assert 3 * last["adapted_surprisal"] == pytest.approx(plain["surprisal"][0], abs=1e-3)
-    assert run.tables["tests"].set_index("analysis").loc["penalty slope", "df"] == 3
+    assert run.tables["claims"]["p"][:2].isna().all()  # its four lists share one order
 
 
 def test_a_planted_slope_is_recovered_whatever_the_items_difficulty():
@@ -62,6 +62,29 @@ def test_a_planted_slope_is_recovered_whatever_the_items_difficulty():
             "frozen penalty": 3,
         }
     )
+    parts = steps("slopes").groupby("analysis")["slope"].mean()
+    assert parts.to_dict() == pytest.approx(found.mean().drop("frozen penalty").to_dict())
+
+
+@pytest.mark.parametrize(("slope", "runs", "least", "most"), [(0, 60, 0, 0.1), (-0.08, 8, 0.8, 1)])
+def test_a_planted_slope_is_found_and_orders_and_items_do_not_fake_one(slope, runs, least, most):
+    random = np.random.default_rng(0)
+    steps = steps_of("garden-paths", "bundled", "paper")
+    lists = wuglab.counterbalance(steps("regions"), orders=4, reverse=True)
+    lists = lists.query("condition != 'filler'").assign(
+        item_order=lambda rows: rows.groupby("list").cumcount() + 1,
+        sequence=lambda rows: rows["order"].astype(str) + " " + rows["direction"],
+    )
+
+    def experiment(model):
+        own = random.normal(0, 0.01, 4)[lists["order"] - 1]
+        own += random.normal(0, 0.04, 40)[lists["item"].astype(int) - 1]
+        change = (slope + own) * lists["item_order"] * (lists["condition"] == "ambiguous")
+        return lists.assign(model=model, change=change + random.normal(0, 0.5, len(lists)))
+
+    steps.known["trials"] = pd.concat(map(experiment, range(runs)), ignore_index=True)
+    p = first_tests(steps, "garden-paths")["p"]
+    assert least <= (p < 0.05).mean() <= most
 
 
 @pytest.mark.parametrize(

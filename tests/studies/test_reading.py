@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adaptation_designs import needs, steps_of, stories
+from adaptation_designs import first_tests, needs, steps_of, stories
+from scipy import stats
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.studies.reading import regression
+from wuglab.studies.reading import likelihood, regression
 from wuglab.studies.reading.materials import natural_stories
 
 STORIES = stories()
@@ -58,7 +59,7 @@ def test_one_story_gives_figures_but_no_verdict(causal):
 
 def test_stories_without_times_still_give_perplexity(causal):
     run = wuglab.study("reading", causal, stimuli=stories(["a", "b"], 2).assign(rt=np.nan))
-    assert run.tables["claims"]["verdict"].tail(3).tolist() == ["not_run"] * 3
+    assert run.tables["claims"]["verdict"].tail(4).tolist() == ["not_run"] * 4
     assert run.tables["perplexity"]["frozen"].notna().all()
 
 
@@ -84,6 +85,50 @@ def test_a_planted_effect_of_adapted_surprisal_is_found_in_readers_times():
     assert (steps("comparisons")["p"] < 0.001).tolist() == [True, False, True, False]
     formula = regression.pooled("published", "both", steps("times"))
     assert formula.endswith("(1|word) + (1|reader)")
+
+
+def simulated(frozen_ms, adapted_ms, runs):
+    """The held-out tests of experiments in which the two surprisals correlate at .99."""
+    random, parts = np.random.default_rng(0), []
+    for model in range(runs):
+        rows = pd.DataFrame(random.normal(size=(2000, 3)), columns=["length", "position", "rt"])
+        rows["story"], rows["zone"] = np.divmod(rows.index, 200)
+        frozen = rows["length"] + random.normal(8, 3, len(rows))
+        adapted = frozen + random.normal(0, 0.45, len(rows))
+        pace = random.normal(300, 30, 10)[rows["story"]]
+        rt = pace + 3 * rows["length"] + frozen_ms * frozen + adapted_ms * adapted + 8 * rows["rt"]
+        parts.append(rows.assign(model=model, surprisal=frozen, adapted_surprisal=adapted, rt=rt))
+    steps = steps_of("reading", STORIES)
+    times = pd.concat(parts, ignore_index=True).assign(in_published=True, in_controlled=False)
+    steps.known["estimates"] = likelihood.held_out(times).assign(
+        unit=likelihood.UNIT, family=lambda rows: rows["analysis"]
+    )
+    tests = first_tests(steps, "reading", slice(1, 2))
+    return (tests["p_adjusted"] < 0.05).groupby(tests["analysis"].str.split(", ").str[1]).mean()
+
+
+def test_held_out_likelihood_credits_only_the_surprisal_that_made_the_times():
+    found = simulated(0, 5, runs=15)
+    assert found["adapted"] > 0.8 and found["frozen"] < 0.1
+    found = simulated(5, 0, runs=40)
+    assert found["frozen alone"] == 1 and found["adapted"] <= 0.05
+
+
+def test_held_out_likelihood_equals_a_plain_fit_to_the_other_stories(run):
+    times = run.tables["times"].query("in_published")
+    rows = times[["rt", "length", "position", "surprisal"]].astype(float)
+    rows -= rows.groupby(times["story"]).transform("mean")
+    seen, out = rows[times["story"] != "s2"], rows[times["story"] == "s2"]
+
+    def bits(*names):
+        slopes, squares, *_ = np.linalg.lstsq(seen[list(names)], seen["rt"])
+        normal = stats.norm(out[list(names)] @ slopes, np.sqrt(squares / len(seen)))
+        return normal.logpdf(out["rt"]).mean() / np.log(2)
+
+    found = run.tables["estimates"].set_index(["analysis", "observation"])["estimate"]
+    plain = 1000 * (bits("length", "position", "surprisal") - bits("length", "position"))
+    assert found["published likelihood, frozen alone"]["s2"] == pytest.approx(plain, abs=1e-3)
+    assert run.tables["claims"]["observed"].tail(4).str.startswith("slope ").all()
 
 
 def test_spillover_comes_from_the_word_before_even_if_it_has_no_time(run):

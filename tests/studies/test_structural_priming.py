@@ -3,17 +3,23 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from priming_designs import design_of, simulated
 
 import wuglab
 from wuglab import WuglabError
+from wuglab.experiments.prime.observations import rows_of_values
 from wuglab.experiments.prime.words import cautions, vocabulary
+from wuglab.protocol.claims import verdict as judged
 from wuglab.protocol.engine import Engine
 from wuglab.protocol.finding import find_study
+from wuglab.protocol.steps import Values
+from wuglab.protocol.testing import Tester
 from wuglab.studies.context_priming.materials import bundled_pairs
 from wuglab.studies.filler_gaps import materials as gaps
+from wuglab.studies.filler_gaps.study import equivalences
 from wuglab.studies.relative_clauses import materials as relatives
 
 RELATIVES, GAPS, PAIRS = relatives.bundled_lists(), gaps.bundled_lists(), bundled_pairs()
@@ -68,7 +74,40 @@ def test_a_learned_constraint_reverses_the_filler_gap_claim(causal):
     assert found["1.32 against 0.64"] == found["1.58 against 0.60"] == "replicated"
     assert found["1.33 against 1.51"] == "reversed"
     assert found["1.80 against 1.64"] == found["D-linked > bare"] == "not_run"
-    assert "predicts, for Subjacency." in outcome.answer[0]
+    assert "as learning predicts, for Subjacency" in outcome.answer[0]
+
+
+@pytest.mark.parametrize(
+    ("advantage", "noise", "runs", "verdict", "least", "most"),
+    [
+        (0, 0.03, 5, "replicated", 0.8, 1),
+        (0.1, 0.03, 30, "replicated", 0, 0.1),  # at the bound, equivalence is an error
+        (0.3, 0.03, 5, "new_effect", 0.8, 1),
+        (0, 1, 5, "inconclusive", 0.8, 1),  # noise is no evidence that nothing was learned
+    ],
+)
+def test_only_precise_data_show_that_a_constraint_was_not_learned(
+    advantage, noise, runs, verdict, least, most
+):
+    random, signs, rows = np.random.default_rng(0), gaps.SIGNS["Subjacency"], []
+    index = pd.MultiIndex.from_tuples(
+        [(n, n, 1) for n in range(5)], names=["list", "run", "matched_set"]
+    )
+
+    def mean(cells, of):
+        own = all(primed in signs and tested in signs for primed, tested in cells)
+        return (1 + advantage * own) * pace + random.normal(0, noise, 5)
+
+    for model in range(runs):
+        pace = pd.Series(random.normal(1, 0.2, 5), index)
+        for analysis, _, own in equivalences(mean, gaps.CONSTRAINED, list(signs)):
+            if analysis.startswith("Subjacency"):
+                labels = {"model": model, "analysis": analysis, "part": "equivalences"}
+                rows.append(rows_of_values(own["percent"]).assign(**labels, family="", means=""))
+    declared = [test for test in find_study("filler-gaps")._tests if test.bound]
+    tests = Tester("holm", {}).results(declared, Values({}, observations=pd.concat(rows)))
+    found = [judged("negligible", test) == verdict for test in tests.to_dict("records")]
+    assert least <= np.mean(found) <= most
 
 
 def test_relative_clauses_runs_on_some_structures_with_its_control(causal):

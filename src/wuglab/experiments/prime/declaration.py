@@ -77,11 +77,12 @@ class Priming:
         claim: Claim | Sequence[Claim] = (),
         unit: str = "bits per token",
         figure: str | None = None,
+        bound: float | None = None,
     ) -> Any:
         """Decorates a function that yields (analysis, family, conditions).
 
         `conditions` names one or two means. The first less the second is tested, and corrected
-        within its family. Each claim names its `analysis`.
+        within its family. Each claim names its `analysis`. `bound` adds an equivalence test.
         """
         place = Place.of_caller()
 
@@ -104,6 +105,7 @@ class Priming:
                 claim=claims,
                 unit=unit,
                 figure=figure,
+                bound=bound,
             )
             return function
 

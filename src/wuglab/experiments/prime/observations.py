@@ -25,7 +25,8 @@ def differences(comparisons: Iterable[tuple[str, str, Conditions]]) -> Iterator[
         difference = first - second[0] if second else first
         digits = 2 if abs(difference.mean()) >= 0.05 else 3  # enough to show the difference
         means = " against ".join(f"{each.mean():.{digits}f}" for each in conditions.values())
-        yield {"analysis": analysis, "family": family, "means": means}, difference
+        labels = {"analysis": analysis, "family": family, "means": means if second else ""}
+        yield labels, difference
 
 
 def levels(analysis: str, groups: Mapping[str, Conditions]) -> Iterator[Quantity]:

@@ -13,7 +13,7 @@ _ADAPTATION = ["model", "repeat", "primed", "lr", "main_rate", "diverged"]
 
 
 def trials(frozen: pd.DataFrame, adapted: pd.DataFrame) -> pd.DataFrame:
-    rows = adapted.merge(frozen, on=["model", "repeat", "item", "phase", "structure"])
+    rows = adapted.merge(frozen, on=["model", "item", "phase", "structure"])
     same_form = rows["structure"] == rows["primed"]
     rows["shared"] = np.select([rows["phase"] == "prime", same_form], [WORDS, SYNTAX], NEITHER)
     sentences = ["shared", "item", "structure", "sentence", "n_tokens"]

@@ -5,6 +5,7 @@ The model adapts to one form of the dative, and is tested on the same words and 
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,9 +83,14 @@ def _scores(sentences: pd.DataFrame, model: wuglab.Model) -> pd.DataFrame:
     return words.groupby("row")[["surprisal", "n_tokens"]].sum()
 
 
-@study.measure(over="samples", passes=1, save=False)
-def frozen(model: wuglab.Model, datives: pd.DataFrame) -> pd.DataFrame:
-    return datives.join(_scores(datives, model))
+def sampled(samples: list[dict[str, Any]]) -> pd.DataFrame:
+    """Each dative once, however many repetitions drew it."""
+    return pd.concat(sample["datives"] for sample in samples).drop_duplicates()
+
+
+@study.measure(over=sampled, passes={"items": 1}, save=False)
+def frozen(model: wuglab.Model, items: pd.DataFrame) -> pd.DataFrame:
+    return items.join(_scores(items, model))
 
 
 @study.measure(over=design.adaptations, passes={"lessons": 10, "unseen": 1}, save=False)
@@ -169,7 +175,12 @@ def deviations(model: str, gains: pd.DataFrame, counts: dict[str, int]) -> Itera
 
 
 @study.text
-def notes(gains: pd.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+def notes(gains: pd.DataFrame, counts: dict[str, int], items: pd.DataFrame) -> Iterator[str]:
+    if (pool := items.loc[items["phase"] == "test", "item"].nunique()) < 10 * counts["tests"]:
+        yield (
+            f"Each repetition draws {counts['tests']} of only {pool} test items, so the tests "
+            "generalise to other samples of this table, and not to other sentences."
+        )
     if shortfalls := _shortfalls(counts):
         yield f"Each repetition is smaller than the paper's: {'; '.join(shortfalls)}."
     adaptations = gains[gains["shared"] == WORDS].groupby(["model", "lr"], sort=False)

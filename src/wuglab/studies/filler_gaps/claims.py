@@ -47,3 +47,17 @@ CLAIMS = [
         expect="positive",
     ),
 ]
+
+# In percent of the rival's priming, as gains vary tenfold with the model and the rate. It is the
+# one advantage that the paper took for learning: D-linking's 1.80 against 1.64.
+BOUND = 10
+RIVALS = {"Subjacency": "unrelated", "ECP": "opposite sign", "L-marking": "opposite sign"}
+NEGLIGIBLE = [
+    wuglab.Claim(
+        f"{name}: priming by the same sign is within {BOUND}% of that by "
+        + ("the opposite" if rival == "opposite sign" else "an unrelated construction"),
+        analysis=f"{name}: advantage of the same sign",
+        expect="negligible",
+    )
+    for name, rival in RIVALS.items()
+]

@@ -11,7 +11,7 @@ import pandas as pd
 
 import wuglab
 
-from .claims import CLAIMS, FROZEN
+from .claims import BOUND, CLAIMS, FROZEN, NEGLIGIBLE, RIVALS
 from .materials import (
     ACCEPTABLE,
     CONSTRAINED,
@@ -111,6 +111,19 @@ def comparisons(
     yield FROZEN, "frozen", {"D-linked": linked, "bare": bare}
 
 
+@priming.test(claim=NEGLIGIBLE, bound=BOUND, unit="percent", figure="constraints")
+def equivalences(
+    mean: Mean, primed: list[str], tested: list[str]
+) -> Iterator[tuple[str, str, Conditions]]:
+    groups = constraints(mean, primed, tested)
+    for name, rival in RIVALS.items():
+        same, other = groups[name].get(SAME), groups[name].get(rival)
+        if same is not None and other is not None and other.mean() > 0:
+            ratio = same.mean() / other.mean()  # the spread of its parts is by the delta method
+            percent = 100 * (ratio - 1 + (same - ratio * other) / other.mean())
+            yield f"{name}: advantage of the same sign", "equivalence", {"percent": percent}
+
+
 def by_sign(signs: dict[str, str]) -> Cells:
     cells: Cells = {SAME: [], "opposite sign": [], "unrelated": []}
     for primed, tested in product(CONSTRAINED, signs):
@@ -135,21 +148,29 @@ def answer(tests: pd.DataFrame) -> Iterator[str]:
     tests = tests.dropna(subset="p")
     tests["wins"] = (tests["estimate"] > 0) & (tests["p_adjusted"] < 0.05)
     for model, own in tests.groupby("model", sort=False):
-        across, rivals = (own[own["family"] == name] for name in ("existence", "constraints"))
-        learned = rivals["wins"].groupby(rivals["analysis"].str.split(":").str[0], sort=False).all()
-        parts = []
-        if len(across):
-            parts.append(
-                f"intact questions are shown to prime more than their shuffled words in "
-                f"{across['wins'].sum()} of {len(across)} directions"
-            )
-        if len(learned):
-            parts.append(
-                "the same sign is shown to prime most, as a learned constraint predicts, for "
-                + (", ".join(learned.index[learned]) or f"none of {', '.join(learned.index)}")
-            )
+        across = own[own["family"] == "existence"]
+        parts = [
+            f"intact questions prime more than their shuffled words in {across['wins'].sum()} of "
+            f"{len(across)} directions"
+        ] * bool(len(across))
+        about = own[own["family"].isin(["constraints", "equivalence"])]
+        found: dict[str, list[str]] = {}
+        for name, rows in about.groupby(about["analysis"].str.split(":").str[0], sort=False):
+            found.setdefault(finding(rows), []).append(str(name))
+        parts += [text.format(", ".join(names)) for text, names in found.items()]
         if parts:
             yield f"In {model}, {'; '.join(parts)}."
+
+
+def finding(tests: pd.DataFrame) -> str:
+    """Of one constraint. Only a loss or an equivalence shows that it was not learned."""
+    rivals = tests[tests["family"] == "constraints"]
+    if rivals["wins"].all():
+        return "the same sign primes most, as learning predicts, for {}"
+    loses = (rivals["estimate"] < 0) & (rivals["p_adjusted"] < 0.05)
+    if loses.any() or (tests["p_equivalence"] < 0.05).any():
+        return f"the same sign is shown to have no advantage of {BOUND}% for {{}}"
+    return "the run cannot decide on {}"
 
 
 @study.text
@@ -168,5 +189,8 @@ def methods() -> str:
         "Following Bhattacharya and van Schijndel (2020), the structures were questions that obey "
         "or violate constraints on filler-gap dependencies. A constraint counted as learned if "
         "test sentences gained more from other constructions with the same sign for it than from "
-        "those with the opposite sign and from unrelated ones."
+        "those with the opposite sign and from unrelated ones. It counted as not learned only if "
+        "the same sign primed significantly less than one of those, or was shown to prime within "
+        f"{BOUND}% of it, a bound fixed in advance as the advantage that the paper found for "
+        "D-linking."
     )

@@ -1,6 +1,10 @@
 """Sentences of several genres, some to adapt to and some held out."""
 
+import json
 import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +16,38 @@ PHASES = ["prime", "test"]
 
 _SPLITS = {"train": "prime", "dev": "test", "test": "test"}
 _HELD_OUT_SHARE = 1 / 3
+_MOST_WORDS = 100  # a longer line is a list or a table
 _MARKED_OR_TOKENISED = re.compile(r"\{|\w (?:[.,;:!?](?: |$)|n't\b|'s\b)")
 
 
-def treebank_genres() -> pd.DataFrame:
+def corpus_genres(settings: Any) -> pd.DataFrame:
+    """Brown and MASC have no splits, so the last third of each genre's documents is held out."""
+    if settings.corpus in (None, TREEBANK):
+        return _treebank_genres()
+    rows = wuglab.corpus(settings.corpus)
+    sentences = rows["sentence"].str
+    rows = rows[~sentences.contains(_MARKED_OR_TOKENISED) & (sentences.count(" ") < _MOST_WORDS)]
+    number = rows.groupby("genre")["document"].transform(lambda own: pd.factorize(own)[0] + 1)
+    late = number > (1 - _HELD_OUT_SHARE) * number.groupby(rows["genre"]).transform("max")
+    rows = rows.assign(phase=np.where(late, "test", "prime"))
+    return rows[["genre", "phase", "sentence"]].reset_index(drop=True)
+
+
+def trained_on(model: str, corpus: str, genres: Collection[str]) -> list[str]:
+    """The genres that were in the text of a model that still lies in its training's folder."""
+    folder = Path(model).expanduser().resolve().parent.parent
+    if not (folder / "run.json").is_file():
+        return []
+    name, seen = corpus.partition(":")[0], set()
+    for source in json.loads((folder / "run.json").read_bytes()).get("inputs", ()):
+        theirs, _, part = source.partition(":")
+        parts = [] if name == TREEBANK else part.replace(",", " ").split()
+        taken = [each for each in parts if not each.startswith("-")] or genres
+        seen |= {genre for genre in taken if theirs == name and f"-{genre}" not in parts}
+    return [genre for genre in genres if genre in seen]
+
+
+def _treebank_genres() -> pd.DataFrame:
     """The training split to adapt to, and the other two held out: they share no document."""
     rows = [
         (sentence.sent_id.partition("-")[0], phase, sentence.text)

@@ -13,7 +13,7 @@ import pandas as pd
 
 import wuglab
 
-from .materials import PHASES, TREEBANK, sample, texts, treebank_genres
+from .materials import PHASES, TREEBANK, corpus_genres, sample, texts, trained_on
 
 study = wuglab.Study(
     "forgetting",
@@ -21,8 +21,8 @@ study = wuglab.Study(
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(
-        treebank_genres,
-        published=treebank_genres,
+        corpus_genres,
+        published=corpus_genres,
         columns=["genre", "sentence"],
         optional={"phase": ""},
         levels={"phase": PHASES},
@@ -34,6 +34,11 @@ study = wuglab.Study(
         "Silveira, N., et al. (2014). A gold standard dependency corpus for English.",
     ],
 )
+CORPORA = {
+    TREEBANK: "Silveira et al., 2014",
+    "brown": "Francis & Kučera, 1979",
+    "masc": "Ide et al., 2010",
+}
 SENTENCES = {"quick": 30, "paper": 1000}
 QUICK_GENRES, FIRST_ADAPTATIONS = 6, 5
 STAGES = {"before": "before", "after_first": "after the first genre", "after_both": "after both"}
@@ -55,6 +60,9 @@ class Settings:
     """The learning rate. By default, that of the model's family."""
     repeats: int | None = wuglab.setting(least=1)
     """How many samples of each genre to adapt to. Default: enough for five first adaptations."""
+    corpus: str | None = None
+    """Whose genres: ud-english-ewt (the default), brown or masc, or some of them, as in
+    brown:news,lore,romance. The model must not have been trained on them."""
 
 
 study.step(texts)
@@ -86,7 +94,15 @@ def trials(
     seconds: pd.DataFrame,
     held_out: pd.DataFrame,
     settings: Settings,
+    stimuli: str,
 ) -> pd.DataFrame:
+    corpus, genres = settings.corpus or TREEBANK, [*primes["genre"], *seconds["genre"]]
+    if stimuli != "own" and (seen := trained_on(model.label, corpus, sorted(set(genres)))):
+        raise wuglab.WuglabError(
+            f"{model.label} was trained on {corpus.partition(':')[0]}'s {', '.join(seen)}, so has "
+            "little to learn from that text. Choose another --corpus, or train without it."
+        )
+
     def scores() -> pd.DataFrame:  # by word, as the first has no score without a start token
         words = wuglab.surprisal(held_out, model, correction=False).dropna(subset="surprisal")
         return words.groupby("row")[["n_tokens", "surprisal"]].sum()
@@ -178,9 +194,9 @@ def answer(overall: pd.DataFrame) -> str:
 
 
 @study.text
-def deviations(courses: list[dict[str, Any]], stimuli: str) -> Iterator[str]:
+def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) -> Iterator[str]:
     if stimuli != "own":
-        yield f"the genres of {TREEBANK}"
+        yield f"the genres of {settings.corpus or TREEBANK}"
     yield f"{_span(courses, 'primes')} sentences a genre"
 
 
@@ -204,10 +220,13 @@ def notes(
 
 
 @study.text
-def methods(courses: list[dict[str, Any]], trials: pd.DataFrame, stimuli: str) -> str:
+def methods(
+    courses: list[dict[str, Any]], trials: pd.DataFrame, settings: Settings, stimuli: str
+) -> str:
+    name = (settings.corpus or TREEBANK).partition(":")[0]
+    source = "" if stimuli == "own" else f", from {name} ({CORPORA[name]})"
     return (
-        f"The genres were {', '.join(trials['first'].unique())}"
-        f"{'' if stimuli == 'own' else f', from {TREEBANK} (Silveira et al., 2014)'}. For "
+        f"The genres were {', '.join(trials['first'].unique())}{source}. For "
         f"{trials.groupby(['first', 'second']).ngroups} ordered pairs of genres, the model adapted "
         f"to {_span(courses, 'primes')} randomly drawn sentences of the first and then to a sample "
         f"of the second. We scored {_span(courses, 'held_out')} held-out sentences of the first "

@@ -31,6 +31,7 @@ study = wuglab.Study(
     "Proceedings of EMNLP 2018.",
 )
 PAPER_ITEMS, PAPER_FILLERS = 40, 80
+FEWEST_ORDERS = 4  # fewer tell too little of how orders vary for a test to keep its error rate
 
 
 @study.settings
@@ -38,7 +39,7 @@ class Settings:
     lr: float | None = wuglab.setting(published=20, above=0)
     """The learning rate. By default, that of the model's family."""
     repeats: int = wuglab.setting(quick=1, paper=4, least=1)
-    """How many random orders, each giving four lists."""
+    """How many random orders, each giving four lists. A test of the slopes needs four orders."""
     spillover: int = wuglab.setting(2, published=2, least=0)
     """How many words after the disambiguating verb belong to the region."""
 
@@ -94,7 +95,7 @@ def penalties(trials: pd.DataFrame) -> pd.DataFrame:
 
 @study.table
 def estimates(trials: pd.DataFrame, penalties: pd.DataFrame) -> pd.DataFrame:
-    # A list is one adaptation, so gives one slope. The frozen penalty has an item as its unit.
+    # Each list's slopes, and each item's frozen penalty.
     grouped = trials.groupby(["model", "list", "condition"], sort=False)
     slopes = grouped.apply(lambda own: np.polyfit(own["item_order"], own["change"], 1)[0]).unstack()
     parts = {
@@ -104,6 +105,26 @@ def estimates(trials: pd.DataFrame, penalties: pd.DataFrame) -> pd.DataFrame:
         "frozen penalty": penalties.groupby(["model", "item"])["frozen_penalty"].mean(),
     }
     return pd.concat(parts, names=["analysis", "model", "observation"]).to_frame("estimate")
+
+
+@study.table
+def slopes(trials: pd.DataFrame) -> pd.DataFrame:
+    # What was sampled is orders and items, so each item has its part in each order's slope. An
+    # order is read both ways, which cancels whatever an item gains wherever it stands.
+    order = trials["sequence"].str.split().str[0].rename("order")
+    x = trials["item_order"] - trials["item_order"].mean()
+    sums = pd.DataFrame({"xy": x * trials["change"], "xx": x * x})
+    sums = sums.groupby([trials["condition"], trials["model"], order, trials["item"]]).sum()
+    means = sums.groupby(["condition", "model", "order"]).transform("mean")
+    slope = means["xy"] / means["xx"]
+    parts = slope + (sums["xy"] - slope * sums["xx"]) / means["xx"]
+    found = {"penalty slope": parts["ambiguous"] - parts["unambiguous"]}
+    found |= {f"{name} slope": parts[name] for name in ("unambiguous", "ambiguous")}
+    rows = pd.concat(found, names=["analysis"]).rename("slope").reset_index()
+    if order.nunique() < FEWEST_ORDERS:  # a mean, and no test
+        means = rows.groupby(["model", "analysis"], as_index=False)["slope"].mean()
+        rows = means.reindex(columns=rows.columns).fillna({"order": "all", "item": "all"})
+    return trials[["model"]].drop_duplicates().merge(rows)
 
 
 @study.figure
@@ -137,22 +158,31 @@ SHRINKS = wuglab.Claim(
     "The ambiguity penalty shrinks with item order", published="slope -0.0804", expect="negative"
 )
 STAYS = wuglab.Claim("Unambiguous items do not change", published="n.s.", expect="none")
-for name, unit, family, claim, figure in [
-    ("penalty slope", "bits an item", "claims", [SHRINKS], penalty),
-    ("unambiguous slope", "bits an item", "claims", [STAYS], change),
-    ("ambiguous slope", "bits an item", "others", [], None),
-    ("frozen penalty", "bits a word", "others", [], None),
+COSTS = wuglab.Claim("Before adapting, the garden path has a cost", expect="positive")
+for name, family, claim, figure in [
+    ("penalty slope", "claims", [SHRINKS], penalty),
+    ("unambiguous slope", "claims", [STAYS], change),
+    ("ambiguous slope", "others", [], None),
 ]:
     study.test(
-        "estimate ~ 1",
-        on=estimates,
+        "slope ~ 1 + (1|order) + (1|item)",
+        on=slopes,
         name=name,
         where={"analysis": name},
-        unit=unit,
+        unit="bits an item",
         family=family,
         claim=claim,
         figure=figure,
     )
+study.test(
+    "estimate ~ 1",
+    on=estimates,
+    name="frozen penalty",
+    where={"analysis": "frozen penalty"},
+    unit="bits a word",
+    family="others",
+    claim=COSTS,
+)
 
 
 @study.text
@@ -180,14 +210,18 @@ def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
             yield f"{ours} {name}, where the paper had {theirs}"
     if stimuli == "published":
         yield "Grusha Prasad's items with model-labelled verbs, not Fine and Jaeger's"
-    yield "tested over lists"
+    yield "tested over orders and items"
 
 
 @study.text
-def notes(items: pd.DataFrame, regions: pd.DataFrame) -> Iterator[str]:
+def notes(items: pd.DataFrame, regions: pd.DataFrame, settings: Settings) -> Iterator[str]:
     if len(regions) < len(items):
         yield f"This quick run took {len(regions)} of the {len(items)} sentences."
-    yield "The four lists of one random order share it, and the tests take them as independent."
+    if settings.repeats < FEWEST_ORDERS:
+        yield (
+            "The four lists of one random order are not independent, so the slopes have no test. "
+            f"For one, give --size paper or --repeats {FEWEST_ORDERS}."
+        )
 
 
 @study.text
@@ -199,7 +233,8 @@ def methods(regions: pd.DataFrame, trials: pd.DataFrame, settings: Settings) -> 
         "in random order among the fillers. Reversing each order and swapping the versions gave "
         f"{trials['list'].nunique()} lists, and the model adapted afresh to each. The measure was "
         f"the mean surprisal of the disambiguating verb and up to {settings.spillover} further "
-        "words, before the sentence's own step. In each list and condition, adapted minus frozen "
-        "surprisal was regressed on item order; the penalty's slope is the ambiguous slope minus "
-        "the unambiguous one. Slopes were tested over lists, and the frozen penalty over items."
+        "words, before the sentence's own step. For each random order and condition, adapted minus "
+        "frozen surprisal was regressed on item order; the penalty's slope is the ambiguous slope "
+        "minus the unambiguous one. Each slope was split into its items' parts, and tested with "
+        "random intercepts for order and item. The frozen penalty was tested over items."
     )

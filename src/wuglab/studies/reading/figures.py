@@ -3,7 +3,9 @@ import pandas as pd
 
 import wuglab
 
-_SLOPES = {
+from .likelihood import UNIT
+
+_KINDS = {
     "frozen alone": "frozen, alone",
     "frozen": "frozen, beside adapted",
     "adapted": "adapted, beside frozen",
@@ -15,30 +17,16 @@ _WEIGHTS = {
 }
 
 
+def likelihood(held_out: pd.DataFrame) -> alt.TopLevelMixin | None:
+    """What each surprisal adds to the log likelihood of a story's reading times, when the fit is
+    to the other stories. A dot is a story; bars are 95% intervals over stories."""
+    return _by_story(held_out, "likelihood", f"Gain ({UNIT})")
+
+
 def slopes(slopes: pd.DataFrame) -> alt.TopLevelMixin | None:
     """The effect of a word's surprisal on its reading time. A dot is one story's slope; bars are
     95% intervals over stories."""
-    labels = pd.DataFrame(
-        [
-            (f"{regression} slope, {kind}", f"{regression} regression", label)
-            for regression in ("published", "controlled")
-            for kind, label in _SLOPES.items()
-        ],
-        columns=["analysis", "regression", "surprisal"],
-    )
-    if slopes["estimate"].isna().all():
-        return None
-    return wuglab.charts.means(
-        labels.merge(slopes.dropna(), on="analysis"),
-        x="surprisal",
-        y="estimate",
-        x_title="Surprisal",
-        y_title="Slope (ms a standard deviation)",
-        color="regression",
-        tooltip=["story"],
-        zero=True,
-        width=440,
-    )
+    return _by_story(slopes, "slope", "Slope (ms a standard deviation)")
 
 
 def perplexity(words: pd.DataFrame) -> alt.TopLevelMixin:
@@ -58,4 +46,28 @@ def perplexity(words: pd.DataFrame) -> alt.TopLevelMixin:
         .properties(width=440, height=220)
         .facet(row=alt.Row("model:N", sort=None, title=None))
         .resolve_scale(y="independent")
+    )
+
+
+def _by_story(rows: pd.DataFrame, measure: str, title: str) -> alt.TopLevelMixin | None:
+    labels = pd.DataFrame(
+        [
+            (f"{regression} {measure}, {kind}", f"{regression} regression", label)
+            for regression in ("published", "controlled")
+            for kind, label in _KINDS.items()
+        ],
+        columns=["analysis", "regression", "surprisal"],
+    )
+    if rows["estimate"].isna().all():
+        return None
+    return wuglab.charts.means(
+        labels.merge(rows.dropna(), on="analysis"),
+        x="surprisal",
+        y="estimate",
+        x_title="Surprisal",
+        y_title=title,
+        color="regression",
+        tooltip=["story"],
+        zero=True,
+        width=440,
     )

@@ -63,7 +63,7 @@ def slopes(story_fits: pd.DataFrame) -> pd.DataFrame:
 
 def comparisons(times: pd.DataFrame) -> pd.DataFrame:
     """Likelihood-ratio tests as in the paper. They take every word as independent, so the
-    verdicts rest on the tests over stories instead."""
+    verdicts rest on the held-out stories instead."""
     found = []
     for (model, own), regression in product(times.groupby("model", sort=False), CONTROLS):
         rows = own[own[f"in_{regression}"]]

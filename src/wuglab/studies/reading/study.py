@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import wuglab
 
-from . import figures, materials, regression
+from . import figures, likelihood, materials, regression
 from .materials import DOCUMENTARIES, FAIRY_TALES, PLACE, natural_stories
 from .perplexity import ALL, KEPT_SHARE, RESET, gains, passes, perplexity, words
 
@@ -43,11 +44,19 @@ GAINS = {
     f"gain, {DOCUMENTARIES}": ("It does so on the documentaries", "99.33 to 73.20"),
     RESET: ("Resetting for each story keeps most of the gain", "little change"),
 }
-ALONE, ADAPTED, FROZEN = (f"published slope, {k}" for k in ("frozen alone", "adapted", "frozen"))
-SLOPES = {
+ALONE, ADAPTED, FROZEN = (f"published likelihood, {kind}" for kind in likelihood.ADDED)
+CONTROLLED = "controlled likelihood, adapted"
+FITS = {
     ALONE: ("Frozen surprisal alone predicts reading times", "6.64 ms"),
     ADAPTED: ("Adapted surprisal predicts reading times beyond frozen", "8.45 ms, t = 13.42"),
     FROZEN: ("Beside it, frozen surprisal predicts nothing", "-0.89 ms, n.s."),
+    CONTROLLED: ("Adapted surprisal adds with frequency, spillover and place controlled", None),
+}
+SLOPES = {  # the fit and the term of the slope that stands beside each
+    ALONE: ("published regression, frozen", "scale(surprisal)"),
+    ADAPTED: ("published regression, both", "scale(adapted_surprisal)"),
+    FROZEN: ("published regression, both", "scale(surprisal)"),
+    CONTROLLED: ("controlled regression, both", "scale(adapted_surprisal)"),
 }
 
 
@@ -61,10 +70,11 @@ class Settings:
     """The language of the stories, for wordfreq."""
 
 
-for step in (materials.readings, materials.texts, gains, regression.slopes):
+for step in (materials.readings, materials.texts, gains, regression.slopes, likelihood.held_out):
     study.step(step)
 for table in (perplexity, regression.comparisons, words, regression.times):
     study.table(table)
+study.figure(figures.likelihood)
 study.figure(figures.slopes)
 study.figure(figures.perplexity)
 
@@ -83,10 +93,11 @@ def scores(model: wuglab.Model, items: pd.DataFrame, settings: Settings) -> pd.D
 
 
 @study.table
-def estimates(gains: pd.DataFrame, slopes: pd.DataFrame) -> pd.DataFrame:
+def estimates(gains: pd.DataFrame, slopes: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
     # A story is one adaptation, so gives one estimate of each kind.
-    rows = pd.concat([gains.assign(unit="bits a word"), slopes.assign(unit="ms")])
-    rows["family"] = np.where(rows["analysis"].isin([*GAINS, *SLOPES]), "claims", "others")
+    parts = {"bits a word": gains, "ms": slopes, likelihood.UNIT: held_out}
+    rows = pd.concat(part.assign(unit=unit) for unit, part in parts.items())
+    rows["family"] = np.where(rows["analysis"].isin([*GAINS, *FITS]), "claims", "others")
     rows = rows.rename(columns={"story": "observation"}).dropna(subset="estimate")
     return rows[["model", "analysis", "observation", "estimate", "unit", "family"]]
 
@@ -107,33 +118,31 @@ def gain_claims(model: str, perplexity: pd.DataFrame) -> Iterator[wuglab.Claim]:
         yield replace(claim, observed=observed.get(analysis, "no story has this genre"))
 
 
-def slope_claims(model: str, estimates: pd.DataFrame) -> Iterator[wuglab.Claim]:
-    found = set(estimates.loc[estimates["model"] == model, "analysis"])
-    for analysis, (text, published) in SLOPES.items():
+def fit_claims(model: str, tests: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    own = tests[tests["model"] == model].dropna(subset="t")
+    slopes = {(r.analysis, r.term): f"{r.estimate:.2f} ms, t = {r.t:.2f}" for r in own.itertuples()}
+    for analysis, (text, published) in FITS.items():
+        observed = [f"slope {slopes[key]}" for key in [SLOPES[analysis]] if key in slopes]
+        if analysis not in set(own["analysis"]):
+            observed.append("a test needs two stories with enough reading times")
         yield wuglab.Claim(
             text,
             expect="none" if analysis == FROZEN else "positive",
             published=published,
             analysis=analysis,
-            observed="" if analysis in found else "no story has enough reading times",
+            observed="; ".join(observed),
         )
 
 
-for unit, claims, figure in [
-    ("bits a word", gain_claims, figures.perplexity),
-    ("ms", slope_claims, figures.slopes),
-]:
-    study.test(
-        "estimate ~ 1",
-        on=estimates,
-        name="{analysis}",
-        where={"unit": unit},
-        unit=unit,
-        keep="family",
-        family="{family}",
-        claim=claims,
-        figure=figure,
-    )
+def over_stories(unit: str, **how: Any) -> None:
+    how |= {"name": "{analysis}", "keep": "family", "family": "{family}"}
+    study.test("estimate ~ 1", on=estimates, where={"unit": unit}, unit=unit, **how)
+
+
+over_stories("bits a word", claim=gain_claims, figure=figures.perplexity)
+# A useless predictor lowers the held-out likelihood of nearly every story, which reverses nothing.
+over_stories(likelihood.UNIT, claim=fit_claims, figure=figures.likelihood, side="positive")
+over_stories("ms")
 for kind, variant in product(regression.CONTROLS, regression.VARIANTS):
     name = f"{kind} regression, {variant}"
     terms = [f"scale({column})" for column in regression.surprisals(kind, variant)]
@@ -150,20 +159,20 @@ def answer(perplexity: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
     falls = (f"from {r.frozen:.1f} to {r.not_reset:.1f} on {r.model}" for r in whole.itertuples())
     yield f"Adapting takes perplexity {'; '.join(falls)}."
     beyond = [
-        f"{row.estimate:.2f} ms on {row.model}"
-        + ("" if row.p_adjusted < 0.05 else ", which cannot be told from zero")
+        f"on {row.model} it {'does' if row.p_adjusted < 0.05 else 'is not shown to'} "
+        f"({row.estimate:+.1f} {row.unit})"
         for row in tests[tests["analysis"] == ADAPTED].itertuples()
     ]
     if beyond:
         yield (
-            "With frozen surprisal held constant, a standard deviation of adapted surprisal "
-            f"changes reading time by {'; '.join(beyond)}."
+            "Adapted surprisal should add to frozen surprisal in predicting the reading times of "
+            f"a held-out story: {'; '.join(beyond)}."
         )
 
 
 @study.text
 def deviations(readings: pd.DataFrame, texts: pd.DataFrame) -> Iterator[str]:
-    yield "tested over stories"
+    yield "tested over stories, and reading times by held-out likelihood"
     if readings["reader"].eq("").all():
         yield "mean times, not each reader's"
     if len(texts) < (whole := readings.groupby(PLACE).ngroups):
@@ -211,7 +220,10 @@ def methods(texts: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[s
         f"({Path(settings.frequency).name}), the log of its place in the story, and the previous "
         "word's length, frequency and surprisals. Because the words of a story share one "
         "adaptation, we also fitted the fixed effects to each story of at least "
-        f"{regression.MIN_WORDS} timed words by least squares, and the verdicts rest on t tests of "
-        "the stories' slopes and gains. Resetting was taken to keep most of the gain if the "
+        f"{regression.MIN_WORDS} timed words by least squares. As the two surprisals are nearly "
+        "collinear, no verdict rests on a slope. Instead we held out each story in turn, fitted "
+        "the others by least squares with times and predictors centred within story and reader, "
+        "and took what each surprisal added to the held-out log likelihood. Those gains, and the "
+        "falls in surprisal, were tested over stories. Resetting kept most of the gain if the "
         f"stories' gains exceeded {KEPT_SHARE:.0%} of the mean gain without it."
     )
