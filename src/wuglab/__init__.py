@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         fit,
         mark,
         patch,
+        power,
         surprisal,
     )
     from wuglab.stats.equivalence import items_for_power
@@ -82,6 +83,7 @@ __all__ = [
     "open_run",
     "paired_tests",
     "patch",
+    "power",
     "prime",
     "report",
     "setting",
@@ -124,6 +126,7 @@ _HOMES = {
     "open_run": "runs.run",
     "paired_tests": "stats.paired",
     "patch": "runs.table_functions",
+    "power": "runs.table_functions",
     "prime": "experiments.prime.experiment",
     "report": "runs.reporting",
     "setting": "protocol.settings",

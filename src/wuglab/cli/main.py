@@ -33,6 +33,7 @@ _COMMANDS = {
         "mark": "Mark roles in sentences.",
         "check": "Find what would spoil an experiment.",
         "fit": "Fit a mixed model with an lme4 formula.",
+        "power": "How many items and readers an experiment needs.",
     },
     "Runs, each with a report": _RUNS,
     "Your own study": {"new": "Write a study to start from."},

@@ -42,9 +42,10 @@ def table_csv(frame: pd.DataFrame, separator: str = ",") -> bytes:
     return utf8(text)
 
 
-def require_format(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise WuglabError(f"Cannot write a table to {path}. End its name in .csv, .tsv or .xlsx.")
+def require_format(path: Path, others: tuple[str, ...] = ()) -> None:
+    if path.suffix.lower() not in (formats := (*_FORMATS, *others)):
+        endings = f"{', '.join(formats[:-1])} or {formats[-1]}"
+        raise WuglabError(f"Cannot write a table to {path}. End its name in {endings}.")
 
 
 def fits_workbook(frame: pd.DataFrame) -> bool:

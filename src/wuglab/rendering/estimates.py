@@ -76,7 +76,7 @@ def trend(
         base.transform_regression(x, y, groupby=[color] if color else []).mark_line(size=2.5),
     ]
     if baseline is not None:
-        layers.append(_dashed().encode(y=alt.datum(baseline)))
+        layers.append(dashed().encode(y=alt.datum(baseline)))
     panel = alt.layer(*layers, data=frame).properties(width=360, height=250)
     if "model" not in frame:
         return panel
@@ -97,12 +97,12 @@ def _interval_panel(
     layers = [
         base.mark_point(filled=True, size=60, opacity=1).encode(x=x),
         base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
-        _dashed().encode(x=alt.datum(baseline)),
+        dashed().encode(x=alt.datum(baseline)),
     ]
     height = len(lines) * (10 + 10 * len(models))
     return alt.layer(*layers, data=frame).properties(width=340, height=height)
 
 
-def _dashed() -> alt.Chart:
+def dashed() -> alt.Chart:
     once = alt.Chart().transform_aggregate(rows_="count()")
     return once.mark_rule(color=MUTED, strokeDash=[3, 3])

@@ -13,11 +13,13 @@ from wuglab.materials.writing import fits_workbook, require_format, write_table
 from wuglab.models.spec import ModelSpec
 from wuglab.runs.record import Record, describe_spec, plain, record_bytes, table_record
 
+_PAPER = (".tex", ".md", ".html")
 
-def check_output(out: Path) -> None:
+
+def check_output(out: Path, paper: bool = False) -> None:
     """Refuse now what would fail, or would destroy an input, once the work is done."""
     note_output(out)
-    require_format(out)
+    require_format(out, _PAPER if paper else ())
     note_output(_record_file(out))
 
 
@@ -33,7 +35,12 @@ def save_table(
     if out.suffix.lower() == ".xlsx" and not fits_workbook(frame):
         out = out.with_name(f"{out.name}.csv")
         warn(f"The table is too large for a workbook, so it is in {out}.")
-    write_table(frame, out)
+    if out.suffix.lower() in _PAPER:
+        from wuglab.rendering.paper import paper_table
+
+        write_file(out, paper_table(frame, out.suffix.lower()))
+    else:
+        write_table(frame, out)
     checksums = {str(table.source or table.name): table.checksum for table in inputs}
     record = table_record(command, settings, checksums, [_model_record(m, frame) for m in models])
     write_file(_record_file(out), record_bytes(record))

@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, Protocol, cast, overload
 import pandas as pd
 
 from wuglab.disk import guarding_inputs, note_output
+from wuglab.errors import WuglabError
 from wuglab.materials.datasets import data as _data
 from wuglab.materials.marking import mark as _mark
 from wuglab.materials.tables import Table, read_table
@@ -26,6 +27,7 @@ from wuglab.runs.record import note_model
 from wuglab.runs.table_files import check_output, save_table
 from wuglab.stats.fit import fit as _fit
 from wuglab.stats.formula import parse_formula
+from wuglab.stats.power import power as _power
 
 _P = ParamSpec("_P")
 _Arguments = Mapping[str, Any]  # of one call, by name, with the defaults filled in
@@ -33,6 +35,7 @@ _OTHER_TABLES = ("ablate_reference", "held_out")
 _UNRECORDED = {"table", "model", *ModelOptions.__annotations__}  # they have their own entries
 _FILES = {
     "out": "`out` also writes the table to a .csv, .tsv or .xlsx file, with its record beside it.",
+    "paper": "As .tex, .md or .html, it is a rounded table for a paper, with a note.",
     "plot": "`plot` draws it to a .svg, .pdf or .png file, or as Vega-Lite .json.",
 }
 
@@ -50,6 +53,7 @@ def _with_files(
     work: Callable[_P, pd.DataFrame],
     required: Callable[[_Arguments], Sequence[str]] = lambda a: [a.get("words") or "sentence"],
     chart: Callable[[pd.DataFrame, _Arguments], Any] | None = None,
+    paper: bool = False,
 ) -> _TableFunction[_P]:
     """`required` gives the columns that `work` needs of its table, and `chart` its figure."""
     signature = inspect.signature(work)
@@ -63,9 +67,10 @@ def _with_files(
         arguments = dict(call.arguments)
         arguments |= arguments.pop("options", {})
         if out is not None:
-            check_output(out := Path(out).expanduser())
+            check_output(out := Path(out).expanduser(), paper)
         if plot is not None:
             note_output(plot := check_figure_path(Path(plot).expanduser()))
+            _require_figure(arguments)
         options = cast(ModelOptions, arguments)
         models = model_specs(arguments["model"], options) if "model" in arguments else []
         for spec in models:
@@ -83,7 +88,7 @@ def _with_files(
             save_chart(chart(frame, arguments), plot)
         return frame
 
-    _describe(function, signature, ["out", "plot"] if chart else ["out"])
+    _describe(function, signature, ["out", *["paper"] * paper, *["plot"] * bool(chart)])
     return cast(_TableFunction[_P], function)
 
 
@@ -92,8 +97,9 @@ def _tables(
 ) -> dict[str, Table]:
     """Each table is read once, whatever the number of models, and before any of them loads."""
     tables = {}
-    if "table" in arguments:
-        tables["table"] = read_table(arguments["table"], arguments, required=required(arguments))
+    for name in ("table", "pilot"):
+        if name in arguments and (name == "table" or arguments[name] is not None):
+            tables[name] = read_table(arguments[name], arguments, required=required(arguments))
     for name in _OTHER_TABLES:
         if isinstance(source := arguments.get(name), str | os.PathLike | pd.DataFrame):
             tables[name] = read_table(cast(Any, source), {"encoding": arguments.get("encoding")})
@@ -107,6 +113,7 @@ def _describe(function: Any, signature: inspect.Signature, files: list[str]) -> 
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | Path | None
         )
         for name in files
+        if name != "paper"
     ]
     parameters = sorted([*signature.parameters.values(), *added], key=lambda p: p.kind)
     function.__signature__ = signature.replace(parameters=parameters)
@@ -120,8 +127,30 @@ def _surprisal_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
     return surprisal_chart(frame, arguments)
 
 
+def _fit_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
+    from wuglab.rendering.fit_charts import fit_chart
+
+    return fit_chart(frame, arguments["show"])
+
+
+def _power_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
+    from wuglab.rendering.fit_charts import power_chart
+
+    return power_chart(frame, arguments["target"])
+
+
+def _require_figure(arguments: _Arguments) -> None:
+    if arguments.get("compare") or arguments.get("show") in ("anova", "lr", "variances"):
+        raise WuglabError(
+            "That table has no figure. --plot goes with --show terms, means, pairs, slopes, random "
+            "or predictions."
+        )
+
+
 def _formula_columns(arguments: _Arguments) -> list[str]:
-    formulas = [arguments[name] for name in ("formula", "compare") if arguments[name] is not None]
+    formulas = [
+        arguments[name] for name in ("formula", "compare") if arguments.get(name) is not None
+    ]
     parsed = [parse_formula(text, arguments["weights"]) for text in formulas]
     return list(dict.fromkeys(name for formula in parsed for name in formula.columns))
 
@@ -133,5 +162,6 @@ adapt = _with_files(_adapt)
 patch = _with_files(_patch)
 check = _with_files(_check)
 mark = _with_files(_mark)
-fit = _with_files(_fit, _formula_columns)
+fit = _with_files(_fit, _formula_columns, _fit_chart, paper=True)
+power = _with_files(_power, _formula_columns, _power_chart, paper=True)
 data = _with_files(_data)

@@ -1,6 +1,6 @@
 """How a factor's levels become columns: R's contrasts, with R's names for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,9 +10,10 @@ from wuglab.stats.bases import poly
 
 IN_R = {
     "treatment": "contr.treatment",
+    "simple": "contr.simple",  # which refit.R defines
     "sum": "contr.sum",
     "helmert": "contr.helmert",
-    "successive": "MASS::contr.sdif",
+    "successive": "contr.sdif",
     "polynomial": "contr.poly",
 }
 OTHERS = ""  # the key for every factor that is not named
@@ -27,6 +28,11 @@ def parse_contrasts(given: Contrasts) -> dict[str, Scheme]:
     if not isinstance(given, Mapping):
         given = _from_texts([given] if isinstance(given, str) else given)
     return {OTHERS: "treatment"} | {str(name): _scheme(name, v) for name, v in given.items()}
+
+
+def only_for(columns: Collection[str], given: Contrasts) -> dict[str, Scheme]:
+    """Without the factors that a model has lost."""
+    return {name: s for name, s in parse_contrasts(given).items() if name in (OTHERS, *columns)}
 
 
 def _from_texts(texts: Sequence[str]) -> dict[str, Any]:
@@ -91,6 +97,8 @@ def contrast_matrix(scheme: Scheme, levels: list[str], column: str) -> tuple[np.
     match scheme:
         case "treatment":
             return np.eye(k)[:, 1:], levels[1:]
+        case "simple":
+            return np.eye(k)[:, 1:] - 1 / k, levels[1:]
         case "sum":
             return np.eye(k)[:, :-1] - np.eye(k)[:, -1:], numbered
         case "helmert":

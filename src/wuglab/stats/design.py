@@ -26,6 +26,10 @@ class Grouping:
     levels: list[str] = field(default_factory=list)
     names: list[list[str]] = field(default_factory=list)  # of each block's effects
 
+    @property
+    def effects(self) -> list[str]:
+        return [name for block in self.names for name in block]
+
 
 @dataclass(frozen=True)
 class Design:
@@ -34,6 +38,7 @@ class Design:
     names: list[str]
     groupings: list[Grouping]
     coding: Coding = field(repr=False)
+    kept: list[int]  # which of the formula's columns x has
     data: pd.DataFrame = field(repr=False)  # the rows that are fitted
     weights: np.ndarray | None = None  # [row], above 0
     offset: np.ndarray | None = None  # [row]
@@ -83,18 +88,17 @@ def design_of(rows: pd.DataFrame, coding: Coding, *, residual: bool = True) -> D
     formula, variables = coding.formula, coding.variables
     y, trials = _response(formula, variables, rows)
     fixed = coding.columns(formula.fixed, rows)
-    x, names = _full_rank(fixed.values, fixed.names)
+    kept = _full_rank(fixed.values, fixed.names)
+    x = fixed.values if len(kept) == len(fixed.names) else fixed.values[:, kept]
+    names = [fixed.names[j] for j in kept]
     if residual and len(y) <= len(names):
         raise WuglabError(
             f"{formula.text} has as many coefficients as rows ({len(y)}), which leaves nothing "
             "to estimate the error from. Add rows or drop terms."
         )
-    by_group: dict[Term, list[Effects]] = {}
-    for random in formula.random:
-        by_group.setdefault(random.group, []).append(random.effects)
-    groupings = [_grouping(rows, coding, *each, residual) for each in by_group.items()]
+    groupings = [_grouping(rows, coding, *each, residual) for each in formula.by_group.items()]
     weights = variables.numbers(formula.weights, rows) if formula.weights else None
-    return Design(y, x, names, groupings, coding, rows, weights, coding.offset(rows), trials)
+    return Design(y, x, names, groupings, coding, kept, rows, weights, coding.offset(rows), trials)
 
 
 def _response(
@@ -127,8 +131,8 @@ def _weighty(formula: Formula, variables: Variables, rows: pd.DataFrame) -> np.n
     return kept
 
 
-def _full_rank(x: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
-    """Drop each column that the ones before it determine, as lme4 does."""
+def independent_columns(x: np.ndarray) -> list[int]:
+    """Those that the ones before them do not determine, which lme4 keeps."""
     small = np.asarray(np.linalg.qr(x, mode="r"))  # the same angles between columns, in few rows
     basis = np.empty((len(small), 0))
     kept = []
@@ -138,23 +142,32 @@ def _full_rank(x: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
         if np.linalg.norm(rest) > _RANK_TOLERANCE * np.linalg.norm(column):
             basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
             kept.append(j)
-    if not kept:
+    return kept
+
+
+def _full_rank(x: np.ndarray, names: list[str]) -> list[int]:
+    if not (kept := independent_columns(x)):
         raise WuglabError(f"{listing(names)} is zero in every row, so there is nothing to fit.")
     if dropped := [name for j, name in enumerate(names) if j not in kept]:
         warn(f"Left out {listing(dropped)}: constant, or determined by the terms before.")
-        return x[:, kept], [names[j] for j in kept]
-    return x, names
+    return kept
 
 
-def _grouping(
-    rows: pd.DataFrame, coding: Coding, group: Term, parts: list[Effects], residual: bool
-) -> Grouping:
+def group_codes(rows: pd.DataFrame, group: Term) -> tuple[np.ndarray, list[str]]:
+    """Each row's level, and the levels' names."""
     codes, levels = np.zeros(len(rows), dtype=np.int64), [""]
     for node in group:
         factor = as_factor(rows[node.columns()[0]])
         own = [level_name(level) for level in factor.categories.tolist()]
         codes, pairs = pd.factorize(codes * len(own) + factor.codes)
         levels = [f"{levels[p // len(own)]}:{own[p % len(own)]}" for p in pairs.tolist()]
+    return codes, [level[1:] for level in levels]
+
+
+def _grouping(
+    rows: pd.DataFrame, coding: Coding, group: Term, parts: list[Effects], residual: bool
+) -> Grouping:
+    codes, levels = group_codes(rows, group)
     name, n_levels = ":".join(map(str, group)), len(levels)
     columns = [coding.columns(effects, rows) for effects in parts]
     blocks = [each.values for each in columns]
@@ -167,4 +180,4 @@ def _grouping(
             "rows, so these cannot be told from the residual. Drop a slope, or that term."
         )
     names = [each.names for each in columns]
-    return Grouping(codes, n_levels, blocks, name, [level[1:] for level in levels], names)
+    return Grouping(codes, n_levels, blocks, name, levels, names)

@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,15 @@ from wuglab.options import TableOptions, refuse_unknown
 from wuglab.progress import progress
 from wuglab.stats import mixed
 from wuglab.stats.cautions import cautions
-from wuglab.stats.contrasts import Contrasts
+from wuglab.stats.contrasts import Contrasts, parse_contrasts
 from wuglab.stats.design import complete_rows
 from wuglab.stats.families import FAMILIES, Family
 from wuglab.stats.formula import Formula, parse_formula
+from wuglab.stats.functions import function_name
+from wuglab.stats.linear_functions import Adjustment
+from wuglab.stats.margins import Margins, response_scale
 from wuglab.stats.variables import RowError
+from wuglab.stats.views import OF_MARGINS, View, note, view
 
 _MANY_NUMBERS = 10  # distinct ones: with more, a stray word is a slip and not a level
 _FLAGS = ({"TRUE"}, {"FALSE"}, {"TRUE", "FALSE"})
@@ -45,6 +49,11 @@ def fit(
     reference: Mapping[str, Any] | Sequence[str] | None = None,
     split_by: str | Sequence[str] | None = None,
     compare: str | None = None,
+    show: View = "terms",
+    of: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    at: Mapping[str, Any] | Sequence[str] | None = None,
+    adjust: Adjustment = "tukey",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
     """Fit a mixed model, or a plain regression if the lme4 formula has no random effect.
@@ -55,23 +64,75 @@ def fit(
     a group that cannot be fitted is named in a warning and has no rows in the result.
     `compare` is a second, nested formula: the result is then a row a model, with the
     likelihood-ratio test between them, both fitted by ML on the same rows.
+
+    `show` chooses another table: a test of each term ("anova", or "lr" by likelihood ratio); the
+    marginal "means", "pairs" or "slopes" `of` some predictors `by` others, with any held `at`
+    given values; the "variances" or the "random" effects; or each row's "predictions".
     """
     refuse_unknown(options, TableOptions)
+    require_choice("show", show, get_args(View))
+    require_choice("adjust", adjust, get_args(Adjustment))
+    if (of or by or at) and show not in OF_MARGINS:
+        raise WuglabError("--of, --by and --at go with --show means, pairs or slopes.")
+    if compare is not None and show != "terms":
+        raise WuglabError("--compare gives a table of its own. Leave out --show, or --compare.")
+    texts = [text for text in (formula, compare) if text is not None]
+    analysis, frame, source = _read(table, texts, family, weights, contrasts, reference, options)
+    held = assignments(at, "--at", "COLUMN=VALUE")
+    names = [[_spelt(name, frame) for name in _names(each, source)] for each in (of, by)]
+    asked = Margins(names[0], names[1], {_spelt(name, frame): v for name, v in held}, adjust)
+    analysis = replace(analysis, reml=reml, show=show, asked=asked)
+    return _by_group(analysis, frame, source, split_by)
+
+
+def fitted_to(
+    table: TableSource,
+    formula: str,
+    family: Family,
+    weights: str | None,
+    contrasts: Contrasts,
+    reference: Mapping[str, Any] | Sequence[str] | None,
+    options: TableOptions,
+) -> mixed.Fit:
+    """The model behind the tables of `fit`."""
+    analysis, frame, source = _read(
+        table, [formula], family, weights, contrasts, reference, options
+    )
+    with _naming(source, ""):
+        return analysis.fit(frame, analysis.formulas[0])
+
+
+def _read(
+    table: TableSource,
+    texts: list[str],
+    family: Family,
+    weights: str | None,
+    contrasts: Contrasts,
+    reference: Mapping[str, Any] | Sequence[str] | None,
+    options: TableOptions,
+) -> tuple["_Analysis", pd.DataFrame, Table]:
     require_choice("family", family, tuple(FAMILIES))
-    formulas = [parse_formula(text, weights) for text in (formula, compare) if text is not None]
+    formulas, schemes = [parse_formula(text, weights) for text in texts], parse_contrasts(contrasts)
     columns = list(dict.fromkeys(name for parsed in formulas for name in parsed.columns))
     source = read_table(table, options, required=columns)
-    spelling = {column_key(name): name for name in columns}
-    levels = {
-        name if name in columns else spelling.get(column_key(name), name): level
-        for name, level in assignments(reference, "--reference", "COLUMN=LEVEL")
-    }
-    analysis = _Analysis(formulas, family, weights, reml, contrasts, levels)
     outcome = formulas[0].response.text if family == "binomial" else None
     frame = pd.DataFrame({name: _typed(source, name, formulas, outcome) for name in columns})
     if family == "gaussian":
         _warn_if_binary(frame, formulas[0])
-    return _by_group(analysis, frame, source, split_by)
+    given = assignments(reference, "--reference", "COLUMN=LEVEL")
+    levels = {_spelt(name, frame): level for name, level in given}
+    schemes = {name and _spelt(name, frame): scheme for name, scheme in schemes.items()}
+    return _Analysis(formulas, family, weights, schemes, levels), frame, source
+
+
+def _spelt(name: str, frame: pd.DataFrame) -> str:
+    """As in the formula."""
+    spellings = {column_key(column): column for column in frame}
+    return name if name in frame else spellings.get(column_key(name), name)
+
+
+def _names(given: str | Sequence[str] | None, table: Table) -> list[str]:
+    return [given] if isinstance(given, str) and table.has(given) else column_list(given or [])
 
 
 @dataclass(frozen=True)
@@ -79,33 +140,52 @@ class _Analysis:
     formulas: list[Formula]
     family: Family
     weights: str | None
-    reml: bool
     contrasts: Contrasts
     reference: dict[str, Any]
+    reml: bool = True
+    show: View = "terms"
+    asked: Margins = field(default_factory=Margins)
 
     def run(self, frame: pd.DataFrame) -> pd.DataFrame:
         if len(self.formulas) == 1:
-            return self._fit(frame, self.formulas[0], self.reml, self.reference).terms
+            found = self.fit(frame, self.formulas[0])
+            result = view(found, self.show, self.asked, frame)
+            result.attrs = {"note": note(found, self.show, self.asked), **_scales(found)}
+            return result
         frame = frame[complete_rows(frame, list(frame.columns))]
-        # A reference level changes no likelihood.
-        fits = [self._fit(frame, formula, False, {}) for formula in self.formulas]
-        return _comparison(*sorted(fits, key=lambda found: found.n_parameters))
+        # Neither contrasts nor a reference level change a likelihood.
+        plain = replace(self, reml=False, contrasts="treatment", reference={})
+        fits = [plain.fit(frame, formula) for formula in self.formulas]
+        result = _comparison(*sorted(fits, key=lambda found: found.n_parameters))
+        problems = [caution for found in fits for caution in cautions(found)]
+        result.attrs = {"note": " ".join(["Both models are fitted by ML.", *problems])}
+        return result
 
-    def _fit(
-        self, frame: pd.DataFrame, formula: Formula, reml: bool, reference: dict[str, Any]
-    ) -> mixed.Fit:
+    def fit(self, frame: pd.DataFrame, formula: Formula) -> mixed.Fit:
         found = mixed.fit_model(
             frame,
             formula.text,
             family=self.family,
             weights=self.weights,
-            reml=reml,
+            reml=self.reml,
             contrasts=self.contrasts,
-            reference=reference,
+            reference=self.reference,
         )
         for caution in cautions(found):
             warn(caution)
         return found
+
+
+def _scales(found: mixed.Fit) -> dict[str, Any]:
+    """For a figure's axes: what the estimates are in, and what they stand for."""
+    response, linear = found.design.coding.formula.response, found.family == "gaussian"
+    if linear:
+        plain = response.parts[0] if response_scale(found) else response
+        return {"response": str(response), "outcome": str(plain), "linear": True}
+    name = response.parts[0] if function_name(response) == "cbind" else response
+    if found.family == "poisson":
+        return {"response": f"log {name}", "outcome": str(name), "linear": False}
+    return {"response": f"log odds of {name}", "outcome": f"share of {name}", "linear": False}
 
 
 def _comparison(smaller: mixed.Fit, larger: mixed.Fit) -> pd.DataFrame:
@@ -177,21 +257,21 @@ def _warn_if_binary(frame: pd.DataFrame, formula: Formula) -> None:
 def _by_group(
     analysis: _Analysis, frame: pd.DataFrame, table: Table, split_by: str | Sequence[str] | None
 ) -> pd.DataFrame:
-    whole = isinstance(split_by, str) and table.has(split_by)
-    names = [table.column(n) for n in ([str(split_by)] if whole else column_list(split_by or []))]
+    names = [table.column(name) for name in _names(split_by, table)]
     keys = pd.DataFrame({name: table.labels(name) for name in names}, index=frame.index)
     if not names:
         with _naming(table, ""):
-            return analysis.run(frame)
+            result = analysis.run(frame)
+        return _labelled(analysis, table, [], [("", result, 0)])
     groups = list(keys[complete_rows(keys, list(keys))].groupby(list(keys), sort=False))
-    results, firsts, failures = [], [], []
+    results, failures = [], []
     with progress("Fitting", len(groups)) as advance:
         for key, rows in groups:
             place = ", ".join(f"{name} = {value}" for name, value in zip(keys, key, strict=True))
             try:
                 with _naming(table, f"Where {place}: "):
-                    results.append(analysis.run(frame.loc[rows.index]))
-                firsts += [rows.index[0]] * len(results[-1])
+                    result = analysis.run(frame.loc[rows.index])
+                results.append((f"Where {place}: ", result, rows.index[0]))
             except WuglabError as error:
                 failures.append(error)
             advance(1)
@@ -202,10 +282,26 @@ def _by_group(
             f"{len(failures)} of {len(groups)} groups could not be fitted, and are not in the "
             "result." + "".join(f"\n  {failure}" for failure in failures)
         )
-    result = pd.concat(results, ignore_index=True)
-    labels = table.frame.loc[firsts, list(keys)].reset_index(drop=True)
-    clashes = table.renamed_inputs([name for name in names if name in result])
-    return pd.concat([labels.rename(columns=clashes), result], axis=1)
+    return _labelled(analysis, table, names, results)
+
+
+def _labelled(
+    analysis: _Analysis, table: Table, names: list[str], parts: list[tuple[str, pd.DataFrame, int]]
+) -> pd.DataFrame:
+    """One table, from each group's place, result and first row."""
+    result = pd.concat([own for _, own, _ in parts])
+    if analysis.show == "predictions":
+        result = result.sort_index()
+        names = [f"input_{name}" if name in ("row", *result) else name for name in names]
+        result = table.extend(result.index, result)
+    else:
+        firsts = [first for _, own, first in parts for _ in range(len(own))]
+        labels = table.frame.loc[firsts, names].reset_index(drop=True)
+        labels = labels.rename(columns=table.renamed_inputs([n for n in names if n in result]))
+        names, result = list(labels), pd.concat([labels, result.reset_index(drop=True)], axis=1)
+    notes = " ".join(place + own.attrs["note"] for place, own, _ in parts)
+    result.attrs = parts[0][1].attrs | {"note": notes, "split": names}
+    return result
 
 
 @contextmanager

@@ -61,6 +61,13 @@ class Formula:
         return list(dict.fromkeys(v for random in self.random for v in random.group))
 
     @property
+    def by_group(self) -> dict[Term, list[Effects]]:
+        found: dict[Term, list[Effects]] = {}
+        for random in self.random:
+            found.setdefault(random.group, []).append(random.effects)
+        return found
+
+    @property
     def columns(self) -> list[str]:
         return _columns([*self.quantities, *self.predictors, *self.groups])
 

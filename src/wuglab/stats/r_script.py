@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 
-from wuglab.stats.contrasts import level_name
-from wuglab.stats.formula import parse_formula
+from wuglab.stats.contrasts import IN_R, OTHERS, Contrasts, Scheme, level_name, parse_contrasts
+from wuglab.stats.formula import is_factor_call, parse_formula
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Refit:
     formula: str
     where: Mapping[str, object] = field(default_factory=dict)  # a value, or a list of them
     reml: bool = True
-    contrasts: str = "treatment"
+    contrasts: Contrasts = "treatment"
     reference: Mapping[str, object] = field(default_factory=dict)
     fall_back: bool = False  # as fit_or_least_squares
     family: str = "gaussian"
@@ -46,11 +46,24 @@ def _call(refit: Refit) -> str:
         arguments.append(f"reference = {_list(refit.reference)}")
     if not refit.reml:
         arguments.append("reml = FALSE")
-    if refit.contrasts != "treatment":
-        arguments.append(f"contrasts = {_text('contr.' + refit.contrasts)}")
+    schemes = parse_contrasts(refit.contrasts)
+    if schemes[OTHERS] != "treatment":
+        arguments.append(f"contrasts = {_scheme(schemes[OTHERS])}")
+    if own := {
+        node.text if node.kind == "name" else str(node): schemes[node.columns()[0]]
+        for term in formula.fixed.terms
+        for node in term
+        if node.columns()[0] in schemes and (node.kind == "name" or is_factor_call(node))
+    }:
+        pairs = (f"{_text(name)} = {_scheme(scheme)}" for name, scheme in own.items())
+        arguments.append(f"codings = list({', '.join(pairs)})")
     if refit.fall_back:
         arguments.append("fall_back = TRUE")
     return f"  refit({', '.join(arguments)})"
+
+
+def _scheme(scheme: Scheme) -> str:
+    return _text(IN_R[scheme]) if isinstance(scheme, str) else _list(scheme)
 
 
 def _text(text: str) -> str:
@@ -62,6 +75,8 @@ def _list(values: Mapping[str, object]) -> str:
 
 
 def _value(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "c" + _list(value).removeprefix("list")
     if isinstance(value, list | tuple):
         return f"c({', '.join(map(_value, value))})"
     return _text(value) if isinstance(value, str) else level_name(value)

@@ -3,6 +3,9 @@
 # It needs install.packages("lmerTest").
 
 suppressPackageStartupMessages(library(lmerTest))
+library(splines)
+contr.sdif <- MASS::contr.sdif
+contr.simple <- function(n, contrasts = TRUE) contr.treatment(n, 1, contrasts) - contrasts / length(n)
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 folder <- if (length(script)) dirname(gsub("~+~", " ", script[1], fixed = TRUE)) else "."
@@ -25,7 +28,8 @@ read_rows <- function(file, where) {
 # Levels are in code-point order whatever the locale, unless a reference level is chosen.
 typed <- function(rows, formula, reference) {
   groups <- unlist(lapply(findbars(formula), function(bar) all.vars(bar[[3]])))
-  for (column in setdiff(all.vars(formula), setdiff(groups, all.vars(nobars(formula))))) {
+  columns <- intersect(all.vars(formula), names(rows))
+  for (column in setdiff(columns, setdiff(groups, all.vars(nobars(formula))))) {
     cells <- rows[[column]]
     flags <- all(toupper(na.omit(cells)) %in% c("TRUE", "FALSE"))
     values <- if (flags) as.logical(cells) else type.convert(cells, na.strings = "", as.is = TRUE)
@@ -33,26 +37,48 @@ typed <- function(rows, formula, reference) {
       values <- factor(cells, sort(unique(cells), method = "radix"))
     }
     if (column %in% names(reference)) {
-      values <- relevel(factor(values), as.character(reference[[column]]))
+      values <- factor(values)
+      first <- as.character(reference[[column]])
+      if (!all(first %in% levels(values))) first <- trimws(unlist(strsplit(first, ",")))
+      for (level in rev(first)) values <- relevel(values, level)
     }
     rows[[column]] <- values
   }
   rows
 }
 
-coefficients_of <- function(rows, formula, family, reml, fall_back) {
+# A coding is the name of a contrast, or columns of codes that R completes with orthogonal ones.
+contrasts_of <- function(rows, formula, codings) {
+  if (!length(codings)) return(NULL)
+  used <- model.frame(subbars(formula), rows)
+  Map(function(name, coding) {
+    if (is.character(coding)) return(coding)
+    values <- factor(used[[name]])
+    contrasts(values) <- sapply(coding, function(codes) {
+      if (is.null(names(codes))) return(codes)
+      ifelse(levels(values) %in% names(codes), codes[levels(values)], 0)
+    })
+    found <- contrasts(values)
+    colnames(found) <- c(names(coding), seq_len(ncol(found))[-seq_along(coding)])
+    found
+  }, names(codings), codings)
+}
+
+coefficients_of <- function(rows, formula, family, reml, fall_back, codings) {
+  coded <- contrasts_of(rows, formula, codings)
   linear <- family == "gaussian"
   singular <- FALSE
   converged <- TRUE
   if (length(findbars(formula))) {
-    fit <- if (linear) lmer(formula, rows, REML = reml, control = control, weights = .weight)
-           else glmer(formula, rows, family, control = laplace_control, weights = .weight)
+    fit <- if (linear) lmer(formula, rows, reml, control, weights = .weight, contrasts = coded)
+           else glmer(formula, rows, family, laplace_control, weights = .weight, contrasts = coded)
     singular <- isSingular(fit)
     converged <- fit@optinfo$conv$opt == 0 && all(fit@optinfo$conv$lme4$code >= 0)
   }
   if (!length(findbars(formula)) || (fall_back && (singular || !converged))) {
-    fit <- if (linear) lm(nobars(formula), rows, weights = .weight)
-           else glm(formula, family, rows, weights = .weight, epsilon = 1e-12, maxit = 100)
+    fit <- if (linear) lm(nobars(formula), rows, weights = .weight, contrasts = coded)
+           else glm(formula, family, rows, weights = .weight, contrasts = coded,
+                    epsilon = 1e-12, maxit = 100)
   }
   plain <- inherits(fit, "lm")
   found <- coef(summary(fit))
@@ -67,7 +93,7 @@ coefficients_of <- function(rows, formula, family, reml, fall_back) {
 
 refit <- function(analysis, file, formula, where = list(), reference = list(), reml = TRUE,
                   contrasts = "contr.treatment", fall_back = FALSE, family = "gaussian",
-                  weights = "1") {
+                  weights = "1", codings = list()) {
   before <- options(contrasts = c(contrasts, "contr.poly"))
   on.exit(options(before))
   formula <- as.formula(formula)
@@ -77,6 +103,6 @@ refit <- function(analysis, file, formula, where = list(), reference = list(), r
     own <- typed(rows[models == model, , drop = FALSE], formula, reference)
     weights <- str2lang(weights)
     own$.weight <- eval(weights, lapply(own[all.vars(weights)], as.numeric))
-    cbind(model, analysis, coefficients_of(own, formula, family, reml, fall_back))
+    cbind(model, analysis, coefficients_of(own, formula, family, reml, fall_back, codings))
   }))
 }

@@ -95,6 +95,19 @@ class Variables:
         )
         return values
 
+    def known(self, nodes: Iterable[Node], frame: pd.DataFrame) -> np.ndarray:
+        """The rows in which each is a finite number, or a level that was fitted."""
+        known = np.ones(len(frame), dtype=bool)
+        for node in nodes:
+            if node in self.levels:
+                present = frame[node.columns()[0]].notna().to_numpy()
+                known &= present
+                known[present] &= ~pd.isna(self.values(node, frame[present]))
+                continue
+            with np.errstate(all="ignore"):
+                known &= np.isfinite(self._compute(node, frame)).reshape(len(frame), -1).all(axis=1)
+        return known
+
     def _learn(self, node: Node, frame: pd.DataFrame) -> None:
         for part in node.parts:
             self._learn(part, frame)
@@ -160,7 +173,7 @@ def chosen_levels(given: object, levels: Iterable[object]) -> list[object]:
     """One level, a list of them, or their names with commas between."""
     if isinstance(given, str) and given not in map(level_name, levels):
         return [level.strip() for level in given.split(",")]
-    return list(given) if isinstance(given, list | tuple) else [given]
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _reordered(levels: pd.Index, column: str, given: object) -> pd.Index:

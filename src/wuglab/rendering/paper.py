@@ -1,0 +1,157 @@
+"""A table of statistics as a journal prints it: LaTeX, Markdown, or HTML that Word opens."""
+
+import html
+import re
+from collections.abc import Callable
+from math import floor, log10
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from wuglab.characters import printable
+from wuglab.materials.cells import cell_text
+from wuglab.stats.wording import describe_p
+
+_HEADINGS = {
+    "se": "SE",
+    "sd": "SD",
+    "df_error": "Error df",
+    "chi2": "χ²",
+    "aic": "AIC",
+    "loglik": "Log-likelihood",
+    "n_parameters": "Parameters",
+    "other": "With",
+    "low": "95% CI",
+    "response_low": "95% CI",
+}
+_SYMBOLS = ("t", "z", "p", "F", "n", "df")
+_SHARES = ("power", "singular", "failed")
+_LATEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"$\sim$", "|": "$|$", "−": "$-$"} | {
+    **{"<": "$<$", ">": "$>$", "×": r"$\times$", "χ": r"$\chi$", "²": "$^2$", "α": r"$\alpha$"},
+    **{"[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
+    **{character: "\\" + character for character in "&%$#_{}"},
+}
+
+_Column = tuple[str, list[str], bool]  # heading, cells, and whether they are numbers
+
+
+def with_intervals(terms: pd.DataFrame) -> pd.DataFrame:
+    """A table of coefficients, with `low` and `high` after `se`."""
+    margin = stdtrit(terms["df"].fillna(np.inf), 0.975) * terms["se"]
+    place = terms.columns.get_loc("se") + 1
+    ends = pd.DataFrame({"low": terms["estimate"] - margin, "high": terms["estimate"] + margin})
+    return pd.concat([terms.iloc[:, :place], ends, terms.iloc[:, place:]], axis=1)
+
+
+def paper_table(frame: pd.DataFrame, suffix: str) -> bytes:
+    """Rounded, with the frame's `note` under it."""
+    note = printable(frame.attrs.get("note", ""))
+    if "se" in frame and "low" not in frame:
+        frame = with_intervals(frame)
+    return FORMATS[suffix](_columns(frame), note).encode()
+
+
+def _columns(frame: pd.DataFrame) -> list[_Column]:
+    columns = []
+    for name, cells in frame.items():
+        flag = name in ("singular", "converged", "enough") and cells.dtype == bool  # in the note
+        if flag or name in ("high", "response_high") or (name == "df" and cells.isna().all()):
+            continue
+        heading = "z" if name == "t" and frame["df"].isna().all() else _HEADINGS.get(name, name)
+        if heading == name and name not in _SYMBOLS:
+            heading = (name[:1].upper() + name[1:]).replace("_", " ")
+        numeric = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
+        texts = _numbers(frame, name) if numeric else [printable(cell_text(c)) for c in cells]
+        if name == "term":
+            texts = [text.replace(":", " × ").replace(" ×  × ", "::") for text in texts]
+        columns.append((printable(heading), texts, numeric))
+    return columns
+
+
+def _numbers(frame: pd.DataFrame, name: str) -> list[str]:
+    values = frame[name].astype(float)
+    if name == "p":
+        return ["" if np.isnan(p) else describe_p(p)[2:].removeprefix("= ") for p in values]
+    if name in ("df", "df_error", "n", "n_parameters"):
+        return [_fixed(value, 1).removesuffix(".0") for value in values]
+    if name in ("t", "F", "chi2", "correlation", "loglik", "aic", *_SHARES):
+        return [_fixed(value, 2) for value in values]
+    if name in ("estimate", "se", "low") and "se" in frame:
+        digits = [_digits(size) for size in frame["se"].fillna(frame["estimate"].abs())]
+    elif name in ("response", "response_low") and "response_high" in frame:
+        digits = [_digits(size / 4) for size in frame["response_high"] - frame["response_low"]]
+    elif name in ("sd", "ratio", "low"):
+        digits = [_digits(size) for size in values]
+    else:
+        return [f"{value:z.6g}".replace("-", "−").replace("nan", "") for value in values]
+    texts = list(map(_fixed, values, digits))
+    if name.endswith("low"):
+        highs = map(_fixed, frame[name.replace("low", "high")], digits)
+        return [f"[{low}, {high}]" if low else "" for low, high in zip(texts, highs, strict=True)]
+    return texts
+
+
+def _digits(size: float) -> int:
+    """Two decimals, or enough for two digits of this size."""
+    return min(8, max(2, 1 - floor(log10(size)))) if 0 < size < np.inf else 2
+
+
+def _fixed(value: float, digits: int) -> str:
+    return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def _rows(columns: list[_Column], text: Callable[[str], str], italic: str) -> list[list[str]]:
+    heading = [italic.format(h) if h in _SYMBOLS else text(h) for h, _, _ in columns]
+    cells = zip(*(cells for _, cells, _ in columns), strict=True)
+    return [heading, *([text(" ".join(cell.split())) for cell in row] for row in cells)]
+
+
+def _latex(columns: list[_Column], note: str) -> str:
+    def text(plain: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in plain)
+
+    heading, *rows = (" & ".join(row) + r" \\" for row in _rows(columns, text, "${}$"))
+    sides = "".join("r" if numeric else "l" for *_, numeric in columns)
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}.",
+            rf"\begin{{tabular}}{{{sides}}}",
+            *(r"\toprule", heading, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"),
+            rf"\par\smallskip{{\footnotesize\emph{{Note.}} {text(note)}\par}}" + "\n",
+        ]
+    )
+
+
+def _markdown(columns: list[_Column], note: str) -> str:
+    def text(plain: str) -> str:
+        return re.sub(r"[\\`*_|~^$&@]|<(?! )|(?<=\])[(\[{]", r"\\\g<0>", plain)
+
+    heading, *rows = _rows(columns, text, "*{}*")
+    sides = ["--:" if numeric else ":--" for *_, numeric in columns]
+    table = "".join(f"| {' | '.join(row)} |\n" for row in (heading, sides, *rows))
+    return f"{table}\n*Note.* {text(note)}\n"
+
+
+def _html(columns: list[_Column], note: str) -> str:
+    """The styles are on the cells, where a word processor keeps them."""
+    rows, lines = _rows(columns, html.escape, "<i>{}</i>"), []
+    for i, row in enumerate(rows):
+        rules = ["top"] * (i == 0) + ["bottom"] * (i in (0, len(rows) - 1))
+        style = "padding:2pt 8pt;white-space:nowrap;font-weight:normal"
+        style += "".join(f";border-{side}:1px solid" for side in rules)
+        tag = "td" if i else "th"
+        cells = (
+            f'<{tag} style="{style};text-align:{"right" if numeric else "left"}">{cell}</{tag}>'
+            for cell, (*_, numeric) in zip(row, columns, strict=True)
+        )
+        lines.append(f"<tr>{''.join(cells)}</tr>\n")
+    return (
+        '<!doctype html>\n<meta charset="utf-8">\n<title>Table</title>\n'
+        "<body style=\"font-family:'Times New Roman',serif\">\n"
+        f'<table style="border-collapse:collapse">\n{"".join(lines)}</table>\n'
+        f'<p style="font-size:smaller;max-width:50em"><i>Note.</i> {html.escape(note)}</p>\n'
+    )
+
+
+FORMATS = {".tex": _latex, ".md": _markdown, ".html": _html}

@@ -1,0 +1,124 @@
+"""A model whose parameters are taken as true, and responses drawn from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wuglab.errors import WuglabError, listing
+from wuglab.stats.design import Design
+from wuglab.stats.families import FAMILIES, Family
+from wuglab.stats.mixed import Fit
+
+_INTERCEPT, _RESIDUAL = "(Intercept)", "residual"
+_LARGEST_COUNT = 1e15
+
+
+@dataclass(frozen=True)
+class Population:
+    """A parameter that is not known yet is missing."""
+
+    design: Design
+    family: Family
+    coefficients: np.ndarray
+    sds: dict[str, float]  # by GROUP for an intercept, GROUP:SLOPE, or residual
+    correlations: list[np.ndarray]  # for each grouping
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Population":
+        if not fit.converged or fit.separated:
+            raise WuglabError(
+                "The pilot's fit has no estimates to simulate from. Simplify the formula, or "
+                "leave out --pilot and state --effect and --sd."
+            )
+        weights = fit.design.weights
+        counted = fit.family == "binomial" and fit.design.trials is None
+        if weights is not None and fit.family != "gaussian" and (not counted or any(weights % 1)):
+            raise WuglabError(
+                "Weights can be simulated in a linear model, or as numbers of trials."
+            )
+        sds = [np.sqrt(np.diag(random.covariance)) for random in fit.random]
+        correlations = []
+        for random, own in zip(fit.random, sds, strict=True):
+            scaled = random.covariance / np.maximum(np.outer(own, own), 1e-300)
+            correlations.append(np.where(np.eye(len(own)), 1, scaled))
+        named = zip(_sd_names(fit.design, fit.family), np.hstack([*sds, fit.sigma]), strict=False)
+        return cls(fit.design, fit.family, fit.coefficients, dict(named), correlations)
+
+    @classmethod
+    def unknown(cls, design: Design, family: Family) -> "Population":
+        sds = dict.fromkeys(_sd_names(design, family), np.nan)
+        correlations = [np.eye(len(grouping.effects)) for grouping in design.groupings]
+        return cls(design, family, np.full(len(design.names), np.nan), sds, correlations)
+
+    def stated(
+        self, effects: Mapping[str, float], sds: Mapping[str, float], tested: np.ndarray
+    ) -> "Population":
+        """Unknown coefficients are 0, but something must be said of those that are `tested`."""
+        names = self.design.names
+        coefficients = _updated(dict(zip(names, self.coefficients, strict=True)), effects, "effect")
+        values = np.array(list(coefficients.values()))
+        if np.isnan(values[tested.any(axis=0)]).all():
+            wanted = [name for name, used in zip(names, tested.any(axis=0), strict=True) if used]
+            raise WuglabError(f"Give a --pilot, or --effect NAME=NUMBER for {listing(wanted)}.")
+        if self.family != "gaussian" and np.isnan(coefficients.get(_INTERCEPT, 0)):
+            raise WuglabError(
+                f"In a {self.family} model the power depends on the baseline. Give its log "
+                f"{'odds' if self.family == 'binomial' else 'count'}: --effect Intercept=NUMBER."
+            )
+        spreads = _updated(self.sds, sds, "sd")
+        if lacking := [name for name, sd in spreads.items() if not sd >= 0]:
+            raise WuglabError(f"Give --sd NAME=NUMBER, 0 or more, for {listing(lacking, 30)}.")
+        if spreads.get(_RESIDUAL) == 0:
+            raise WuglabError("The residual --sd must be above 0.")
+        return replace(self, coefficients=np.nan_to_num(values), sds=spreads)
+
+    def draw(self, design: Design, random: np.random.Generator) -> np.ndarray:
+        """A response for each row, from new readers and items."""
+        eta = design.x @ self.coefficients + (0 if design.offset is None else design.offset)
+        sds = iter(self.sds.values())
+        for grouping, correlation in zip(design.groupings, self.correlations, strict=True):
+            own = np.array([next(sds) for _ in correlation])
+            effects = own * random.multivariate_normal(
+                np.zeros(len(own)), correlation, grouping.n_levels, check_valid="ignore"
+            )
+            eta += (np.hstack(grouping.blocks) * effects[grouping.codes]).sum(axis=1)
+        weights = np.ones(len(eta)) if design.weights is None else design.weights
+        with np.errstate(over="ignore"):
+            mean = FAMILIES[self.family].mean(eta)
+        if self.family == "gaussian":
+            return random.normal(mean, self.sds[_RESIDUAL] / np.sqrt(weights))
+        if self.family == "poisson":
+            return random.poisson(np.minimum(mean, _LARGEST_COUNT)).astype(float)
+        if design.trials is not None:
+            return random.binomial(design.trials.astype(int), mean).astype(float)
+        return random.binomial(weights.astype(int), mean) / weights
+
+
+def _sd_names(design: Design, family: Family) -> list[str]:
+    names = [
+        grouping.name if effect == _INTERCEPT else f"{grouping.name}:{effect}"
+        for grouping in design.groupings
+        for effect in grouping.effects
+    ]
+    if len(set(names)) < len(names):
+        raise WuglabError("A group has the same random effect in two terms. Give each once.")
+    return names + [_RESIDUAL] * (family == "gaussian")
+
+
+def _updated(known: Mapping[str, float], given: Mapping[str, float], flag: str) -> dict[str, float]:
+    """A name may stop short, as `condition` for `conditionhard`, if only one fits it."""
+    found = dict(known)
+    for name, value in given.items():
+        fitting = [name] if name in known else [k for k in known if _shortens(name, k)]
+        if len(fitting) != 1:
+            raise WuglabError(
+                f"--{flag} cannot be for {name!r}. Choose from: {listing(known, 30)}."
+            )
+        found[fitting[0]] = value
+    return found
+
+
+def _shortens(name: str, whole: str) -> bool:
+    parts, wholes = name.casefold().split(":"), whole.casefold().removeprefix("(").split(":")
+    return len(parts) == len(wholes) and all(map(str.startswith, wholes, parts))

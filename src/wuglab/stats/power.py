@@ -1,0 +1,226 @@
+"""The public `power`: simulate an experiment at several sizes, and count the significant fits."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, require_at_least, require_choice, warn
+from wuglab.materials.columns import assignments
+from wuglab.materials.tables import TableSource
+from wuglab.options import TableOptions, refuse_unknown
+from wuglab.progress import progress
+from wuglab.stats.contrasts import Contrasts
+from wuglab.stats.design import build_design, design_of
+from wuglab.stats.families import FAMILIES, Family
+from wuglab.stats.fit import fitted_to
+from wuglab.stats.formula import Formula, parse_formula
+from wuglab.stats.intervals import wilson
+from wuglab.stats.mixed import fit_design
+from wuglab.stats.omnibus import hypotheses, joint_test
+from wuglab.stats.population import Population
+from wuglab.stats.power_designs import LatinSquare, Pilot, Sizes
+from wuglab.stats.variables import chosen_levels
+
+MAX_ROWS = 2_000_000
+_LADDER = [size for doubling in range(11) for size in (8 << doubling, 12 << doubling)]
+_LADDER_ROWS = 50_000  # past it, a search would take longer than anyone expects
+
+_Assigned = Mapping[str, Any] | Sequence[str] | None
+
+
+def power(
+    formula: str,
+    *,
+    pilot: TableSource | None = None,
+    term: str | None = None,
+    vary: _Assigned = None,
+    effect: _Assigned = None,
+    sd: _Assigned = None,
+    levels: _Assigned = None,
+    between: _Assigned = None,
+    family: Family = "gaussian",
+    weights: str | None = None,
+    contrasts: Contrasts = "treatment",
+    reference: _Assigned = None,
+    simulations: int = 200,
+    alpha: float = 0.05,
+    target: float = 0.8,
+    seed: int = 0,
+    **options: Unpack[TableOptions],
+) -> pd.DataFrame:
+    """The power to detect a `term`, for each number of items and readers, by simulation.
+
+    The truth is the fit to a `pilot` table, with `effect` and `sd` in place of its estimates where
+    they are given. With no pilot they are all stated, and `levels` and `between` give the design.
+    `vary` maps a group to its sizes; with none, it grows until the power is past `target`.
+    Gives the sizes, `n`, `power`, `low`, `high`, `enough`, `singular` and `failed`.
+    """
+    refuse_unknown(options, TableOptions)
+    require_choice("family", family, tuple(FAMILIES))
+    require_at_least("simulations", simulations, 1)
+    require_at_least("seed", seed, 0)
+    if not (0 < alpha < 1 and 0 < target < 1):
+        raise WuglabError("alpha and target lie between 0 and 1, as in 0.05 and 0.8.")
+    layout: Pilot | LatinSquare
+    if pilot is None:
+        layout = _latin_square(parsed := parse_formula(formula, weights), levels, between)
+        first = dict(assignments(reference, "--reference", "COLUMN=LEVEL"))
+        cells = int(np.prod([len(each) for each in layout.levels.values()]))
+        rows = layout.rows(dict.fromkeys(layout.groups, 24 + cells), np.random.default_rng(seed))
+        design = build_design(rows, parsed, contrasts, first, residual=family == "gaussian")
+        truth = Population.unknown(design, family)
+    elif levels or between:
+        raise WuglabError("The pilot gives the design. Leave out --levels and --between.")
+    else:
+        fit = fitted_to(pilot, formula, family, weights, contrasts, reference, options)
+        layout, truth = Pilot(fit.design), Population.of(fit)
+    term, hypothesis = _tested(truth, term)
+    truth = truth.stated(_numbers(effect, "--effect"), _numbers(sd, "--sd"), hypothesis)
+    experiment = _Experiment(layout, truth, hypothesis, simulations, alpha, seed)
+    sizes = _sizes(vary, layout)
+    found = pd.DataFrame(experiment.curves(sizes, target))
+    found.insert(found.columns.get_loc("singular"), "enough", found["power"] >= target)
+    _warn_of_failures(found, simulations)
+    answer = _answer(found, list(sizes), term, target)
+    found.attrs = {"answer": answer, "note": f"{answer} {experiment.method(formula)}"}
+    return found
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    layout: Pilot | LatinSquare
+    truth: Population
+    hypothesis: np.ndarray
+    simulations: int
+    alpha: float
+    seed: int
+
+    def curves(self, sizes: dict[str, list[int]], target: float) -> Iterator[dict[str, Any]]:
+        """The groups that have no sizes grow together, to halfway from the target to certainty."""
+        given = {name: values for name, values in sizes.items() if values}
+        for values in product(*given.values()):
+            for step in _LADDER if len(given) < len(sizes) else [0]:
+                row = self.at(dict.fromkeys(sizes, step) | dict(zip(given, values, strict=True)))
+                yield row
+                if row["power"] >= (1 + target) / 2 or row["n"] > _LADDER_ROWS / 2:
+                    break
+
+    def at(self, sizes: Sizes) -> dict[str, Any]:
+        # A size has the same result whichever others are asked for.
+        random = np.random.default_rng([self.seed, *sizes.values()])
+        outcomes = []
+        with progress(f"Simulating {_named(sizes)}", self.simulations) as advance:
+            for _ in range(self.simulations):
+                rows = self.layout.rows(sizes, random)
+                outcomes.append((len(rows), *self._tested(rows, random)))
+                advance(1)
+        n, p, singular = np.array(outcomes, dtype=float).T
+        hits = int((p < self.alpha).sum())
+        low, high = wilson(hits, len(p))
+        shares = {"power": hits / len(p), "low": low, "high": high, "singular": singular.mean()}
+        return {**sizes, "n": round(n.mean()), **shares, "failed": np.isnan(p).mean()}
+
+    def _tested(self, rows: pd.DataFrame, random: np.random.Generator) -> tuple[float, bool]:
+        """The p-value, if the experiment gives one, and whether its fit is singular."""
+        known, family = self.truth.design, self.truth.family
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                design = design_of(rows, known.coding, residual=family == "gaussian")
+            if design.names != known.names:  # a condition has no rows
+                return np.nan, False
+            design = replace(design, y=self.truth.draw(design, random))
+            fit = fit_design(design, known.coding.formula.text, family)
+        except WuglabError:
+            return np.nan, False
+        return joint_test(fit, self.hypothesis)["p"], fit.singular
+
+    def method(self, formula: str) -> str:
+        tested = np.flatnonzero(self.hypothesis.any(axis=0))
+        names, values = self.truth.design.names, self.truth.coefficients
+        effects = ", ".join(f"{names[i]} = {values[i]:.3g}" for i in tested)
+        return (
+            f"{self.simulations} simulations of {formula} at each size, with {effects}; "
+            f"two-sided α = {self.alpha:g}."
+        )
+
+
+def _latin_square(formula: Formula, levels: _Assigned, between: _Assigned) -> LatinSquare:
+    named = {
+        name: list(dict.fromkeys(map(str, chosen_levels(given, ()))))
+        for name, given in assignments(levels, "--levels", "FACTOR=A,B")
+    }
+    return LatinSquare(formula, named, dict(assignments(between, "--between", "PREDICTOR=GROUP")))
+
+
+def _tested(truth: Population, term: str | None) -> tuple[str, np.ndarray]:
+    """A term has the test of `anova`, and a coefficient that is not a term has its own."""
+    names = truth.design.names
+    terms = {name: rows for name, rows in hypotheses(truth.design).items() if len(rows)}
+    known = dict(zip(names, np.eye(len(names))[:, None], strict=True)) | terms
+    if term is None and len(terms) < 2:
+        term = next(iter(terms or known))
+    if term not in known:
+        raise WuglabError(f"Name the --term to test, one of: {listing(known, 30)}.")
+    return term, known[term]
+
+
+def _numbers(given: _Assigned, flag: str) -> dict[str, float]:
+    if not isinstance(given, Mapping):  # a name such as ns(x, df = 2)1 has its own =
+        texts = [given] if isinstance(given, str) else given or []
+        given = {name.strip(): value for name, _, value in (t.rpartition("=") for t in texts)}
+    found = {name: float(pd.to_numeric(value, errors="coerce")) for name, value in given.items()}
+    for name, value in found.items():
+        if not name or not np.isfinite(value):
+            raise WuglabError(f"{flag} takes NAME=NUMBER, not {name}={given[name]}.")
+    return found
+
+
+def _sizes(vary: _Assigned, layout: Pilot | LatinSquare) -> dict[str, list[int]]:
+    if not isinstance(vary, Mapping):
+        texts = [vary] if isinstance(vary, str) else vary or []
+        vary = {name.strip(): sizes for name, _, sizes in (t.partition("=") for t in texts)}
+    for name in vary:
+        require_choice("--vary", name, layout.groups)
+    found = {}
+    for name in layout.varied(list(vary)):
+        given = vary.get(name)
+        texts = [] if given is None else [str(s) for s in chosen_levels(given, ()) if s != ""]
+        if not all(text.isdecimal() and int(text) > 1 for text in texts):
+            raise WuglabError(f"--vary {name} takes whole numbers from 2, as in {name}=24,48.")
+        found[name] = sorted(set(map(int, texts)))
+    if np.prod([max(sizes, default=1) for sizes in found.values()], dtype=float) > MAX_ROWS:
+        raise WuglabError(f"The sizes in --vary multiply to over {MAX_ROWS:,}, the limit.")
+    return found
+
+
+def _named(sizes: Mapping[str, Any]) -> str:
+    return " and ".join(f"{name} = {size}" for name, size in sizes.items())
+
+
+def _answer(found: pd.DataFrame, groups: list[str], term: str, target: float) -> str:
+    """The sizes that are enough, less those that are larger in every way than another."""
+    enough = found[found["enough"]]
+    sizes = enough[groups].to_numpy()
+    least = enough[(sizes[:, None] >= sizes).all(axis=2).sum(axis=1) == 1]
+    chosen = least if len(least) else found.nlargest(1, "power")
+    listed = "; or ".join(
+        f"{_named({g: row[g] for g in groups})} "
+        f"({row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}])"
+        for row in chosen.to_dict("records")
+    )
+    if len(least):
+        return f"The smallest size tried that has {target:.0%} power for {term}: {listed}."
+    return f"No size tried has {target:.0%} power for {term}. The best is {listed}."
+
+
+def _warn_of_failures(found: pd.DataFrame, simulations: int) -> None:
+    if (worst := found["failed"].max()) > 0.1:
+        warn(
+            f"At some size, {worst:.0%} of the {simulations} simulations could not be fitted or "
+            "did not converge. They count as misses: see the column failed."
+        )

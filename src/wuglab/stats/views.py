@@ -1,0 +1,92 @@
+"""The tables that `fit` can show of one fitted model, and the note that goes under them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import pandas as pd
+
+from wuglab.errors import WuglabError
+from wuglab.stats import margins, omnibus, predictions
+from wuglab.stats.cautions import cautions
+from wuglab.stats.contrasts import IN_R, OTHERS, level_name
+from wuglab.stats.margins import Margins
+from wuglab.stats.mixed import Fit
+from wuglab.stats.wording import rounded
+
+View = Literal[
+    "terms", "anova", "lr", "means", "pairs", "slopes", "variances", "random", "predictions"
+]
+OF_MARGINS = {"means": margins.means, "pairs": margins.pairs, "slopes": margins.slopes}
+_OF_THE_FIT: dict[str, Callable[[Fit], pd.DataFrame]] = {
+    "anova": omnibus.anova,
+    "lr": omnibus.likelihood_ratios,
+    "variances": predictions.variances,
+    "random": predictions.random_effects,
+}
+_KINDS = {"gaussian": "Linear", "binomial": "Logistic", "poisson": "Poisson"}
+
+
+def view(fit: Fit, show: View, asked: Margins, frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` has the rows that were left out, too."""
+    if show == "terms":
+        return fit.terms
+    if show == "predictions":
+        found = predictions.predictions(fit, frame)
+    else:
+        found = OF_MARGINS[show](fit, asked) if show in OF_MARGINS else _OF_THE_FIT[show](fit)
+    if found.empty:
+        raise WuglabError(f"{fit.formula} has nothing to show as {show}. Add a term.")
+    converged = found.pop("converged") if "converged" in found else fit.converged
+    return found.assign(singular=fit.singular, converged=converged)
+
+
+def note(fit: Fit, show: View, asked: Margins) -> str:
+    """What a reader of the table needs to know of the model."""
+    groups = ", ".join(f"{g.name}: {g.n_levels:,} levels" for g in fit.design.groupings)
+    linear, weights = fit.family == "gaussian", fit.design.coding.formula.weights
+    method = "ML" if not fit.reml or show == "lr" else "REML"
+    if linear and not groups:
+        method = "least squares"
+    elif groups and not linear:
+        method = "the Laplace approximation"
+    parts = [
+        f"{_KINDS[fit.family]} {'mixed ' * bool(groups)}model, {fit.formula}, fitted by {method} "
+        f"to {fit.n:,} rows{f' ({groups})' if groups else ''}"
+        f"{f', weighted by {weights}' if weights else ''}."
+    ]
+    if show in ("anova", "lr"):
+        parts.append(f"Type III {'likelihood-ratio ' * (show == 'lr')}tests.")
+    if show in ("terms", "anova", *OF_MARGINS) and (groups or not linear):
+        parts.append("Satterthwaite's degrees of freedom." if linear else "Wald's approximation.")
+    if show in ("terms", *OF_MARGINS) and not linear:
+        parts.append(f"Estimates are log {'odds' if fit.family == 'binomial' else 'counts'}.")
+    if show == "pairs" and asked.adjust != "none":
+        parts.append(f"{asked.adjust.capitalize()}'s correction within each set of pairs.")
+    if show == "terms":
+        parts += [*_codings(fit), _spreads(fit)]
+    parts += [caution.partition(". ")[0].rstrip(".") + "." for caution in cautions(fit)]
+    return " ".join(filter(None, parts)).replace(f". {fit.formula} ", ". The model ")
+
+
+def _codings(fit: Fit) -> list[str]:
+    coding, found = fit.design.coding, []
+    for node, levels in coding.variables.levels.items():
+        schemes = coding.schemes or {}
+        scheme = schemes.get(node.columns()[0], schemes[OTHERS])
+        name = scheme.replace("helm", "Helm") if scheme in list(IN_R) else "custom"
+        order = f"baseline {level_name(levels[0])}"
+        if name not in ("treatment", "simple"):
+            order = f"levels {', '.join(map(level_name, levels))}"
+        found.append(f"{node}, {name} ({order})")
+    return [f"Contrasts: {'; '.join(found)}."] if found else []
+
+
+def _spreads(fit: Fit) -> str:
+    found = []
+    for group, rows in predictions.variances(fit).groupby("group", sort=False):
+        own = rows.dropna(subset="sd").fillna({"effect": ""})
+        sds = (f"{e.strip('()')} {rounded(sd)}".strip() for e, sd in own[["effect", "sd"]].values)
+        correlations = ", ".join(map(rounded, rows["correlation"].dropna(), [1] * len(rows)))
+        name = f"by {group}, " if own["effect"].any() else "residual "
+        found.append(name + ", ".join(sds) + (f" (r = {correlations})" if correlations else ""))
+    return f"Standard deviations: {'; '.join(found)}." if found else ""
