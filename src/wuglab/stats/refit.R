@@ -97,12 +97,12 @@ refit <- function(analysis, file, formula, where = list(), reference = list(), r
   before <- options(contrasts = c(contrasts, "contr.poly"))
   on.exit(options(before))
   formula <- as.formula(formula)
+  weighting <- str2lang(weights) # lmer overwrites `weights` in the formula's environment
   rows <- read_rows(file, where)
   models <- if ("model" %in% names(rows)) rows$model else rep("", nrow(rows))
   do.call(rbind, lapply(unique(models), function(model) {
     own <- typed(rows[models == model, , drop = FALSE], formula, reference)
-    weights <- str2lang(weights)
-    own$.weight <- eval(weights, lapply(own[all.vars(weights)], as.numeric))
+    own$.weight <- eval(weighting, lapply(own[all.vars(weighting)], as.numeric))
     cbind(model, analysis, coefficients_of(own, formula, family, reml, fall_back, codings))
   }))
 }
