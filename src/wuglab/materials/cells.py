@@ -2,13 +2,14 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 _MISSING = {"", ".", "na", "n/a", "nan", "#n/a", "<na>", "null"}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN_CHARACTERS = re.compile(r"[0-9.eE+-]*")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?", re.ASCII),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d+)?", re.ASCII),
@@ -50,6 +51,17 @@ def parse_number(text: str, decimal: str) -> float | None:
         return None
     text = text.replace(decimal, ".")
     return float(text) if _PLAIN.fullmatch(text) and np.isfinite(float(text)) else None
+
+
+def plain_numbers(texts: Collection[str]) -> np.ndarray | None:
+    """`parse_number` at speed, if every text is digits with a decimal point, empty or NA."""
+    if not _PLAIN_CHARACTERS.fullmatch("".join(texts).replace("NA", "")):
+        return None
+    try:
+        numbers = np.array([np.nan if text in ("", "NA") else float(text) for text in texts])
+    except ValueError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
 
 
 def decimal_mark(texts: Sequence[str], *, semicolons: bool) -> str | None:

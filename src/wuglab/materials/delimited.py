@@ -18,6 +18,7 @@ from wuglab.materials.grid import (
     Record,
     filled,
     header_index,
+    is_blank,
     names_found,
     too_long,
 )
@@ -44,6 +45,8 @@ class _Layout:
 
 
 def decode(content: bytes, name: str, encoding: str | None) -> str:
+    if encoding is None and content.isascii() and b"\0" not in content:
+        encoding = "utf-8"
     if encoding is None:  # from the whole file, since the first accent may come late
         guess = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
         encoding = guess["encoding"] or "utf-8"
@@ -75,7 +78,7 @@ def read_delimited(text: str, name: str, wanted: Set[str], *, prose: bool) -> Gr
         numbered = enumerate(lines, 1)
         return Grid(["sentence"], [(n, [line.strip()]) for n, line in numbered if line.strip()])
     records = _quoted_records(lines, layout, name) or _line_records(lines, layout, name)
-    records = [record for record in records if filled(record[1])]
+    records = [record for record in records if not is_blank(record[1])]
     header = [""] * _has_row_names(lines, layout, records) + layout.header
     return Grid(header, records, semicolons=layout.delimiter == ";")
 
@@ -110,9 +113,11 @@ def _is_table(lines: list[str], layout: _Layout) -> bool:
 def _has_row_names(lines: list[str], layout: _Layout, records: list[Record]) -> bool:
     """R's write.table numbers the rows, and gives those numbers no cell in the header."""
     like_r = lines[layout.line].startswith('"') or layout.delimiter == "\t"
+    if not (like_r and records and len(records[0][1]) == len(layout.header) + 1):
+        return False
     longer = (c for _, c in records if len(c) == len(layout.header) + 1 and c[0].isdecimal())
     numbered = {cells[0] for cells in longer if cells[-1].strip()}
-    return like_r and len(numbered) == len(records) > 0
+    return len(numbered) == len(records)
 
 
 def _layout(lines: list[str], wanted: Set[str]) -> _Layout:

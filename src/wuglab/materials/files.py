@@ -85,16 +85,19 @@ def _within_limits(stream: BinaryIO, name: str, size: int = 0) -> bytes:
 def _squared(grid: Grid, name: str) -> Grid:
     header = [cell.strip().replace("\n", " ") for cell in grid.header]
     width, records = len(header), []
-    for line, cells in grid.records:
+    for record in grid.records:
+        line, cells = record
         if len(cells) > width and filled(cells[width:]):
             raise WuglabError(
                 f"{name}, line {line}, has {len(cells)} cells, but the header has {width}. If a "
                 "cell holds the separator, such as a comma, put that cell in quotation marks."
             )
-        if max(map(len, cells)) > MAX_CHARACTERS:
+        if len("".join(cells)) > MAX_CHARACTERS and max(map(len, cells)) > MAX_CHARACTERS:
             raise too_long(name, line)
         if width > 1 and cells == grid.header:
             warn(f"{name}, line {line}, repeats the header and was left out.")
+        elif len(cells) == width:
+            records.append(record)
         else:
             records.append((line, cells[:width] + [""] * (width - len(cells))))
     return Grid(header, records, grid.semicolons, grid.sheet)

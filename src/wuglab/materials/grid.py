@@ -34,6 +34,10 @@ def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
+def is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip()
+
+
 def names_found(cells: Sequence[str], wanted: Set[str]) -> int:
     """How many of the wanted column keys a row holds."""
     return len(wanted & {column_key(cell) for cell in cells if len(cell) < 200})

@@ -43,6 +43,8 @@ def warn_of_lookalikes(column: str, table: str, cells: Iterable[str]) -> None:
 
 
 def _likeness(label: str) -> str | Decimal:
+    if label.isascii() and label.isdecimal():
+        return Decimal(label)
     folded = unicodedata.normalize("NFKC", label).casefold()
     bare = "".join(c for c in "".join(folded.split()) if unicodedata.category(c) != "Cf")
     number = bare.replace(",", ".")

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.materials.cells import cell_text, decimal_mark, is_missing, parse_number
+from wuglab.materials.cells import cell_text, decimal_mark, is_missing, parse_number, plain_numbers
 from wuglab.materials.columns import column_list, matching_columns
 from wuglab.materials.labels import missing_labels, warn_of_lookalikes
 
@@ -80,22 +80,29 @@ class Table:
 
     def texts(self, column: str) -> list[str]:
         """The cells without their outer spaces; missing is empty."""
-        return [cell_text(cell).strip() for cell in self.frame[self.column(column)].tolist()]
+        return list(map(str.strip, self._as_typed(self.column(column))))
+
+    def _as_typed(self, name: str) -> list[str]:
+        cells = self.frame[name].tolist()
+        return cells if set(map(type, cells)) <= {str} else list(map(cell_text, cells))
 
     def labels(self, column: str) -> list[str]:
         """The cells of a column that groups rows; missing is empty. Warns of `Easy` and `easy`."""
         name = self.column(column)
-        cells = list(map(cell_text, self.frame[name].tolist()))
+        cells = self._as_typed(name)
         labels = {cell: cell.strip() for cell in dict.fromkeys(cells)}
         warn_of_lookalikes(name, self.name, labels)
         missing = missing_labels(name, set(labels.values()))
-        return ["" if labels[cell] in missing else labels[cell] for cell in cells]
+        labels = {cell: "" if label in missing else label for cell, label in labels.items()}
+        return [labels[cell] for cell in cells]
 
     def numbers(self, column: str) -> pd.Series:
         cells = self.frame[self.column(column)]
         if pd.api.types.is_numeric_dtype(cells):
             return cells.astype(float)
         texts = self.texts(column)
+        if not self.semicolons and (plain := plain_numbers(texts)) is not None:
+            return pd.Series(plain, name=cells.name)
         distinct = list(dict.fromkeys(texts))
         mark = decimal_mark(distinct, semicolons=self.semicolons)
         if mark is None:
@@ -117,6 +124,8 @@ class Table:
     def is_numeric(self, column: str) -> bool:
         """Whether every cell is a number or missing."""
         texts = set(self.texts(column))
+        if plain_numbers(texts) is not None:
+            return True
         return any(all(parse_number(text, mark) is not None for text in texts) for mark in ".,")
 
     def items(self, columns: str | Sequence[str]) -> list[str]:

@@ -156,7 +156,8 @@ def _tidied(table: Table, names: list[str]) -> Table:
             warn_of_lookalikes(name, table.name, cells)
         if clean:
             frame[name] = frame[name].replace(clean)
-        if table.lines is not None or table.source:  # a space would make another condition
+        padded = clean or not stripped.issuperset(cells)  # a space would make another condition
+        if padded and (table.lines is not None or table.source):
             frame[name] = frame[name].str.strip()
     return replace(table, frame=frame)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, WuglabWarning, listing, require_choice, warn
-from wuglab.materials.cells import is_missing, is_number
+from wuglab.materials.cells import is_missing, is_number, plain_numbers
 from wuglab.materials.columns import (
     LABEL_COLUMNS,
     assignments,
@@ -218,11 +218,14 @@ def _typed(table: Table, name: str, formulas: list[Formula], outcome: str | None
         warn_of_lookalikes(name, table.name, set(table.texts(name)))
     if pd.api.types.is_numeric_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
-    texts = pd.Series(table.texts(name), dtype="str")
-    distinct = set(texts.unique()) - {""}
+    predicts = any(name in formula.numeric_columns for formula in formulas)
+    typed = table.texts(name)
+    plain = plain_numbers(typed) if predicts and not table.semicolons else None
+    if plain is not None and not np.isnan(plain).all():
+        return pd.Series(plain)
+    texts, distinct = pd.Series(typed, dtype="str"), set(typed) - {""}
     if {text.upper() for text in distinct if not is_missing(text)} in _FLAGS:
         return texts.str.upper().map({"TRUE": True, "FALSE": False}).astype("boolean")
-    predicts = any(name in formula.numeric_columns for formula in formulas)
     words = {text for text in distinct if not is_number(text)}
     computed = any(name in formula.computed_columns for formula in formulas)
     if name == outcome and words and all(map(is_missing, distinct - words)):

@@ -5,6 +5,7 @@ factor's root, is triangular.
 """
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 from scipy import linalg, sparse
@@ -126,7 +127,7 @@ class Layout:
 
 def by_level(factors: Sequence[Factor], effects: np.ndarray) -> Blocks:
     """[effect, ...] as views, each [level, effect, column]."""
-    start, columns = 0, int(np.prod(effects.shape[1:]))
+    start, columns = 0, prod(effects.shape[1:])
     return [
         effects[start : (start := start + f.size)].reshape(f.n_levels, f.width, columns)
         for f in factors
