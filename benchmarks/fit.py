@@ -2,6 +2,7 @@
 
 python benchmarks/fit.py [DESIGN ...]    # needs Rscript with lmerTest
 
+The Maze times are read from $WUGLAB_DATA/natural-stories-maze/boyce_2023.tsv.
 Starting up and reading the file count on both sides. A command that takes under five seconds runs
 three times, and its shortest time counts.
 """
@@ -17,8 +18,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-
-import wuglab
 
 MAZE = "scale(wlen) + scale(unigramsurp)"
 DESIGNS = {  # name: table, family, formula
@@ -61,7 +60,8 @@ def simulated(n_readers, n_items, share):
 
 def table(name):
     if name == "maze":
-        rows = pd.read_csv(wuglab.data_file("natural-stories-maze", "boyce_2023.tsv"), sep="\t")
+        path = Path(os.environ["WUGLAB_DATA"], "natural-stories-maze", "boyce_2023.tsv")
+        rows = pd.read_csv(path, sep="\t")
         return rows.assign(slow=(rows["rt"] > 1000).astype(int))
     if name == "InstEval":
         return run(["Rscript", "-e", "write.csv(lme4::InstEval, row.names = FALSE)"])[2]

@@ -3,21 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from typing import TYPE_CHECKING
 
 from wuglab.characters import printable
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
 
 @cache
-def _bars() -> Progress:
+def _bars() -> "Progress":
+    from rich import progress as bars  # slow to import, and short commands draw no bar
+    from rich.console import Console
+
     console = Console(stderr=True)
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,

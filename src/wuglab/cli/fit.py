@@ -1,3 +1,5 @@
+import atexit
+import gc
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -93,6 +95,9 @@ def fit(
     adjust
         The correction for testing several pairs.
     """
+    # Importing and reading are most of a fit's time, and make many objects but no garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from wuglab.cli.output import show_table
 
     given = {"reml": reml, "split_by": split_by, "compare": compare}

@@ -1,6 +1,7 @@
 """Public data sets by name. wuglab holds only each file's address, checksum, credit and licence."""
 
 import csv
+import hashlib
 import logging
 import os
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
-import pooch
 
 from wuglab.disk import note_input, writing_into
 from wuglab.errors import WuglabError, require_choice
@@ -100,6 +100,8 @@ def data_file(name: str, file: str) -> Path:
 
 
 def _places(dataset: str, file: str) -> list[Path]:
+    import pooch  # slow to import, and most commands fetch nothing
+
     own = os.environ.get("WUGLAB_DATA")
     folders = [Path(own).expanduser()] if own else []
     return [folder / dataset / file for folder in (*folders, pooch.os_cache("wuglab"))]
@@ -112,7 +114,8 @@ def _checksum(path: Path) -> str:
 
 @cache
 def _checksum_of_version(path: Path, size: int, modified: int) -> str:
-    return pooch.file_hash(str(path))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _status(name: str) -> str:
@@ -124,6 +127,8 @@ def _status(name: str) -> str:
 
 
 def _download(dataset: str, file: str, path: Path) -> None:
+    import pooch
+
     described = DATASETS[dataset]
     known = described.files[file]
     logging.getLogger("wuglab").info(

@@ -160,6 +160,7 @@ def _quoted_records(lines: list[str], layout: _Layout, name: str) -> list[Record
     first = layout.first
     reader = csv.reader(lines[first:], strict=True, **_dialect(lines, layout))
     records, start = [], first
+    seen: dict[str, str] = {}  # one copy of each text, since a long table's cells repeat
     try:
         for cells in reader:
             end = first + reader.line_num
@@ -171,7 +172,7 @@ def _quoted_records(lines: list[str], layout: _Layout, name: str) -> list[Record
                     "quotation mark opens on the first and closes on the last. If they are "
                     "separate rows, save the table from a spreadsheet."
                 )
-            records.append((start + 1, cells))
+            records.append((start + 1, [*map(seen.setdefault, cells, cells)]))
             start = end
     except csv.Error:
         return None

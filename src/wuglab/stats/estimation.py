@@ -139,10 +139,14 @@ def _search(
 
 
 def _shape(objective: Objective, point: np.ndarray, here: Solution) -> Shape:
+    def probe(place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        solution = objective(place)  # which is too large to keep
+        return solution.gradient, solution.covariance
+
     hessian, slopes = np.empty((len(point), len(point))), []
     for i, step in enumerate(_STEP * np.eye(len(point))):
-        up, down = objective(point + step), objective(point - step)
-        hessian[i] = (up.gradient - down.gradient) / (2 * _STEP)
-        slopes.append((up.covariance - down.covariance) / (2 * _STEP))
+        up, down = probe(point + step), probe(point - step)
+        hessian[i] = (up[0] - down[0]) / (2 * _STEP)
+        slopes.append((up[1] - down[1]) / (2 * _STEP))
     curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     return Shape(axes, curvature, axes.T @ here.gradient, np.tensordot(axes.T, slopes, 1))

@@ -151,16 +151,18 @@ def transform(factors: Sequence[Factor], matrices: Blocks, effects: np.ndarray) 
 def outer(factors: Sequence[Factor], left: np.ndarray, right: np.ndarray) -> Blocks:
     """The derivatives of the trace of left' Λ right by the entries of the roots."""
     pairs = zip(by_level(factors, left), by_level(factors, right), strict=True)
-    return [np.einsum("lac,lbc->ab", a, b) for a, b in pairs]
+    return [np.vecdot(a[:, :, None], b[:, None]).sum(axis=0) for a, b in pairs]
 
 
 def _matrix(factors: Sequence[Factor], n: int) -> sparse.csr_array:
     """Every row has the same number of entries, zeros included."""
-    values, columns, size = [np.empty((n, 0))], [np.empty((n, 0), np.int32)], 0
+    values, columns, size = [np.empty((n, 0))], [np.empty((n, 0), int)], 0
     for factor in factors:
         values.append(factor.effects)
         columns.append(size + factor.codes[:, None] * factor.width + np.arange(factor.width))
         size += factor.size
     entries = np.hstack(values)
-    starts = np.arange(n + 1) * entries.shape[1]
-    return sparse.csr_array((entries.ravel(), np.hstack(columns).ravel(), starts), shape=(n, size))
+    index = np.int32 if entries.size < 2**31 else np.int64
+    starts = np.arange(n + 1, dtype=index) * entries.shape[1]
+    places = np.hstack(columns).ravel().astype(index)
+    return sparse.csr_array((entries.ravel(), places, starts), shape=(n, size))

@@ -31,11 +31,14 @@ class Products:
         own = layout.first_t @ (weights[:, None] * first.effects)
         self.own = [*by_level([first], own), *_diagonal(layout.factors[1:], self.rest)]
         self.dense = self.cross.nnz >= _DENSE_SHARE * first.size * len(self.rest)
+
+    def slabs(self) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """`cross`, for a few of the first factor's levels at a time."""
+        first = self.layout.factors[0]
         step = 1 + _SLAB // (first.width * max(1, len(self.rest)))
-        self.slabs = [
-            (slice(i, i + step), self.cross[i * first.width : (i + step) * first.width])
-            for i in range(0, first.n_levels, step)
-        ]
+        for i in range(0, first.n_levels, step):
+            rows = slice(i * first.width, (i + step) * first.width)
+            yield slice(i, i + step), self.cross[rows] if step < first.n_levels else self.cross
 
     def times(self, effects: np.ndarray) -> np.ndarray:
         first = self.layout.factors[0]
@@ -71,7 +74,7 @@ class System:
             part = sparse.bsr_array((whiten, levels[:-1], levels)).tocsr() @ self.products.cross
             return (part.T.tocsr() @ part).toarray()
         total = np.zeros_like(self.products.rest)
-        for levels, slab in self.products.slabs:
+        for levels, slab in self.products.slabs():
             part = _each(whiten[levels], self._stacked(slab.toarray())).reshape(slab.shape)
             total += part.T @ part
         return total
@@ -149,7 +152,7 @@ class System:
     def _spreads(self) -> Iterator[tuple[slice, np.ndarray]]:
         """cross @ covariance, which is too large to keep, slab by slab. Leaves `_carried`."""
         blocks = np.empty_like(self._inverse)
-        for levels, slab in self.products.slabs:
+        for levels, slab in self.products.slabs():
             dense = slab.toarray()
             spread = self._stacked((dense if self.products.dense else slab) @ self._covariance)
             blocks[levels] = np.vecdot(spread[:, :, None], self._stacked(dense)[:, None])
