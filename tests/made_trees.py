@@ -67,3 +67,25 @@ def random_treebank(path, sentences, seed=0):
         )
     path.write_text(text, encoding="utf-8")
     return path
+
+
+_VERBS = [("Vende", "vender", 3), ("Compro", "comprar", 1), ("Admira", "admirar", 3)]
+_NOUNS = ["casas", "libros", "coches", "flores", "sillas", "mesas", "camas", "vasos"]
+
+
+def spanish_treebank(folder):
+    """The path of 24 sentences with no subject."""
+    path = folder / "spanish.conllu"
+    path.write_text(
+        "".join(
+            f"# text = {form} {noun}.\n"
+            f"1\t{form}\t{lemma}\tVERB\t_\tMood=Ind|Number=Sing|Person={person}|Tense=Pres|"
+            "VerbForm=Fin\t0\troot\t_\t_\n"
+            f"2\t{noun}\t{noun}\tNOUN\t_\tNumber=Plur\t1\tobj\t_\tSpaceAfter=No\n"
+            "3\t.\t.\tPUNCT\t_\t_\t1\tpunct\t_\t_\n\n"
+            for form, lemma, person in _VERBS
+            for noun in _NOUNS
+        ),
+        encoding="utf-8",
+    )
+    return str(path)

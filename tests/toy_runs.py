@@ -12,7 +12,6 @@ import pandas as pd
 from wuglab.errors import WuglabError, warn
 from wuglab.models.spec import ModelSpec
 from wuglab.runs.plan import Figure, Outcome, Plan, Unit
-from wuglab.studies.claims import Claim, Evidence, claims_table
 
 HOSTILE = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'> {{7*7}} [bold]"
 
@@ -87,9 +86,13 @@ def wait_and_complain(gate, job, part):
 def summarise(tables, figures=False):
     trials = tables["trials"]
     means = trials.groupby("model", sort=False)["value"].mean().rename("effect").reset_index()
-    claim = Claim("Values are above two.", "t = 9", 1)
-    claims = claims_table(
-        Evidence(model, claim, f"{mean:.2f}", mean - 2, 0.001) for model, mean in means.to_numpy()
+    claims = pd.DataFrame(
+        [
+            (model, "Values are above two.", "t = 9", f"{mean:.2f}", verdict, "none")
+            for model, mean in means.to_numpy()
+            for verdict in ["replicated" if mean > 2 else "reversed"]
+        ],
+        columns=["model", "claim", "published", "observed", "verdict", "deviations"],
     )
     charts = {}
     if figures:

@@ -8,14 +8,19 @@ import pytest
 import wuglab
 from wuglab.cli.main import _COMMANDS
 from wuglab.errors import warn
-from wuglab.studies.catalog import STUDIES
+from wuglab.protocol.finding import bundled
 
 NAMES = [name for group in _COMMANDS.values() for name in group]
 
 
+@pytest.mark.parametrize("name", bundled())
+def test_a_studys_help_gives_its_own_flags(command, name):
+    reply = command(f"study {name} --help")
+    assert reply.status == 0 and "This study" in reply.out and "--export-stimuli" in reply.out
+
+
 def test_help_imports_nothing_heavy():
     lines = [["--help"], ["study"], *([name, "--help"] for name in NAMES)]
-    lines += [["study", name, "--help"] for name in STUDIES]
     script = (
         "import sys; from wuglab.cli.main import main\n"
         f"assert not any(main(line) for line in {lines})\n"

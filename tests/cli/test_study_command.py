@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from wuglab.materials.tables import read_table
-from wuglab.studies.catalog import STUDIES
+from wuglab.protocol.finding import bundled
 
 
 @pytest.fixture
@@ -13,17 +13,17 @@ def calls(monkeypatch):
     calls = []
 
     def study(name, model, **options):
-        calls.append((name, model, options))
+        calls.append((name.name, model, options))
         failed = {label: "reason" for label in model or [] if label == "broken"}
-        return SimpleNamespace(findings=["[bold] is text."], record={"failed": failed})
+        return SimpleNamespace(_summary=lambda: "[bold] is text.", record={"failed": failed})
 
-    monkeypatch.setattr("wuglab.studies.study.study", study)
+    monkeypatch.setattr("wuglab.study", study)
     return calls
 
 
 def test_the_studies_are_listed(command):
-    listed = [line.split()[0] for line in command("study").out.splitlines()[: len(STUDIES)]]
-    assert listed == list(STUDIES)
+    listed = [line.split()[0] for line in command("study").out.splitlines()[: len(bundled())]]
+    assert listed == list(bundled()) and len(listed) >= 11
 
 
 def test_a_studys_own_flags_and_the_shared_ones_arrive(command, calls):

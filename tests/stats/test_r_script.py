@@ -1,11 +1,11 @@
 import io
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from r_programs import has_lmertest
 
 from wuglab.materials.writing import write_table
 from wuglab.stats.mixed import fit_or_least_squares
@@ -13,11 +13,6 @@ from wuglab.stats.r_script import Refit, refit_script
 
 PAIRED = pd.read_csv(Path(__file__).parent / "lmertest" / "paired.csv")
 ODD = 'say "NA"\\ ñ'
-
-
-def has_lmertest():
-    check = ["Rscript", "-e", 'quit(status = system.file(package = "lmerTest") == "")']
-    return shutil.which("Rscript") and subprocess.run(check).returncode == 0
 
 
 def test_the_script_runs_from_any_folder_and_agrees(tmp_path):

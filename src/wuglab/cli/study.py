@@ -15,7 +15,6 @@ from wuglab.cli import common
 from wuglab.errors import WuglabError
 from wuglab.protocol.finding import bundled, find_study, summary
 from wuglab.protocol.settings import rules, shown
-from wuglab.studies.catalog import STUDIES  # LEGACY
 
 _OWN = Group("This study", sort_key=0)
 _Models = Annotated[common.Models | None, Parameter(show_default=False)]
@@ -27,10 +26,6 @@ def study_app(arguments: Sequence[str]) -> App:
     app.default(_list_studies)
     if arguments and not arguments[0].startswith("-"):
         source = arguments[0]
-        if source in STUDIES and source not in bundled():  # LEGACY
-            own = STUDIES[source].module("settings").Settings  # LEGACY
-            app.command(_command(source, source, source, own), name=source)  # LEGACY
-            return app  # LEGACY
         study = find_study(source)
         command = _command(source, study, study.name, study._settings)
         app.command(command, name=source, help=study.question)

@@ -15,7 +15,7 @@ from wuglab.models.spec import ModelSource
 from wuglab.options import ExperimentOptions, StartToken
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.engine import Engine
-from wuglab.protocol.finding import bundled, find_study
+from wuglab.protocol.finding import find_study
 from wuglab.protocol.settings import Size
 from wuglab.runs.execution import execute
 from wuglab.runs.run import Run
@@ -38,12 +38,6 @@ def study(
     "published" or your own table. `options` are the table, model and run options, and the
     study's own, which `wuglab study NAME --help` lists.
     """
-    from wuglab.studies import catalog  # LEGACY
-    from wuglab.studies import study as old
-
-    if isinstance(name, str) and name in catalog.STUDIES and name not in bundled():  # LEGACY
-        options |= {"stimuli": stimuli, "size": size, "start_token": start_token}  # LEGACY
-        return old.study(name, model, seed=seed, **options)  # LEGACY
     require_choice("size", size, get_args(Size))
     declared, shared = find_study(name), _shared(options)
     engine = Engine(

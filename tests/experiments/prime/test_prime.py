@@ -1,12 +1,12 @@
 import io
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from priming_designs import design_of, stimuli
+from r_programs import has_lmertest
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
@@ -140,7 +140,7 @@ def test_the_command_runs_both_controls(folder):
     assert {"matrix.svg", "tree.svg", "shuffled.svg"} <= {f.name for f in folder.glob("figures/*")}
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with lmerTest")
+@pytest.mark.skipif(not has_lmertest(), reason="needs R with lmerTest")
 def test_r_refits_the_tests(folder):
     output = subprocess.run(
         ["Rscript", folder / "refit.R"], capture_output=True, text=True, check=True

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from made_trees import spanish_treebank
 
 import wuglab
 from wuglab.models.training.precision import is_mixed
@@ -12,26 +13,11 @@ from wuglab.studies.pro_drop.study import score, study
 
 STIMULI = wuglab.stimuli(study).query("pair in ['1', '2', '3']")
 STIMULI = STIMULI[STIMULI["verb"].isin(STIMULI["verb"].unique()[::6])].reset_index(drop=True)
-VERBS = [("Vende", "vender", 3), ("Compro", "comprar", 1), ("Admira", "admirar", 3)]
-NOUNS = ["casas", "libros", "coches", "flores", "sillas", "mesas", "camas", "vasos"]
 
 
 @pytest.fixture(scope="module")
 def treebank(tmp_path_factory):
-    path = tmp_path_factory.mktemp("treebank") / "spanish.conllu"
-    path.write_text(
-        "".join(
-            f"# text = {form} {noun}.\n"
-            f"1\t{form}\t{lemma}\tVERB\t_\tMood=Ind|Number=Sing|Person={person}|Tense=Pres|"
-            "VerbForm=Fin\t0\troot\t_\t_\n"
-            f"2\t{noun}\t{noun}\tNOUN\t_\tNumber=Plur\t1\tobj\t_\tSpaceAfter=No\n"
-            "3\t.\t.\tPUNCT\t_\t_\t1\tpunct\t_\t_\n\n"
-            for form, lemma, person in VERBS
-            for noun in NOUNS
-        ),
-        encoding="utf-8",
-    )
-    return str(path)
+    return spanish_treebank(tmp_path_factory.mktemp("treebank"))
 
 
 def test_tuning_on_added_pronouns_makes_them_likelier(masked, treebank, tmp_path):

@@ -1,0 +1,175 @@
+"""What every bundled study must do, on a tiny model and a few of its own sentences."""
+
+import ast
+import html
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from adaptation_designs import SMALL
+from made_trees import spanish_treebank
+from r_programs import has_lmertest
+
+import wuglab
+from wuglab.cli.main import main
+from wuglab.materials.writing import write_table
+from wuglab.protocol.finding import bundled
+from wuglab.runs.execution import _Work
+
+pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
+
+LIBRARIES = {"wuglab", "pandas", "numpy", "altair", *sys.stdlib_module_names}
+
+
+def first(frame, column, n):
+    return frame[frame[column].isin(frame[column].unique()[:n])]
+
+
+def few_structures(name):
+    frame = first(first(wuglab.stimuli(name), "list", 2), "structure", 3)
+    return frame.groupby(["list", "phase", "structure"]).head(2)
+
+
+def few_verbs(name):
+    frame = first(wuglab.stimuli(name), "pair", 3)
+    return frame[frame["verb"].isin(frame["verb"].unique()[::8])]
+
+
+def one_relation(name):
+    frame = wuglab.stimuli(name)
+    return first(frame[frame["relation"] == "dobj"], "item", 5)
+
+
+def few_primes(name):
+    frame = wuglab.stimuli(name)
+    primes, tests = frame[frame["phase"] == "prime"], frame[frame["relation"] == "dobj"]
+    primes = first(primes, "list", 3).groupby(["list", "condition"]).head(1)
+    return pd.concat([primes, tests.groupby("condition").head(2)])
+
+
+def few_targets(name):
+    return wuglab.stimuli(name).groupby(["overlap", "structure"]).head(3)
+
+
+HEAD = {"relation": "dobj", "head": "1-2"}
+DESIGNS = {  # the tiny model, the stimuli and the options
+    "context-priming": ("causal", few_targets, {}),
+    "datives": ("causal", SMALL.get, {"repeats": 2}),
+    "encapsulation": ("masked", one_relation, HEAD),
+    "filler-gaps": ("causal", few_structures, {}),
+    "forgetting": ("causal", SMALL.get, {}),
+    "garden-paths": ("causal", SMALL.get, {}),
+    "implicit-causality": ("masked", few_verbs, {}),
+    "primed-heads": ("masked", few_primes, HEAD),
+    "pro-drop": ("masked", few_verbs, {"epochs": 1, "treebank": spanish_treebank}),
+    "reading": ("causal", SMALL.get, {}),
+    "relative-clauses": ("causal", few_structures, {}),
+}
+
+
+@pytest.fixture(scope="module", params=bundled())
+def runs(request, tmp_path_factory):
+    """The study run straight through; and its copy on the exported stimuli, killed and resumed."""
+    name, folder = request.param, tmp_path_factory.mktemp("battery")
+    kind, stimuli, options = DESIGNS[name]
+    model = request.getfixturevalue(kind)
+    options = {key: value(folder) if callable(value) else value for key, value in options.items()}
+    mine, exported = folder / "mine.csv", folder / "exported.csv"
+    write_table(stimuli(name), mine)
+    straight = wuglab.study(name, model, stimuli=mine, seed=3, **options)
+
+    assert main(["study", name, "--stimuli", str(mine), "--export-stimuli", str(exported)]) == 0
+    copy = wuglab.new(folder / "copy", from_=name)
+    options |= {"stimuli": exported, "seed": 3, "out": folder / "run"}
+    stored, store = [], _Work._store
+
+    def killed_after_one(work, unit, done):
+        store(work, unit, done)
+        stored.append((unit.model.label, unit.key))
+        if len(stored) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_Work, "_store", killed_after_one)
+        with pytest.raises(KeyboardInterrupt):
+            wuglab.study(copy, model, **options)
+        return straight, wuglab.study(copy, model, **options), stored
+
+
+def test_a_resumed_copy_on_exported_stimuli_gives_the_same_tables(runs):
+    straight, resumed, stored = runs
+    assert len(set(stored)) == len(stored)
+    assert straight.tables["tests"]["estimate"].notna().any()
+    assert resumed.tables.keys() == straight.tables.keys()
+    for name, table in straight.tables.items():
+        pd.testing.assert_frame_equal(resumed.tables[name], table, check_exact=True, obj=name)
+
+
+def test_the_report_opens_with_the_question_the_answer_and_a_figure(runs):
+    run = wuglab.open_run(runs[1].folder)
+    page = html.unescape((run.folder / "report.html").read_text(encoding="utf-8"))
+    top = page.partition("<main")[2].partition("<details")[0]
+    assert run.record["question"] in top
+    assert run.answer and all(sentence in top for sentence in run.answer)
+    assert "<figure" in top
+    assert all((run.folder / "figures" / f"{name}.svg").is_file() for name in run.figures)
+
+
+def test_r_gives_the_same_estimates(runs):
+    if not has_lmertest():
+        pytest.skip("needs R with lmerTest")
+    run = runs[1]
+    printed = subprocess.run(["Rscript", run.folder / "refit.R"], capture_output=True, check=True)
+    both = run.tables["tests"].merge(
+        pd.read_csv(io.BytesIO(printed.stdout)),
+        on=["model", "analysis", "term"],
+        suffixes=("", "_r"),
+    )
+    assert len(both)
+    assert both["estimate_r"].tolist() == pytest.approx(both["estimate"].tolist(), 1e-3, 1e-6)
+
+
+def unavailable_to_users(source):
+    """Each import, name of wuglab's or private attribute that a user's study could not rely on."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names):
+                yield from (each.name for each in names if not is_public(each.name))
+            case ast.ImportFrom(module, names, level) if level != 1:
+                full = ["." * level + f"{module}.{each.name}" for each in names]
+                yield from (name for name in full if not is_public(name))
+            case ast.Attribute(ast.Name("wuglab"), name) if name not in wuglab.__all__:
+                yield f"wuglab.{name}"
+            case ast.Attribute(owner, name) if name[0] == "_" and not name.startswith("__"):
+                if ast.unparse(owner) != "self" and name not in ("_asdict", "_replace"):
+                    yield ast.unparse(node)
+
+
+def is_public(dotted):
+    library, *inside = dotted.split(".")
+    if library == "wuglab" and inside:
+        return len(inside) == 1 and inside[0] in wuglab.__all__
+    return library in LIBRARIES
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_a_bundled_study_uses_only_what_a_user_can(name):
+    for file in bundled()[name].rglob("*.py"):
+        assert not list(unavailable_to_users(file.read_text(encoding="utf-8"))), file
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import torch",
+        "import wuglab.stats",
+        "from wuglab.stats.fit import fit",
+        "from ..reading import study",
+        "wuglab.protocol",
+        "model._changes",
+    ],
+)
+def test_private_use_is_noticed(line):
+    assert list(unavailable_to_users(line))
