@@ -33,7 +33,9 @@ MISTAKES = {
     "study.test('y ~ x', on=scores, claim='it is')": "6: 'it is' is no claim",
     "study.test('y ~ x', on=scores, claim=wuglab.Claim('c', expect='up'))": "6: there is no expect",
     "study.test('y ~ x', on=scores, claim=wuglab.Claim('c', expect='negligible'))": "bound=",
-    "study.test('y ~ x', on=scores, clam=1)": "6: TypeError",
+    "study.test('y ~ x', on=scores, clam=1)": "6: Study.test has no option 'clam'",
+    "study.tabel": "Did you mean table?",
+    "@study.step\ndef early(items):\n    items[['iten']]": "key 'iten'. Did you mean item?",
     "def broken(:": "6: this is not valid Python",
     "study = wuglab.Study('b', question='?', materials=None, needs='fly')": "no ability 'fly'",
 }

@@ -46,7 +46,7 @@ def test_an_edited_analysis_keeps_the_measurements_and_an_edited_measure_does_no
     for file, text in (("helper.py", "SCALE = 2\n"), ("study.py", STUDY.replace("E * f", "E + f"))):
         (folder / "helper.py").write_text(HELPER)
         (folder / file).write_text(text)
-        with pytest.raises(wuglab.WuglabError, match=r"@study\.measure has changed"):
+        with pytest.raises(wuglab.WuglabError, match=r"@study\.measure does, or is given"):
             wuglab.study(folder, causal, out=folder / "run")
     assert not (folder / "__pycache__").exists()
 

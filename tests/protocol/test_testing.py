@@ -131,6 +131,23 @@ def test_claims_carry_their_numbers_and_only_the_papers_count_as_replications(ca
     assert len(run.record["answer"]) <= 3
 
 
+@pytest.mark.parametrize(
+    ("contrasts", "parts", "said"),
+    [("treatment", ["a"], "where part is a"), ("sum", ["a", "b"], "averaged over part")],
+)
+def test_an_effect_keeps_its_sign_and_scale_under_either_coding(causal, contrasts, parts, said):
+    rows = paired({"a": 3, "b": 6})
+    study = with_scores(rows)
+    claim = wuglab.Claim("It costs", expect="positive", term="condition")
+    study.test("y ~ condition * part + (1|item)", on="scores", contrasts=contrasts, claim=claim)
+    run = wuglab.study(study, causal)
+    (found,) = run.tables["claims"].to_dict("records")
+    means = rows[rows["part"].isin(parts)].groupby("condition")["y"].mean()
+    assert found["estimate"] == pytest.approx(means["bad"] - means["good"])
+    assert found["observed"].startswith(f"bad − good, {said};")
+    assert found["p_adjusted"] == found["p"]  # the terms that no claim names are not corrected for
+
+
 def test_results_can_go_to_a_step_and_one_observation_keeps_its_estimate(causal):
     rows = pd.DataFrame({"part": ["a", "a", "a", "b"], "y": [1.0, 2.0, 6.0, 7.0]})
     study = with_scores(rows)

@@ -119,6 +119,8 @@ def split_precision(specs: list[ModelSpec]) -> tuple[list[ModelSpec], bool]:
 
 def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
     spec = getattr(model, "_spec", None)
+    if type(model).__name__ == "DataFrame":
+        raise WuglabError("A DataFrame is not a model. Give the table first, and then the model.")
     if not isinstance(spec, Origin):
         raise WuglabError(
             f"A {type(model).__name__} is not a model that wuglab can use. Give a Hugging Face "

@@ -149,6 +149,9 @@ class Study:
         noise makes negative. `keep` carries columns over to the results. `into` names a step that
         gets the results in place of tests.csv.
 
+        A factor's estimate is its other level minus its baseline. Where it interacts, that is at
+        the other factors' baselines, or with `contrasts="sum"` averaged over their levels.
+
         `formula` may be a function of the `rows`, `bound` one of `settings`, and `claim` one of
         the `model`'s name and any step.
         """
@@ -158,7 +161,7 @@ class Study:
                 place=place,
                 formula=_step(formula, place) if callable(formula) else formula,
                 on=self._name_of(on),
-                terms=_names(term),
+                terms=_names(term) or _terms_of(claim),
                 name=name or self._name_of(on),
                 where=where or {},
                 keep=_names(keep),
@@ -193,6 +196,12 @@ _NO_SETTINGS = make_dataclass("Settings", [], frozen=True)
 
 def _names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _terms_of(claims: Any) -> tuple[str, ...]:
+    """If each claim names its term, the rest are covariates."""
+    terms = [getattr(claim, "term", None) for claim in _listed(claims)]
+    return tuple(dict.fromkeys(filter(None, terms))) if all(terms) else ()
 
 
 def _listed(claim: Any) -> Sequence[Claim]:

@@ -45,12 +45,14 @@ def fit_analysis(
 
 def is_term(coefficient: str, term: str, variables: Sequence[str]) -> bool:
     """Whether a coefficient is `term`, or that term at some level of its factors."""
-
-    def variable(part: str) -> str:
-        return max((name for name in variables if part.startswith(name)), key=len, default=part)
-
     parts = coefficient.split(":")
-    return sorted(term.split(":")) in (sorted(parts), sorted(map(variable, parts)))
+    whole = [variable_of(part, variables) for part in parts]
+    return sorted(term.split(":")) in (sorted(parts), sorted(whole))
+
+
+def variable_of(part: str, variables: Sequence[str]) -> str:
+    """`condition` for `conditionbad`."""
+    return max((name for name in variables if part.startswith(name)), key=len, default=part)
 
 
 def as_typed(rows: pd.DataFrame, formula: Formula) -> pd.DataFrame:

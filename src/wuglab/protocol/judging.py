@@ -93,7 +93,8 @@ def _record(claim: Claim, text: str, result: Mapping[str, Any]) -> dict[str, Any
     measured = pd.notna(result.get("estimate"))
     if measured and pd.notna(result.get("seeds")):
         claim = replace(claim, observed=f"the seeds gave {result['seeds']}")
-    observed = [claim.observed, describe_result(result) if measured else ""]
+    compared = result.get("comparison") if pd.notna(result.get("comparison")) else ""
+    observed = [claim.observed or compared, describe_result(result) if measured else ""]
     published = claim.published
     return {name: result.get(_TEST_COLUMNS.get(name, name)) for name in NUMBERS} | {
         "claim": text,

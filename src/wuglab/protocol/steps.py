@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import re
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, listing
 from wuglab.materials.origins import FILE_ROW
 
 Function = Callable[..., Any]
@@ -59,7 +61,8 @@ class Step:
 
     def __call__(self, find: Callable[[str], Any]) -> Any:
         arguments = {name: _own_copy(find(name)) for name in self.arguments}
-        with explained(self.place):
+        tables = [value for value in arguments.values() if isinstance(value, pd.DataFrame)]
+        with explained(self.place, [str(column) for table in tables for column in table]):
             result = self.function(**arguments)
             return list(result) if inspect.isgenerator(result) else result
 
@@ -80,7 +83,7 @@ class Values:
 
 
 @contextmanager
-def explained(place: Place) -> Iterator[None]:
+def explained(place: Place, columns: Sequence[str] = ()) -> Iterator[None]:
     """Turn a fault in a study's own code into a message that gives its line."""
     try:
         yield
@@ -94,13 +97,29 @@ def explained(place: Place) -> Iterator[None]:
             for frame in traceback.extract_tb(error.__traceback__)
             if frame.filename == place.file or Path(frame.filename).parent == place.folder
         ]
-        reason = f"{type(error).__name__}: {error}"
+        reason = _reason(error, columns)
         if isinstance(error, SyntaxError):
             lines = [Place(error.filename or place.file, error.lineno or 0)]
             reason = f"this is not valid Python ({error.msg})."
-        elif isinstance(error, KeyError):
-            reason = f"there is no column or key {error}. Check its spelling."
         raise [place, *lines][-1].error(reason) from error
+
+
+def _reason(error: Exception, columns: Sequence[str]) -> str:
+    def nearest(name: str, known: Sequence[str]) -> str:
+        return "".join(f" Did you mean {each}?" for each in get_close_matches(name, known, 1))
+
+    if isinstance(error, KeyError):
+        quoted = re.search(r"'([^']*)'", str(error))  # pandas wraps some keys in a sentence
+        key = quoted[1] if quoted else str(error)
+        has = f" Its tables have: {listing(dict.fromkeys(columns), 30)}." if columns else ""
+        return f"there is no column or key {key!r}.{nearest(key, columns) or has}"
+    if isinstance(error, AttributeError) and error.name:
+        public = [name for name in dir(error.obj) if not name.startswith("_")]
+        return f"{error}.{nearest(error.name, public)}"
+    if found := re.match(r"([\w.]+)\(\) got an unexpected keyword argument ('\w+')", str(error)):
+        function = found[1].removesuffix(".__init__")
+        return f"{function} has no option {found[2]}. Python's help() on it lists those it has."
+    return f"{type(error).__name__}: {error}"
 
 
 def as_table(result: Any, step: Step) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from wuglab.errors import WuglabError, warn
 from wuglab.protocol.checking import require_known
 from wuglab.protocol.claims import ALPHA
 from wuglab.protocol.fitting import INTERCEPT, as_typed, fit_analysis, is_term, usable_references
+from wuglab.protocol.meaning import comparison
 from wuglab.protocol.parts import Correction, Test
 from wuglab.protocol.seeds import over_seeds
 from wuglab.protocol.steps import Step, Values
@@ -22,7 +23,7 @@ from wuglab.stats.wording import describe_result
 
 _NUMBERS = ["estimate", "se", "df", "t", "p", "p_adjusted", "low", "high", "detectable"]
 _COLUMNS = ["model", "analysis", "term", *_NUMBERS[:5], "singular", "converged", *_NUMBERS[5:]]
-_COLUMNS += ["unit", "n", "tested_term", "family", "method", "formula"]
+_COLUMNS += ["unit", "n", "tested_term", "family", "method", "formula", "comparison"]
 
 
 class Tester:
@@ -132,7 +133,9 @@ class Tester:
     ) -> Iterator[dict[str, Any]]:
         name, typed = test.name.format(**labels), as_typed(rows, formula)
         reference = {**self._baselines, **test.reference}
-        how: dict[str, Any] = {"reml": test.reml, "contrasts": test.contrasts}
+        # R's sum codes would halve an effect, and flip the sign that a claim expects.
+        centred = test.contrasts == "sum"
+        how: dict[str, Any] = {"reml": test.reml, "contrasts": "simple" if centred else "treatment"}
         terms, problem = fit_analysis(typed, formula, test.terms, reference=reference, **how)
         # A single row is plainly untestable: it keeps its mean, and needs no warning.
         if problem and test.into == "tests" and len(rows) > 1:
@@ -151,6 +154,11 @@ class Tester:
                 tested = term["term"] != INTERCEPT or not formula.fixed.terms
             record = shared | term | {"analysis": name, "unit": test.unit, "tested_term": tested}
             record["family"] = test.family.format(**record) or "all"
+            if tested and "formula" in term:
+                used = parse_formula(term["formula"])
+                record["comparison"] = comparison(
+                    term["term"], terms["term"].tolist(), used, typed, centred
+                )
             if tested and bound is not None:
                 record["bound"] = bound
             yield record | {"side": test.side}

@@ -10,7 +10,7 @@ from wuglab.protocol.claims import ALPHA
 from wuglab.protocol.seeds import METHOD
 from wuglab.protocol.settings import departures, shown
 from wuglab.rendering.theme import short_labels
-from wuglab.stats.wording import describe_estimate, describe_p, describe_result, rounded
+from wuglab.stats.wording import describe_corrected, describe_estimate, describe_result, rounded
 
 _SAYS = {
     "replicated": "this holds",
@@ -21,7 +21,7 @@ _SAYS = {
     "not_run": "this was not tested",
 }
 _OWN_VERDICTS = {"replicated": "supported", "also_null": "null", "new_effect": "contradicted"}
-_MATERIALS = {"bundled": "the study's bundled materials", "own": "your own materials"}
+_MATERIALS = {"bundled": "materials other than the paper's", "own": "your own materials"}
 _IN_FULL = 2  # models whose numbers fit in one sentence
 
 
@@ -129,7 +129,7 @@ def _evidence(claim: Mapping[str, Any]) -> str:
     if pd.isna(claim["estimate"]):
         return ""
     ends = {"low": claim["ci_low"], "high": claim["ci_high"]}
-    text = f"{describe_estimate({**claim, **ends})}, {describe_p(claim['p_adjusted'])}"
+    text = f"{describe_estimate({**claim, **ends})}, {describe_corrected(claim)}"
     if claim["verdict"] in ("inconclusive", "also_null") and pd.notna(claim["detectable"]):
         text += f"; the run could have detected {rounded(claim['detectable'])}"
     return f" ({text})"

@@ -1,6 +1,7 @@
 """A table of claims as a reader sees it: each claim with its results, and the verdicts counted."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -118,13 +119,19 @@ def _result(row: Any, alike: pd.DataFrame, ours: bool) -> Result:
         label=row.label,
         verdict=verdict.replace("_", " "),
         tone=VERDICT_TONES.get(row.verdict, "unsure"),
-        observed=row.observed,
+        observed=_without_estimate(row.observed, row.unit) if estimate else row.observed,
         estimate=estimate,
         test=", ".join(test),
         interval=_interval(row, ends) if math.isfinite(row.estimate) else None,
         power=power,
         deviations="" if row.deviations == "none" else row.deviations,
     )
+
+
+def _without_estimate(observed: str, unit: str) -> str:
+    """The estimate has a line of its own. It is the last one, just before its test."""
+    estimate = rf"[−\d.]+ {re.escape(unit)} ?\[[^\]]*\], (?=[tz][( ][^\[]*$)"
+    return re.sub(estimate, "", observed)
 
 
 def _interval(row: Any, ends: pd.Series) -> Interval:

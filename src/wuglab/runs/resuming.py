@@ -90,7 +90,10 @@ def _input_differences(before: dict[str, str], now: dict[str, str]) -> Iterator[
     if list(before.values()) == list(now.values()):  # a file may move or take another name
         return
     for name in {**before, **now}:
-        if name not in now:
+        if name == "@study.measure":
+            if before.get(name) != now.get(name):
+                yield "what a @study.measure does, or is given, has changed"
+        elif name not in now:
             yield f"the input {name} is no longer given"
         elif name not in before:
             yield f"the input {name} is new"

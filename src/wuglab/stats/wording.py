@@ -25,7 +25,7 @@ def describe_test(row: Any) -> str:
     t, df, p = values["t"], values["df"], values["p"]
     if pd.isna(t):
         return "not tested"
-    return f"t({f'{df:.1f}'.removesuffix('.0')}) = {t:.2f}, {describe_p(p)}"
+    return f"t({f'{df:.1f}'.removesuffix('.0')}) = {t:z.2f}, {describe_p(p)}".replace("-", "−")
 
 
 def describe_estimate(row: Mapping[str, Any]) -> str:
@@ -36,13 +36,20 @@ def describe_estimate(row: Mapping[str, Any]) -> str:
     return text if pd.isna(low) else f"{text} [{rounded(low, size)}, {rounded(high, size)}]"
 
 
+def describe_corrected(row: Mapping[str, Any]) -> str:
+    """`p_adjusted`, which is called corrected where it is not `p`."""
+    said = describe_p(row["p_adjusted"])
+    return said if said == describe_p(row.get("p", row["p_adjusted"])) else f"corrected {said}"
+
+
 def describe_result(row: Mapping[str, Any]) -> str:
     """A row of a study's tests, with its corrected p-value."""
-    text = f"{describe_estimate(row)}, {describe_test({**row, 'p': row['p_adjusted']})}"
+    test = describe_test(row).replace(describe_p(row["p"]), describe_corrected(row))
+    text = f"{describe_estimate(row)}, {test}"
     if pd.isna(row.get("p_equivalence")) or row["p_adjusted"] < 0.05:
         return text
     shown = "shown" if row["p_equivalence"] < 0.05 else "not shown"
-    return f"{text}; {shown} to lie within ±{row['bound']:g}"
+    return f"{text}; {shown} to lie within ±{row['bound']:g} ({describe_p(row['p_equivalence'])})"
 
 
 def rounded(value: float, size: float | None = None) -> str:

@@ -98,7 +98,7 @@ def test_verdicts_follow_the_data(outcome):
         "dobj overtaking": "replicated",
     }
     assert set(claims["deviations"]) == {
-        "the study's bundled materials; frequency wordfreq, where the paper had subtlex-us"
+        "materials other than the paper's; frequency wordfreq, where the paper had subtlex-us"
     }
     assert "; shown to lie within" in claims["observed"][3]
 
