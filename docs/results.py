@@ -17,7 +17,7 @@ import pandas as pd
 
 from wuglab.cli.main import build_app
 from wuglab.materials.datasets import DATASETS
-from wuglab.rendering.theme import short_labels
+from wuglab.rendering.theme import short_label, short_labels
 from wuglab.stats.wording import describe_p
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +25,9 @@ _SUMMARIES = ("claims.csv", "tests.csv", "accuracy.csv", "trained.csv", "correla
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
+_UNKNOWN = re.compile(r"(.+?) has no token for .*tokens \(([\d.]+%)\)\. Such text.*")
+_TEST = re.compile(r"\[|\bt\(|\bp [=<>]|not tested")
+_OF_OUR_OWN = {"replicated": "supported", "new_effect": "contradicted"}
 _OPENING = "<!-- results:"
 _BLOCK = re.compile(rf"^({_OPENING} (.+?) -->\n)((?s:.*?))^<!-- end -->$", re.MULTILINE)
 
@@ -40,6 +43,9 @@ def keep(folder: Path, name: str) -> None:
         sys.exit(f"{folder} has none of {', '.join(_SUMMARIES)}.")
     kept = {key: record[key] for key in _KEPT} | {"command_line": _command_line(record)}
     kept["settings"] = {k: v for k, v in record["settings"].items() if k != "predictions"}
+    shares = filter(None, map(_UNKNOWN.fullmatch, record.get("notes", ())))
+    if unknown := {share[1]: share[2] for share in shares}:
+        kept["unknown_tokens"] = unknown
     texts["run.json"] = json.dumps(kept, indent=2, ensure_ascii=False) + "\n"
     target = ROOT / "results" / name
     shutil.rmtree(target, ignore_errors=True)
@@ -91,12 +97,22 @@ def claims(*names: str) -> str:
                 cells = {"claim": claim, "published": row["published"]}
                 rows.setdefault((claim, row["published"], repeat), cells)[column] = _evidence(row)
         parts += [f"**{_record(runs[0])['title']}**"] if len(studies) > 1 else []
-        parts += [_markdown(pd.DataFrame(rows.values())), _commands(runs)]
+        parts += [_markdown(pd.DataFrame(rows.values())), *_unknown(runs), _commands(runs)]
     return "\n\n".join(parts)
 
 
+def _unknown(names: Iterable[str]) -> list[str]:
+    shares = dict.fromkeys(
+        f"{share} for {short_label(model)}"
+        for name in names
+        for model, share in _record(name).get("unknown_tokens", {}).items()
+    )
+    return [f"Unknown words, among the tokens read: {', '.join(shares)}."] if shares else []
+
+
 def _evidence(row: dict[Any, str]) -> str:
-    verdict = f"**{row['verdict'].replace('_', ' ')}**"
+    words = _OF_OUR_OWN if row.get("source") == "ours" else {}
+    verdict = f"**{words.get(row['verdict'], row['verdict']).replace('_', ' ')}**"
     if not row.get("estimate"):
         return f"{row['observed']}: {verdict}" if row["observed"] else verdict
     text = _number(row["estimate"])
@@ -107,7 +123,9 @@ def _evidence(row: dict[Any, str]) -> str:
         text += f", corrected {describe_p(float(row['p_adjusted']))}"
     if row["verdict"] == "inconclusive" and row["detectable"]:
         verdict += f" (could detect {_number(row['detectable'])})"
-    return f"{text}: {verdict}"
+    # What stands beside the test, such as two means, is what compares with the published figure.
+    beside = [part for part in row["observed"].split("; ") if part and not _TEST.search(part)]
+    return f"{'; '.join([*beside, text])}: {verdict}"
 
 
 def _number(text: str) -> str:

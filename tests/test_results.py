@@ -59,15 +59,17 @@ def test_a_kept_run_has_its_command_but_no_sentences_or_folders(keep):
 
 def test_claims_of_new_and_old_runs_stand_side_by_side(results, keep):
     ours = NEW | {"claim": "C", "source": "ours", "verdict": "replicated", "p_adjusted": 1e-5}
-    keep("new", "claims", [NEW, ours])
+    note = "lab/small has no token for 'wug': 3 of 200 tokens (1.5%). Such text is scored as..."
+    assert "wug'" not in (keep("new", "claims", [NEW, ours], notes=[note]) / "run.json").read_text()
+    assert "read: 1.5% for small." in results.claims("new")
     keep("old", "claims", [OLD | {"model": "lab/big", "verdict": "also_null"}])
-    estimate = "−0.123 [−1,234, 2.00] bits, corrected"
+    estimate = "about 2; −0.123 [−1,234, 2.00] bits, corrected"
     assert results.claims("new", "old").splitlines()[:4] == [
         "| claim | published | small | big |",
         "| --- | --- | --- | --- |",
         rf"| A \| B | 3 ms | {estimate} p = .400: **inconclusive** (could detect 0.500) "
         "| about 2: **also null** |",
-        f"| C (ours) | 3 ms | {estimate} p < .001: **replicated** |  |",
+        f"| C (ours) | 3 ms | {estimate} p < .001: **supported** |  |",
     ]
 
 

@@ -174,10 +174,10 @@ def answer(tests: pd.DataFrame) -> Iterator[str]:
     for model, own in tests.dropna(subset="overlap").groupby("model", sort=False):
         both = own.groupby(["overlap", "alternation"])["primed"].all()
         shown = [f"{kind}s ({OVERLAP_NAMES[overlap]})" for overlap, kind in both.index[both]]
-        yield (
-            f"In {model}, priming is shown to be structural, so positive for both structures, in "
-            f"{', '.join(shown) or 'no alternation'}."
-        )
+        if shown:
+            yield f"In {model}, both forms prime themselves among {', '.join(shown)}."
+        else:
+            yield f"In {model}, no alternation is shown to have both of its forms prime themselves."
 
 
 @study.text

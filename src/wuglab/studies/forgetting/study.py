@@ -184,13 +184,25 @@ study.test(
 
 
 @study.text
-def answer(overall: pd.DataFrame) -> str:
+def answer(overall: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
+    shown = np.sign(tests["estimate"]).where(tests["p_adjusted"] < 0.05, 0)
+    signs = shown.set_axis(pd.MultiIndex.from_frame(tests[["model", "analysis"]]))
+    findings = (f"on {model} {_finding(signs[model])}" for model in tests["model"].unique())
+    yield f"{'; '.join(findings)}.".replace("on", "On", 1)
     parts = (
         f"of {model} is {before:.1f} before adapting, {first:.1f} after that genre and "
         f"{both:.1f} after a second genre too"
         for model, before, first, both in overall.itertuples()
     )
-    return f"On held-out text of a genre, the perplexity {'; that '.join(parts)}."
+    yield f"For held-out text of a genre, the perplexity {'; that '.join(parts)}."
+
+
+def _finding(signs: pd.Series) -> str:
+    if signs["learnt"] <= 0:
+        return "the first genre is not shown to teach anything that could be erased"
+    if signs["forgotten"] <= 0:
+        return "a second genre is not shown to erase anything"
+    return f"a second genre erases {'part' if signs['kept'] > 0 else 'part or all'} of the gain"
 
 
 @study.text

@@ -147,7 +147,8 @@ def answer(tests: pd.DataFrame, claims: pd.DataFrame) -> Iterator[str]:
         own = tests[tests["model"] == model].set_index("analysis")
         selves = own[own["family"] == "by prime"]
         most = ((selves["estimate"] > 0) & (selves["p_adjusted"] < 0.05)).sum()
-        text = f"In {model}, {most} of {len(selves)} structures are shown to prime themselves most"
+        text = f"In {model}, {most} of {len(selves)} structures are shown to prime themselves "
+        text += "more than they prime the rest"
         if means := own["means"].get("primed with a relative"):
             ours, theirs = means.split(" against ")
             text += f"; a relative primes other relatives by {ours} bits per token"
