@@ -101,6 +101,7 @@ def slopes(fit: Fit, asked: Margins) -> pd.DataFrame:
     name = of[0]
     by = [*asked.by, *(name for name in of if name in asked.at and name not in asked.by)]
     grid = _Grid(fit, Margins([], by, asked.at), choose=False)
+    grid.named.append(name)
     along, step = grid.rows[name].astype(float), _STEP * np.ptp(grid.numbers(name))
     up, down = (grid.averaged(grid.rows.assign(**{name: along + s})) for s in (step, -step))
     found = _estimable(fit, (up[0] - down[0]) / (2 * step))
@@ -111,7 +112,8 @@ def slopes(fit: Fit, asked: Margins) -> pd.DataFrame:
 class _Grid:
     def __init__(self, fit: Fit, asked: Margins, choose: bool = True) -> None:
         self.fit, self.levels = fit, _predictors(fit)
-        for name in [*asked.of, *asked.by, *asked.at]:
+        self.named = [*asked.of, *asked.by, *asked.at]
+        for name in self.named:
             if name not in self.levels:
                 raise WuglabError(
                     f"{name} is not among the fixed predictors of {fit.formula}. "
@@ -138,11 +140,15 @@ class _Grid:
         """Each cell's [column] weights, and its offset."""
         coding = self.fit.design.coding
         try:
-            x, offset = coding.columns(coding.formula.fixed, rows).values, coding.offset(rows)
+            x, offset = coding.columns(coding.formula.fixed, rows).values, np.zeros(len(rows))
+            for node in coding.formula.offsets:  # at its own mean, unless its column is asked for
+                if set(node.columns()).isdisjoint(self.named):
+                    offset += coding.variables.numbers(node, self.fit.design.data).mean()
+                else:
+                    offset += coding.variables.numbers(node, rows)
         except RowError as error:
             problem = error.problem.rpartition(" Leave")[0]
             raise WuglabError(f"{problem} Choose other values with --at.") from None
-        offset = np.zeros(len(x)) if offset is None else offset
         means = np.column_stack([x, offset]).reshape(-1, len(self.cells), x.shape[1] + 1).mean(0)
         return means[:, :-1], means[:, -1]
 
