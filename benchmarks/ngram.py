@@ -27,7 +27,9 @@ from wuglab.models.ngram.kneser_ney import estimate
 from wuglab.models.ngram.writing import write_arpa
 
 ORDER = 5
-CORPORA = ["brown", "masc", "ud-english-ewt:train", "wikitext-2"]
+TREEBANKS = ["english-ewt", "spanish-ancora", "italian-isdt", "italian-vit"]  # to make up the size
+CORPORA = ["brown", "masc", "ud-english-ewt:train"]
+CORPORA += [f"ud-{name}:{split}" for name in TREEBANKS for split in ("dev", "test")]
 PLACES = os.pathsep.join([os.environ["PATH"], "/usr/lib/irstlm/bin"])
 
 
@@ -105,16 +107,17 @@ def irstlm(training, held_out, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="*", default=CORPORA)
+    parser.add_argument("corpus", nargs="*")
     parser.add_argument("--tokens", type=int, help="train on no more than this")
     parser.add_argument(
         "--beside", nargs="*", choices=["kenlm", "irstlm"], default=["kenlm", "irstlm"]
     )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", wuglab.WuglabWarning)
+    sources = arguments.corpus or [*CORPORA, wuglab.data_file("wikitext-2", "valid.txt")]
     corpus = timed(
         "wuglab, reading the text",
-        lambda: read_corpus(arguments.corpus, max_tokens=arguments.tokens),
+        lambda: read_corpus(sources, max_tokens=arguments.tokens),
     )
     print(f"  {len(corpus.training):,} tokens, {len(corpus.words):,} words")
     held_out = sentences(corpus.held_out, corpus.words)

@@ -126,10 +126,12 @@ def encode(
     raw = model._vocabulary.tokenise([t for t, _ in tidied])
     encodings = []
     for (text, origins), tokens in zip(tidied, raw, strict=True):
-        spans = [_without_space(text, *span) for span in tokens.offsets]
+        spans = tokens.offsets
+        if not model._vocabulary.closed:  # a closed one's tokens never hold a space
+            spans = [_without_space(text, *span) for span in spans]
         if origins:
             spans = [(origins[start], origins[stop - 1] + 1) for start, stop in spans]
-        starts, stops = tuple(span[0] for span in spans), tuple(span[1] for span in spans)
+        starts, stops = zip(*spans, strict=True) if spans else ((), ())
         ids = (*prefix, *tokens.ids, *suffix)
         if (highest := max(ids, default=0)) >= model._vocabulary.size:
             raise _no_row(model, "token", highest, "Use the tokenizer that it was trained with.")
