@@ -69,6 +69,7 @@ def fit(
     reading: common.TableFlags = common.TABLE_FLAGS,
     out: PaperFile = None,
     plot: PlotFile = None,
+    script: Annotated[Path | None, Parameter(metavar="FILE.R", group=common.OUTPUT)] = None,
 ) -> None:
     """Fit a mixed model with an lme4 formula.
 
@@ -94,13 +95,15 @@ def fit(
         The values or levels at which a predictor is held. Repeat it for several.
     adjust
         The correction for testing several pairs.
+    script
+        Also write an R script that fits the same model, with its rows beside it.
     """
     # Importing and reading are most of a fit's time, and make many objects but no garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     from wuglab.cli.output import show_table
 
-    given = {"reml": reml, "split_by": split_by, "compare": compare}
+    given = {"reml": reml, "split_by": split_by, "compare": compare, "script": script}
     given |= {"show": show, "of": of, "by": by, "at": at, "adjust": adjust}
     given |= common.keywords(model, reading)
     show_table(wuglab.fit(table, formula, out=out, plot=plot, **given), out)

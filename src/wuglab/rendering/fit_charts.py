@@ -143,7 +143,8 @@ def _diagnostics(frame: pd.DataFrame, split: list[str], linear: bool) -> alt.Top
     rows = []
     for label, own in frame.groupby(np.array(_labels(frame, split)), sort=False):
         shown = own[["predicted", "scaled_residual"]].set_axis(["x", "y"], axis=1)
-        panels = [_binned(shown)]
+        # Against the whole prediction, shrinkage would tilt even a true model's residuals.
+        panels = [_binned(shown.assign(x=own["predicted_fixed"]))]
         if linear:
             shown = shown.sort_values("y")
             normal = ndtri((np.arange(len(shown)) + 0.5) / len(shown))
@@ -164,11 +165,13 @@ def _scatter(dots: pd.DataFrame) -> alt.LayerChart:
 
 def _binned(rows: pd.DataFrame, spread: bool = False) -> alt.LayerChart:
     """Means within bins of the prediction, since single counts show little (Gelman & Hill 2007)."""
+    rows = rows.dropna()
     ranks = rows["x"].rank(method="min") - 1  # ties stay together
-    bins = rows.groupby(ranks * min(20, max(2, len(rows) // 20)) // len(rows))
+    bins = rows.groupby(ranks * min(20, max(2, len(rows) // 20)) // max(len(rows), 1))
     shown, margin = bins.mean(), 2 * bins["y"].sem()
     shown = shown.assign(low=shown["y"] - margin, high=shown["y"] + margin)
-    base = alt.Chart().encode(x=alt.X("x:Q", title="Predicted, in bins", scale=_FREE))
+    x_title = f"Predicted{'' if spread else ' from the fixed effects'}, in bins"
+    base = alt.Chart().encode(x=alt.X("x:Q", title=x_title, scale=_FREE))
     y = alt.Y("y:Q", title=f"Mean {'squared' if spread else 'scaled'} residual ± 2 SE")
     title = alt.Title("Right shape?", subtitle="The means should show no curve")
     if spread:
@@ -183,10 +186,8 @@ def _binned(rows: pd.DataFrame, spread: bool = False) -> alt.LayerChart:
 
 def _quantiles(dots: pd.DataFrame) -> alt.LayerChart:
     base = alt.Chart().encode(x=alt.X("normal:Q", title="Normal quantile"))
-    (left, right), (low, high) = dots[["normal", "y"]].quantile([0.25, 0.75]).T.to_numpy()
-    if len(dots) == _MOST_DOTS:  # thinning moves the quartiles
-        (left, right) = ndtri([0.25, 0.75])
-        low, high = np.interp([left, right], dots["normal"], dots["y"])
+    left, right = ndtri([0.25, 0.75])
+    low, high = np.interp([left, right], dots["normal"], dots["y"])
     dots = dots.assign(line=low + (dots["normal"] - left) * (high - low) / (right - left))
     layers = [
         base.mark_circle(size=14, opacity=0.5).encode(y=alt.Y("y:Q", title="Scaled residual")),

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Callable
-from math import floor, log10
 
 import numpy as np
 import pandas as pd
@@ -74,15 +73,15 @@ def _numbers(frame: pd.DataFrame, name: str) -> list[str]:
     if name == "p":
         return ["" if np.isnan(p) else describe_p(p)[2:].removeprefix("= ") for p in values]
     if name in ("df", "df_error", "n", "n_parameters"):
-        return [_fixed(value, 1).removesuffix(".0") for value in values]
+        return [_fixed(value, int((values % 1 > 0).any())) for value in values]
     if name in ("t", "F", "chi2", "correlation", "loglik", "aic", *_SHARES):
         return [_fixed(value, 2) for value in values]
     if name in ("estimate", "se", "low") and "se" in frame:
-        digits = [_digits(size) for size in frame["se"].fillna(frame["estimate"].abs())]
+        digits = _digits(frame["se"].fillna(frame["estimate"].abs()))
     elif name in ("response", "response_low") and "response_high" in frame:
-        digits = [_digits(size / 4) for size in frame["response_high"] - frame["response_low"]]
+        digits = _digits((frame["response_high"] - frame["response_low"]) / 4)
     elif name in ("sd", "ratio", "low"):
-        digits = [_digits(size) for size in values]
+        digits = _digits(values.clip(lower=0.1) if name == "low" else values)
     else:
         return [f"{value:z.6g}".replace("-", "−").replace("nan", "") for value in values]
     texts = list(map(_fixed, values, digits))
@@ -92,13 +91,14 @@ def _numbers(frame: pd.DataFrame, name: str) -> list[str]:
     return texts
 
 
-def _digits(size: float) -> int:
-    """Two decimals, or enough for two digits of this size."""
-    return min(8, max(2, 1 - floor(log10(size)))) if 0 < size < np.inf else 2
+def _digits(sizes: pd.Series) -> list[int]:
+    """Two decimals, or two digits of the typical size; more only in a row that would show none."""
+    zeros = -np.floor(np.log10(sizes.where(sizes.between(1e-8, 1e8), 1).astype(float)))
+    return [int(max(2, zeros.median() + 1, own + (own > 2))) for own in zeros]
 
 
 def _fixed(value: float, digits: int) -> str:
-    return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+    return "" if np.isnan(value) else f"{value:.{digits}f}".replace("-", "−")
 
 
 def _rows(columns: list[_Column], text: Callable[[str], str], italic: str) -> list[list[str]]:

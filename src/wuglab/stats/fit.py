@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
 
+from wuglab.disk import note_output
 from wuglab.errors import WuglabError, WuglabWarning, listing, require_choice, warn
 from wuglab.materials.cells import is_missing, is_number, plain_numbers
 from wuglab.materials.columns import (
@@ -31,6 +33,7 @@ from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.functions import function_name
 from wuglab.stats.linear_functions import Adjustment
 from wuglab.stats.margins import Margins, response_scale
+from wuglab.stats.r_script import script_rows, write_script
 from wuglab.stats.variables import RowError
 from wuglab.stats.views import OF_MARGINS, View, note, view
 
@@ -54,6 +57,7 @@ def fit(
     by: str | Sequence[str] | None = None,
     at: Mapping[str, Any] | Sequence[str] | None = None,
     adjust: Adjustment = "tukey",
+    script: str | Path | None = None,
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
     """Fit a mixed model, or a plain regression if the lme4 formula has no random effect.
@@ -68,6 +72,7 @@ def fit(
     `show` chooses another table: a test of each term ("anova", or "lr" by likelihood ratio); the
     marginal "means", "pairs" or "slopes" `of` some predictors `by` others, with any held `at`
     given values; the "variances" or the "random" effects; or each row's "predictions".
+    `script` is an .R file to write, with its rows beside it, that fits the same model in R.
     """
     refuse_unknown(options, TableOptions)
     require_choice("show", show, get_args(View))
@@ -76,13 +81,21 @@ def fit(
         raise WuglabError("--of, --by and --at go with --show means, pairs or slopes.")
     if compare is not None and show != "terms":
         raise WuglabError("--compare gives a table of its own. Leave out --show, or --compare.")
+    if script is not None:
+        if (script := Path(script).expanduser()).suffix.upper() != ".R":
+            raise WuglabError(f"The script cannot be {script}. End its name in .R.")
+        for path in (script, script_rows(script)):
+            note_output(path)
     texts = [text for text in (formula, compare) if text is not None]
     analysis, frame, source = _read(table, texts, family, weights, contrasts, reference, options)
     held = assignments(at, "--at", "COLUMN=VALUE")
     names = [[_spelt(name, frame) for name in _names(each, source)] for each in (of, by)]
     asked = Margins(names[0], names[1], {_spelt(name, frame): v for name, v in held}, adjust)
-    analysis = replace(analysis, reml=reml, show=show, asked=asked)
-    return _by_group(analysis, frame, source, split_by)
+    analysis = replace(analysis, reml=reml, show=show, asked=asked, kept={} if script else None)
+    result = _by_group(analysis, frame, source, split_by)
+    if script and analysis.kept:
+        write_script(analysis.kept, Path(script))
+    return result
 
 
 def fitted_to(
@@ -145,23 +158,24 @@ class _Analysis:
     reml: bool = True
     show: View = "terms"
     asked: Margins = field(default_factory=Margins)
+    kept: dict[str, tuple[mixed.Fit, pd.DataFrame]] | None = None  # for the script
 
-    def run(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def run(self, frame: pd.DataFrame, place: str = "") -> pd.DataFrame:
         if len(self.formulas) == 1:
-            found = self.fit(frame, self.formulas[0])
+            found = self.fit(frame, self.formulas[0], place)
             result = view(found, self.show, self.asked, frame)
             result.attrs = {"note": note(found, self.show, self.asked), **_scales(found)}
             return result
         frame = frame[complete_rows(frame, list(frame.columns))]
         # Neither contrasts nor a reference level change a likelihood.
         plain = replace(self, reml=False, contrasts="treatment", reference={})
-        fits = [plain.fit(frame, formula) for formula in self.formulas]
+        fits = [plain.fit(frame, formula, place) for formula in self.formulas]
         result = _comparison(*sorted(fits, key=lambda found: found.n_parameters))
         problems = [caution for found in fits for caution in cautions(found)]
         result.attrs = {"note": " ".join(["Both models are fitted by ML.", *problems])}
         return result
 
-    def fit(self, frame: pd.DataFrame, formula: Formula) -> mixed.Fit:
+    def fit(self, frame: pd.DataFrame, formula: Formula, place: str = "") -> mixed.Fit:
         found = mixed.fit_model(
             frame,
             formula.text,
@@ -173,6 +187,8 @@ class _Analysis:
         )
         for caution in cautions(found):
             warn(caution)
+        if self.kept is not None:
+            self.kept[f"{place}: {formula.text}".removeprefix(": ")] = found, frame
         return found
 
 
@@ -273,7 +289,7 @@ def _by_group(
             place = ", ".join(f"{name} = {value}" for name, value in zip(keys, key, strict=True))
             try:
                 with _naming(table, f"Where {place}: "):
-                    result = analysis.run(frame.loc[rows.index])
+                    result = analysis.run(frame.loc[rows.index], place)
                 results.append((f"Where {place}: ", result, rows.index[0]))
             except WuglabError as error:
                 failures.append(error)

@@ -1,11 +1,10 @@
 """Weighted sums of a fit's coefficients: means, differences and slopes, with their errors."""
 
-from functools import cache
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import gammaln, ndtr, stdtr, stdtrit
 
 from wuglab.stats import corrections
 from wuglab.stats.mixed import Fit
@@ -52,8 +51,8 @@ def with_tests(found: pd.DataFrame, adjust: Adjustment = "none", n_means: int = 
     reach = stdtrit(df, 1 - alpha / 2)
     if adjust == "tukey" and n_means > 2:
         for i in np.flatnonzero(tested):
-            p[i] = _tukey_p(abs(t.iloc[i]), n_means, df[i], p[i])
-            reach[i] = _tukey_reach(n_means, float(f"{df[i]:.6g}"))
+            p[i] = tukey_p(abs(t.iloc[i]), n_means, df[i])
+            reach[i] = _tukey_reach(n_means, df[i])
     return _widened(found, reach).assign(t=t, p=p)
 
 
@@ -62,22 +61,30 @@ def _widened(found: pd.DataFrame, reach: np.ndarray) -> pd.DataFrame:
     return found.assign(low=found["estimate"] - margin, high=found["estimate"] + margin)
 
 
-def _tukey_p(t: float, n_means: int, df: float, plain: float) -> float:
-    from scipy.stats import studentized_range  # slow to import
+def tukey_p(t: float, n_means: int, df: float) -> float:
+    """The studentised range's upper tail at t√2, as a double integral by the trapezoid rule.
 
-    bound = plain * n_means * (n_means - 1) / 2  # Bonferroni's
-    if bound < 1e-9:  # the integral has no digits left here
-        return bound
-    return float(np.clip(studentized_range.sf(t * np.sqrt(2), n_means, df), plain, bound))
+    scipy's is too slow for a family of pairs that each have their own df, and loses a small p.
+    """
+    df = min(df, 1e7)
+    steps, step = np.linspace(-10 - 40 / np.sqrt(df), 9, 300, retstep=True)
+    logs = (steps / np.sqrt(2 * df) - np.log1p(t**2 / df) / 2)[:, None]  # of the estimated SD
+    constant = np.log(2) + df / 2 * np.log(df / 2) - gammaln(df / 2)
+    density = np.exp(constant + df * (logs - np.exp(2 * logs) / 2)) * step / np.sqrt(2 * df)
+    gap = t * np.sqrt(2) * np.exp(logs)
+    top = gap / 2 + np.arange(-9, 9, 0.2)  # the largest mean
+    below = ndtr(top)
+    with np.errstate(divide="ignore"):
+        some_far = -np.expm1((n_means - 1) * np.log1p(-ndtr(top - gap) / below))
+    tops = n_means * np.exp(-(top**2) / 2) / np.sqrt(2 * np.pi) * below ** (n_means - 1) * 0.2
+    return min(1.0, float((density * tops * some_far).sum()))
 
 
-@cache
 def _tukey_reach(n_means: int, df: float) -> float:
-    """By secant steps from Bonferroni's, in a quarter of the integrals that scipy's ppf takes."""
-    from scipy.optimize import newton
+    from scipy.optimize import newton  # slow to import
 
-    def excess(t: float) -> float:
-        return np.log(_tukey_p(t, n_means, df, 2 * stdtr(df, -t)) / ALPHA)
+    def excess(log_t: float) -> float:
+        return np.log(tukey_p(np.exp(log_t), n_means, df) / ALPHA)
 
-    start = stdtrit(df, 1 - ALPHA / n_means / (n_means - 1))
-    return float(newton(excess, start, x1=0.97 * start, tol=1e-4))
+    bonferroni = np.log(stdtrit(df, 1 - ALPHA / n_means / (n_means - 1)))
+    return float(np.exp(newton(excess, bonferroni, x1=bonferroni - 0.05, tol=1e-6)))

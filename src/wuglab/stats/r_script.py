@@ -4,9 +4,18 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
+from pathlib import Path
 
+import pandas as pd
+
+from wuglab.disk import write_file
+from wuglab.materials.cells import cell_text
+from wuglab.materials.writing import write_table
 from wuglab.stats.contrasts import IN_R, OTHERS, Contrasts, Scheme, level_name, parse_contrasts
 from wuglab.stats.formula import is_factor_call, parse_formula
+from wuglab.stats.mixed import Fit
+
+_PART = ".analysis"
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,46 @@ def refit_script(refits: Iterable[Refit]) -> str:
     calls = ",\n".join(dict.fromkeys(map(_call, refits)))
     printing = 'write.csv(results, "", row.names = FALSE)'
     return f"{functions}\nresults <- rbind(\n{calls}\n)\n{printing}\n"
+
+
+def write_script(fits: Mapping[str, tuple[Fit, pd.DataFrame]], path: Path) -> None:
+    """For models by name, each with all the rows that it was given. These go in a file beside."""
+    refits, tables = [], []
+    for name, (fit, rows) in fits.items():
+        coding, used = fit.design.coding, fit.design.data
+        formula, rows = coding.formula, rows[coding.formula.columns].copy()
+        for column in formula.response.columns():
+            if not pd.api.types.is_numeric_dtype(rows[column]):  # labels, which are 0 and 1 by now
+                rows[column] = used[column]
+        weightless = rows.notna().all(axis=1) & ~rows.index.isin(used.index)
+        rows[formula.response.columns()[0]] = rows[formula.response.columns()[0]].mask(weightless)
+        tables.append(rows.assign(**{_PART: name}))
+        levels = coding.variables.levels
+        refits.append(
+            Refit(
+                name,
+                script_rows(path).name,
+                formula.text,
+                where={_PART: name},
+                reml=fit.reml,
+                contrasts=coding.schemes or "treatment",
+                reference={n.columns()[0]: list(map(level_name, own)) for n, own in levels.items()},
+                family=fit.family,
+                weights=str(formula.weights) if formula.weights else None,
+            )
+        )
+    texts = [rows.apply(_as_r_reads) for rows in tables]
+    write_table(pd.concat(texts), script_rows(path))
+    write_file(path, refit_script(refits).encode())
+
+
+def script_rows(script: Path) -> Path:
+    return script.with_name(f"{script.name}.csv")
+
+
+def _as_r_reads(cells: pd.Series) -> pd.Series:
+    flags = pd.api.types.is_bool_dtype(cells)
+    return cells.astype(object).map(level_name if flags else cell_text, na_action="ignore")
 
 
 def _call(refit: Refit) -> str:

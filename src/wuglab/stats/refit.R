@@ -99,7 +99,7 @@ refit <- function(analysis, file, formula, where = list(), reference = list(), r
   formula <- as.formula(formula)
   weighting <- str2lang(weights) # lmer overwrites `weights` in the formula's environment
   rows <- read_rows(file, where)
-  models <- if ("model" %in% names(rows)) rows$model else rep("", nrow(rows))
+  models <- if ("model" %in% setdiff(names(rows), all.vars(formula))) rows$model else rep("", nrow(rows))
   do.call(rbind, lapply(unique(models), function(model) {
     own <- typed(rows[models == model, , drop = FALSE], formula, reference)
     own$.weight <- eval(weighting, lapply(own[all.vars(weighting)], as.numeric))

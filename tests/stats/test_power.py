@@ -1,0 +1,141 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from after_fit_cases import table
+from scipy import stats
+
+import wuglab
+from wuglab import WuglabError
+from wuglab.cli.main import main
+from wuglab.stats.design import build_design
+from wuglab.stats.formula import parse_formula
+from wuglab.stats.mixed import fit_model
+from wuglab.stats.population import Population
+from wuglab.stats.power_designs import LatinSquare, Pilot
+
+ROWS = table("seed2")
+PAIRED = {"levels": "c=easy,hard", "sd": {"item": 2, "residual": 1}}
+
+
+def near(found, expected, n):
+    return abs(found - expected) < 3 * np.sqrt(expected * (1 - expected) / n)
+
+
+def test_paired_items_have_the_power_of_the_paired_t_test():
+    found = wuglab.power(
+        "y ~ c + (1|item)", effect="c=1", vary="item=12", simulations=100, **PAIRED
+    )
+    exact = stats.nct.sf(stats.t.ppf(0.975, 11), 11, np.sqrt(12 / 2))
+    assert near(found["power"][0], exact, 100)
+
+
+def test_no_effect_is_found_at_the_rate_alpha():
+    how = {"levels": "c=a,b,c", "effect": "cb=0", "sd": "residual=1", "vary": "rows=12"}
+    assert near(wuglab.power("y ~ c", alpha=0.2, simulations=200, **how)["power"][0], 0.2, 200)
+
+
+@pytest.mark.parametrize(("family", "information"), [("binomial", 0.24), ("poisson", 0.98)])
+def test_other_families_have_the_power_that_their_information_gives(family, information):
+    effect = 2 / np.sqrt(400 * information / 4)  # two standard errors
+    how = {"effect": {"Intercept": -effect / 2, "c": effect}, "vary": "rows=400", "family": family}
+    found = wuglab.power("y ~ c", levels="c=a,b", simulations=100, **how)
+    assert near(found["power"][0], stats.norm.sf(1.96 - 2), 100)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_a_fit_to_a_large_draw_finds_the_stated_truth(family):
+    formula, random = parse_formula("y ~ x + (x|item) + (1|reader)"), np.random.default_rng(0)
+    rows = LatinSquare(formula, {}, {}).rows({"item": 150, "reader": 60}, random)
+    design = build_design(rows, formula, "treatment", {})
+    sds = {"item": 0.8, "item:x": 0.4, "reader": 0.5} | (
+        {"residual": 2} if family == "gaussian" else {}
+    )
+    truth = Population.unknown(design, family).stated({"Intercept": 0, "x": 0.5}, sds, np.eye(2))
+    truth.correlations[0][:] = [[1, 0.6], [0.6, 1]]
+    fit = fit_model(rows.assign(y=truth.draw(design, random)), formula.text, family=family)
+    found = Population.of(fit)
+    assert found.sds == pytest.approx(sds, rel=0.25)
+    assert found.coefficients[1] == pytest.approx(0.5, abs=0.12)
+    assert found.correlations[0][0, 1] == pytest.approx(0.6, abs=0.25)
+
+
+def latin_square(sizes):
+    formula = parse_formula("y ~ c * kind * age + (1|item) + (1|reader)")
+    levels = {"c": ["a", "b"], "kind": ["noun", "verb"], "age": ["old", "young"]}
+    layout = LatinSquare(formula, levels, {"kind": "item", "age": "reader"})
+    return layout.rows(sizes, np.random.default_rng(0))
+
+
+def assert_balanced(rows, sizes):
+    assert rows.groupby(["item", "reader"]).size().tolist() == [1] * np.prod(list(sizes.values()))
+    for keys in (["c", "kind", "age"], ["item", "c", "age"], ["reader", "c", "kind"]):
+        assert rows.groupby(keys).size().nunique() == 1
+    assert rows.groupby("item")["kind"].nunique().eq(1).all()
+    assert rows.groupby("reader")["age"].nunique().eq(1).all()
+
+
+@pytest.mark.parametrize("sizes", [{"item": 4, "reader": 20}, {"item": 12, "reader": 4}])
+def test_stated_and_resized_designs_are_balanced(sizes):
+    assert_balanced(latin_square(sizes), sizes)
+    pilot = latin_square({"item": 8, "reader": 8}).sample(frac=1, random_state=0)
+    pilot = pilot.assign(y=np.random.default_rng(0).normal(size=64))
+    pilot["half"] = pilot["item"] * 2 + pilot["reader"] % 2
+    layout = Pilot(fit_model(pilot, "y ~ c * kind * age + (1|item) + (1|reader) + (1|half)").design)
+    assert layout.varied([]) == ["item", "reader"]
+    rows = layout.rows(sizes, np.random.default_rng(1))
+    assert_balanced(rows, sizes)
+    assert rows.groupby("half")["item"].nunique().eq(1).all()  # still nested
+
+
+@pytest.mark.parametrize(
+    ("formula", "how"),
+    [
+        ("cbind(count, n) ~ a + (1|item)", {"family": "binomial"}),
+        ("count/(count + n) ~ a + (1|item)", {"family": "binomial", "weights": "count + n"}),
+        ("count ~ a + offset(log(n)) + (1|item)", {"family": "poisson"}),
+        ("y ~ a + (1|item)", {"weights": "n"}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
+def test_a_stated_effect_replaces_the_pilots(formula, how):
+    how = how | {"pilot": ROWS, "vary": "item=20", "simulations": 4, "alpha": 1e-3}
+    found = pd.concat(wuglab.power(formula, effect={"a": size}, **how) for size in (0, 2.5))
+    assert found[["power", "failed"]].to_numpy().tolist() == [[0, 0], [1, 0]]
+
+
+def test_the_search_stops_when_there_are_enough_and_the_command_agrees(tmp_path, capsys):
+    how = {"levels": "c=a,b", "effect": "c=1.5", "sd": "residual=1", "simulations": 20}
+    found = wuglab.power("y ~ c", plot=tmp_path / "curve.json", **how)
+    assert (found["power"] >= 0.9).tolist() == [False] * (len(found) - 1) + [True]
+    assert f"rows = {found[found['enough']]['rows'].min()} (" in found.attrs["answer"]
+    drawn = max(json.loads((tmp_path / "curve.json").read_text())["datasets"].values(), key=len)
+    assert [row["power"] for row in drawn] == found["power"].tolist()
+    flags = [text for name, value in how.items() for text in (f"--{name}", str(value))]
+    assert main(["power", "y ~ c", "--vary", "rows=12", *flags]) == 0
+    alone = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    pd.testing.assert_frame_equal(alone, found[found["rows"] == 12].reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("how", "problem"),
+    [
+        ({"effect": None}, "--effect NAME=NUMBER for chard"),
+        ({"effect": "speed=1"}, "cannot be for 'speed'"),
+        ({"effect": "c=big"}, "takes NAME=NUMBER"),
+        ({"sd": "item=1"}, "for residual"),
+        ({"family": "binomial", "sd": "item=1"}, "depends on the baseline"),
+        ({"vary": "reader=10"}, "Choose from: item"),
+        ({"vary": "item=1.5"}, "whole numbers"),
+        ({"term": "x"}, "Name the --term"),
+        ({"between": "c=reader"}, "groups are: item"),
+        ({"between": "c=item"}, "cannot be told from the residual"),
+        ({"pilot": ROWS.assign(c=1)}, "pilot gives the design"),
+        ({"alpha": 5}, "between 0 and 1"),
+    ],
+)
+def test_refusals(how, problem):
+    with pytest.raises(WuglabError, match=problem):
+        wuglab.power("y ~ c + (1|item)", **{"effect": "c=1"} | PAIRED | how)
