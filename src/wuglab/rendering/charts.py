@@ -15,6 +15,7 @@ from wuglab.rendering.theme import DIVERGING, INK, MUTED, SEQUENTIAL, short_labe
 from wuglab.stats.intervals import mean_interval
 
 _CHARACTER_WIDTH = 6.2  # pixels, at the size of an axis label
+_PAGE_WIDTH = 1000  # pixels, beyond which the models' panels go on in a new row
 
 
 def with_short_models(frame: pd.DataFrame) -> pd.DataFrame:
@@ -93,6 +94,9 @@ def mean_with_interval(
         line = alt.Chart().transform_aggregate(rows_="count()")
         layers.insert(0, line.mark_rule(color=MUTED, strokeDash=[3, 3]).encode(y=alt.datum(0)))
     chart = alt.layer(*layers, data=data).properties(width=width, height=height)
+    if column == "model" and not row and width * frame["model"].nunique() > _PAGE_WIDTH:
+        panels = alt.Facet("model:N", sort=_order(frame, "model"), title=None)
+        return chart.facet(panels, columns=max(2, _PAGE_WIDTH // width))
     return _panels(chart, frame, column, row)
 
 

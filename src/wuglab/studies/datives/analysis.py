@@ -40,7 +40,7 @@ def sweep(gains: pd.DataFrame) -> pd.DataFrame:
 
 def estimates(gains: pd.DataFrame) -> pd.DataFrame:
     # One estimate a repetition: at the rate fixed in advance, but for the claim about rates.
-    parts = {}
+    parts: dict[tuple[object, str], pd.Series] = {}
     for model, own in gains.groupby("model", sort=False):
         main, highest = (_by_repeat(own, lr) for lr in main_and_highest_rate(own))
         for form in STRUCTURES:

@@ -169,7 +169,7 @@ def finding(tests: pd.DataFrame) -> str:
         return "the same sign primes most, as learning predicts, for {}"
     loses = (rivals["estimate"] < 0) & (rivals["p_adjusted"] < 0.05)
     if loses.any() or (tests["p_equivalence"] < 0.05).any():
-        return f"the same sign is shown to have no advantage of {BOUND}% for {{}}"
+        return "the same sign is shown to prime less than a rival or about as much, for {}"
     return "the run cannot decide on {}"
 
 

@@ -193,10 +193,10 @@ def answer(tests: pd.DataFrame) -> str:
         slope, p = own.loc["penalty slope", ["estimate", "p_adjusted"]]
         change = f"that {'shrinks' if slope < 0 else 'grows'} by {abs(slope):.2g} with each item"
         parts.append(
-            f"on {model} it costs {cost:z.2f} bits a word before adapting, and "
+            f"On {model}, a garden path costs {cost:z.2f} bits a word before adapting, and "
             + (change if p < 0.05 else "the run cannot tell whether exposure changes that")
         )
-    return f"A garden path is set against its unambiguous twin: {'; '.join(parts)}."
+    return f"{'. '.join(parts)}."
 
 
 @study.text

@@ -122,7 +122,8 @@ def fit_claims(model: str, tests: pd.DataFrame) -> Iterator[wuglab.Claim]:
     own = tests[tests["model"] == model].dropna(subset="t")
     slopes = {(r.analysis, r.term): f"{r.estimate:.2f} ms, t = {r.t:.2f}" for r in own.itertuples()}
     for analysis, (text, published) in FITS.items():
-        observed = [f"slope {slopes[key]}" for key in [SLOPES[analysis]] if key in slopes]
+        key = SLOPES[analysis]
+        observed = [f"slope {slopes[key]}".replace("-", "−")] if key in slopes else []
         if analysis not in set(own["analysis"]):
             observed.append("a test needs two stories with enough reading times")
         yield wuglab.Claim(
