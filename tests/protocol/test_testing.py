@@ -157,3 +157,21 @@ def test_results_can_go_to_a_step_and_one_observation_keeps_its_estimate(causal)
     assert run.tables["tests"].empty
     assert run.tables["shown"]["estimate"].tolist() == pytest.approx([3, 7])
     assert run.tables["shown"]["p"].isna().tolist() == [False, True]
+
+
+def test_a_binomial_test_is_fits_with_a_z(causal):
+    rows = paired({"a": 3}, n=40)
+    rows = rows.assign(hits=np.clip(np.round(rows["y"]) + 3, 0, 9))
+    formula = "cbind(hits, 9 - hits) ~ condition + (1|item)"
+    study = with_scores(rows.assign(sure=rows["condition"].eq("bad") | (rows.index % 4 == 0)))
+    study.test(formula, on="scores", distribution="binomial", bound=0.1)
+    study.test("sure ~ condition", on="scores", name="sure", distribution="binomial")
+    with pytest.warns(wuglab.WuglabWarning, match="'sure' has separation"):
+        test, separated = under_test(study, causal).itertuples()
+    plain = wuglab.fit(rows, formula, family="binomial", reference={"condition": "good"}).iloc[1]
+    assert (test.estimate, test.p) == pytest.approx((plain.estimate, plain.p))
+    assert test.high == pytest.approx(plain.estimate + 1.959964 * plain.se)
+    assert test.detectable == pytest.approx(2.8016 * plain.se, rel=1e-4)
+    assert np.isnan(test.df)
+    assert f"z = {plain.t:.2f}" in test.result
+    assert (separated.result, separated.converged) == ("not tested", False)

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from wuglab import WuglabError, WuglabWarning
-from wuglab.stats.mixed import compare, fit_model, fit_or_least_squares
+from wuglab.stats.mixed import compare, fit_model
 
 STORED = Path(__file__).parent / "lmertest"
 CASES = json.loads((STORED / "cases.json").read_text())
@@ -47,13 +47,6 @@ def test_units_origin_and_row_order_change_no_test():
 
 def test_variances_that_cannot_be_told_apart_are_singular():
     assert fit_model(CROSSED, "y ~ a + (a||reader)").singular
-
-
-def test_least_squares_replaces_only_a_singular_fit():
-    good = fit_or_least_squares(PAIRED, "y ~ condition + (1|item)").terms
-    assert good["method"].eq("mixed").all()
-    fallen = fit_or_least_squares(PAIRED, "opposed ~ condition + (1|item)").terms
-    assert fallen[["method", "singular", "df"]].iloc[1].tolist() == ["least squares", True, 78]
 
 
 def test_likelihood_ratio():

@@ -8,7 +8,7 @@ import pytest
 from r_programs import has_lmertest
 
 from wuglab.materials.writing import write_table
-from wuglab.stats.mixed import fit_or_least_squares
+from wuglab.stats.mixed import fit_model
 from wuglab.stats.r_script import Refit, refit_script
 
 PAIRED = pd.read_csv(Path(__file__).parent / "lmertest" / "paired.csv")
@@ -28,16 +28,16 @@ def test_the_script_runs_from_any_folder_and_agrees(tmp_path):
     folder = tmp_path / "a run"
     folder.mkdir()
     write_table(trials, folder / "trials.csv")
-    script = refit_script([Refit(ODD, "trials", formula, where, fall_back=True, **settings)])
+    script = refit_script([Refit(ODD, "trials", formula, where, **settings)])
     (folder / "refit.R").write_text(script, encoding="utf-8")
 
     printed = subprocess.run(["Rscript", folder / "refit.R"], capture_output=True, check=True)
     found = pd.read_csv(io.BytesIO(printed.stdout))
     expected = pd.concat(
-        fit_or_least_squares(rows, formula, **settings).terms
+        fit_model(rows, formula, **settings).terms
         for _, rows in trials[trials["set"] == ODD].groupby("model")
     )
-    assert found["method"].unique().tolist() == ["mixed", "least squares"]
+    assert found["singular"].tolist() == expected["singular"].tolist()
     assert found["term"].tolist() == expected["term"].tolist()
     numbers = ["estimate", "se", "df"]
     np.testing.assert_allclose(found[numbers], expected[numbers], rtol=1e-4)

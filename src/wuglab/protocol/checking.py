@@ -18,6 +18,7 @@ from wuglab.protocol.declaration import Study
 from wuglab.protocol.parts import Test, placeholders
 from wuglab.protocol.settings import rules
 from wuglab.protocol.steps import Place, Step
+from wuglab.stats.families import FAMILIES
 from wuglab.stats.formula import parse_formula
 
 _BUILT_IN = (*parts.GIVEN, *parts.IN_A_UNIT, *parts.AFTER_MEASURING, "items", "rows")
@@ -141,6 +142,7 @@ def _check_test(study: Study, test: Test) -> None:
         raise test.place.error(f"refit.R needs {test.on} as a file. Make it a @study.table.")
     require_known(test.place, "table", test.on, saved)
     require_known(test.place, "kind of contrasts", test.contrasts, ("treatment", "sum"))
+    require_known(test.place, "distribution", test.distribution, list(FAMILIES))
     require_known(test.place, "side", test.side, get_args(parts.Side))
     if test.figure is not None:
         require_known(test.place, "figure", test.figure, [step.name for step in study._figures])

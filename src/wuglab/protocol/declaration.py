@@ -137,6 +137,7 @@ class Study:
         side: Side = "both",
         keep: Names = (),
         into: str = "tests",
+        distribution: Literal["gaussian", "binomial", "poisson"] = "gaussian",
         reml: bool = True,
         contrasts: Literal["treatment", "sum"] = "treatment",
         reference: Mapping[str, Any] | None = None,
@@ -147,7 +148,8 @@ class Study:
         their values. A model's tests of one `family`, which may have braces too, are corrected
         together. `bound` adds an equivalence test. `side="positive"` is for a quantity that only
         noise makes negative. `keep` carries columns over to the results. `into` names a step that
-        gets the results in place of tests.csv.
+        gets the results in place of tests.csv. `distribution` is what
+        `fit` calls the family.
 
         A factor's estimate is its other level minus its baseline. Where it interacts, that is at
         the other factors' baselines, or with `contrasts="sum"` averaged over their levels.
@@ -172,6 +174,7 @@ class Study:
                 claims=_step(claim, place) if callable(claim) else _listed(claim),
                 figure=None if figure is None else self._figure_name(figure, place),
                 into=into,
+                distribution=distribution,
                 reml=reml,
                 contrasts=contrasts,
                 reference=reference or {},

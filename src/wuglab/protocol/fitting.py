@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError
+from wuglab.stats.cautions import overdispersion, separation
 from wuglab.stats.formula import Effects, Formula, RandomEffects, parse_formula
 from wuglab.stats.mixed import Fit, fit_model
 
@@ -23,24 +24,26 @@ def fit_analysis(
     `tested` are the terms under test, which are never left out. `how` is for `fit_model`.
     """
     formula, rows = _informative(formula, rows, tested)
-    formula = replace(formula, random=_separable(formula.random, rows))
+    linear = how["family"] == "gaussian"
+    counts = formula.counts or how["family"] == "poisson"
+    formula = replace(formula, random=_separable(formula.random, rows, counts))
     try:
         first = fit = _fit(rows, formula, how)
         if formula.random and not fit.converged:
             formula = replace(formula, random=_intercepts(formula.random))
             fit = _fit(rows, formula, how)
-        # With no variance in its only random effect, the mixed model is least squares.
+        # With no variance in its only random effect, the mixed model is a plain one.
         if fit.singular and [each.effects.terms for each in formula.random] == [()]:
             formula = replace(formula, random=())
             fit = _fit(rows, formula, how)
     except WuglabError as error:
-        return _unfitted(rows, formula, tested), f"was not fitted: {error}"
-    method = "mixed" if formula.random else "least squares"
+        return _unfitted(rows, formula, tested, linear), f"was not fitted: {error}"
+    method = "mixed" if formula.random else "least squares" if linear else "maximum likelihood"
     terms = fit.terms.assign(method=method, formula=fit.formula, n=fit.n, singular=first.singular)
     if not fit.converged:
         return terms.assign(**_UNTESTED), "did not converge, so it has no p-value."
     problem = "" if first.converged else f"did not converge, and was refitted as {fit.formula}."
-    return terms, problem
+    return terms, " It ".join(filter(None, [problem, separation(fit), overdispersion(fit)]))
 
 
 def is_term(coefficient: str, term: str, variables: Sequence[str]) -> bool:
@@ -74,11 +77,11 @@ def _fit(rows: pd.DataFrame, formula: Formula, how: Mapping[str, Any]) -> Fit:
 def usable_references(
     reference: Mapping[str, Any], rows: pd.DataFrame, formula: Formula
 ) -> dict[str, Any]:
-    predictors = [str(node) for node in formula.predictors]
+    variables = [str(node) for node in (formula.response, *formula.predictors)]
     return {
         name: level
         for name, level in reference.items()
-        if name in predictors and rows[name].eq(level).any()
+        if name in variables and rows[name].eq(level).any()
     }
 
 
@@ -110,13 +113,18 @@ def _informative(
     return formula, rows.dropna(subset=formula.columns)
 
 
-def _separable(random: Sequence[RandomEffects], rows: pd.DataFrame) -> tuple[RandomEffects, ...]:
-    """Leave out a grouping with one level, with a level a row, or that repeats a later one."""
+def _separable(
+    random: Sequence[RandomEffects], rows: pd.DataFrame, counts: bool
+) -> tuple[RandomEffects, ...]:
+    """Leave out a grouping with one level, with a level a row, or that repeats a later one.
+
+    Counts have no residual variance, so for them a level a row stands in for it.
+    """
     kept: dict[tuple[Effects, bytes], RandomEffects] = {}
     for each in reversed(random):
         columns = [column for node in each.group for column in node.columns()]
         groups = rows.groupby(columns, sort=False)
-        if 1 < groups.ngroups < len(rows):
+        if 1 < groups.ngroups < len(rows) + counts:
             kept.setdefault((each.effects, groups.ngroup().to_numpy().tobytes()), each)
     return tuple(reversed(kept.values()))
 
@@ -139,9 +147,11 @@ def _text(formula: Formula) -> str:
     return f"{formula.response} ~ {' + '.join([written(formula.fixed), *offsets, *random])}"
 
 
-def _unfitted(rows: pd.DataFrame, formula: Formula, tested: Sequence[str]) -> pd.DataFrame:
+def _unfitted(
+    rows: pd.DataFrame, formula: Formula, tested: Sequence[str], linear: bool
+) -> pd.DataFrame:
     """A mean needs no fit, so it keeps its estimate."""
-    if formula.fixed.terms or str(formula.response) not in rows:
+    if not linear or formula.fixed.terms or str(formula.response) not in rows:
         names = list(tested) or [":".join(map(str, term)) for term in formula.fixed.terms]
         return pd.DataFrame({"term": names or [INTERCEPT], "n": len(rows)})
     mean = pd.to_numeric(rows[str(formula.response)], errors="coerce").mean()

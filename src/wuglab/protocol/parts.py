@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.steps import Place, Step
+from wuglab.stats.families import Family
 
 Correction = Literal["holm", "bonferroni"]
 Side = Literal["both", "positive"]
@@ -47,6 +48,7 @@ class Test:
     claims: Sequence[Claim] | Step
     figure: str | None
     into: str
+    distribution: Family
     reml: bool
     contrasts: Literal["treatment", "sum"]
     reference: Mapping[str, Any]

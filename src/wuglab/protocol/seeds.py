@@ -36,7 +36,7 @@ def over_seeds(fits: pd.DataFrame) -> dict[str, Any]:
     within, between = (fits["se"] ** 2).mean(skipna=False), fits["estimate"].var() / k
     with np.errstate(divide="ignore", invalid="ignore"):
         se = np.sqrt(within + between)
-        df = se**4 / (within**2 / fits["df"].min() + np.divide(between**2, k - 1))
+        df = se**4 / (within**2 / fits["df"].fillna(np.inf).min() + np.divide(between**2, k - 1))
         t = np.divide(estimate, se)
     numbers = {"estimate": estimate, "se": se, "df": df, "t": t, "p": 2 * stdtr(df, -abs(t))}
     flags = {"singular": fits["singular"].eq(True).any(), "converged": fits["converged"].all()}

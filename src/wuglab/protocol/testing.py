@@ -67,6 +67,7 @@ class Tester:
     def _corrected(self, table: pd.DataFrame) -> pd.DataFrame:
         numbers = table.columns.intersection([*_NUMBERS, "bound", "p_equivalence"])
         table = table.astype(dict.fromkeys(numbers, float) | {"tested_term": bool})
+        table["df"] = table["df"].fillna(np.inf)  # a test that has none is a z test
         half = table["se"] * stdtrit(table["df"], 1 - ALPHA / 2)
         table["low"], table["high"] = table["estimate"] - half, table["estimate"] + half
         for _, family in table[table["tested_term"]].groupby(["model", "family"]):
@@ -82,6 +83,7 @@ class Tester:
                     for row in family[["estimate", "se", "df", "bound"]].itertuples(index=False)
                 ]
                 table.loc[family.index, "p_equivalence"] = adjust(small, self._correction)
+        table["df"] = table["df"].replace(np.inf, np.nan)
         worded = table[table["tested_term"]].to_dict("index")
         table["result"] = pd.Series({i: _worded(row) for i, row in worded.items()}, dtype=str)
         return table
@@ -136,6 +138,7 @@ class Tester:
         # R's sum codes would halve an effect, and flip the sign that a claim expects.
         centred = test.contrasts == "sum"
         how: dict[str, Any] = {"reml": test.reml, "contrasts": "simple" if centred else "treatment"}
+        how["family"] = test.distribution
         terms, problem = fit_analysis(typed, formula, test.terms, reference=reference, **how)
         # A single row is plainly untestable: it keeps its mean, and needs no warning.
         if problem and test.into == "tests" and len(rows) > 1:

@@ -104,8 +104,12 @@ def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
     formulas = tests["formula"].dropna().unique()
     if not len(formulas):
         return ""
-    mixed = " Mixed models have Satterthwaite's degrees of freedom." * any(
-        tests["method"] == "mixed"
+    mixed, wald = tests["method"] == "mixed", tests["df"].isna() & tests["t"].notna()
+    kind = "Linear mixed" if wald.any() else "Mixed"
+    how = f" {kind} models have Satterthwaite's degrees of freedom." * any(mixed & ~wald)
+    how += " Logistic and Poisson models have Wald's z tests." * any(wald)
+    how += " Their random effects were integrated out by the Laplace approximation." * any(
+        mixed & wald
     )
     bounds = tests["bound"].dropna().unique() if "bound" in tests else []
     equivalence = (
@@ -117,7 +121,7 @@ def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
         "number, with Satterthwaite's degrees of freedom."
     ) * any(tests["method"] == METHOD)
     return (
-        f"For each model we fitted {listing(formulas, 4)}.{mixed}{seeds} Intervals are 95%, and "
+        f"For each model we fitted {listing(formulas, 4)}.{how}{seeds} Intervals are 95%, and "
         f"uncorrected. P-values were corrected by {correction.capitalize()}'s method within each "
         f"model and family of tests, and judged at {ALPHA}.{equivalence if len(bounds) else ''}"
         + " Tests whose side in tests.csv is positive were one-sided."

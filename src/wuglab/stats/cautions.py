@@ -29,16 +29,15 @@ def cautions(fit: Fit) -> Iterator[str]:
 def separation(fit: Fit) -> str:
     if not fit.separated:
         return ""
-    n = (abs(fit.linear_predictor) == float("inf")).sum()
     return (
-        f"has separation: the predictors foretell the response in {n} of {fit.n} rows, so there "
-        f"is no finite estimate of {listing(fit.separated)}. A likelihood-ratio test (--compare) "
-        "can still test such a term."
+        f"has separation: the predictors foretell the response in {fit.n_foretold} of {fit.n} "
+        f"rows, so there is no finite estimate of {listing(fit.separated)}. A likelihood-ratio "
+        "test can still test such a term."
     )
 
 
 def overdispersion(fit: Fit) -> str:
-    df = fit.n - fit.n_parameters
+    df = fit.n - fit.n_foretold - fit.n_parameters
     if not (fit.dispersion > _OVERDISPERSED and chdtrc(df, fit.dispersion * df) < 0.01):
         return ""
     return (

@@ -46,9 +46,14 @@ class Fit(Estimates):
         return (self.response.y - self.fitted) / np.sqrt(np.where(variances > 0, variances, 1))
 
     @property
+    def n_foretold(self) -> int:
+        """The rows that separation fits exactly."""
+        return int(np.isinf(self.linear_predictor).sum())
+
+    @property
     def dispersion(self) -> float:
         """The residuals' variance over what the family implies. Only counts have one."""
-        df = self.n - self.n_parameters
+        df = self.n - self.n_foretold - self.n_parameters
         counts = self.response.can_overdisperse and df > 0
         return float((self.pearson**2).sum() / df) if counts else np.nan
 
@@ -112,25 +117,6 @@ def fit_design(design: Design, formula: str, family: Family = "gaussian", reml: 
         design=design,
         response=response,
     )
-
-
-def fit_or_least_squares(
-    frame: pd.DataFrame,
-    formula: str,
-    *,
-    reml: bool = True,
-    contrasts: Contrasts = "treatment",
-    reference: Mapping[str, object] | None = None,
-) -> Fit:
-    """Drop the random effects if they are singular or do not converge; the flags say which."""
-    fit = fit_model(frame, formula, reml=reml, contrasts=contrasts, reference=reference)
-    if fit.random and fit.converged and not fit.singular:
-        return replace(fit, terms=fit.terms.assign(method="mixed"))
-    plain = fit_design(replace(fit.design, groupings=[]), formula)
-    terms = plain.terms.assign(
-        singular=fit.singular, converged=fit.converged, method="least squares"
-    )
-    return replace(plain, terms=terms, singular=fit.singular, converged=fit.converged)
 
 
 def compare(smaller: Fit, larger: Fit) -> tuple[float, int, float]:

@@ -20,7 +20,8 @@ _PART = ".analysis"
 
 @dataclass(frozen=True)
 class Refit:
-    """One model. It is fitted for each value of `model` that is left after `where`."""
+    """One model. It is fitted for each value of `model` that is left after `where`,
+    unless the formula compares them."""
 
     analysis: str
     table: str  # the name of one of the run's tables
@@ -29,7 +30,6 @@ class Refit:
     reml: bool = True
     contrasts: Contrasts = "treatment"
     reference: Mapping[str, object] = field(default_factory=dict)
-    fall_back: bool = False  # as fit_or_least_squares
     family: str = "gaussian"
     weights: str | None = None
 
@@ -106,8 +106,6 @@ def _call(refit: Refit) -> str:
     }:
         pairs = (f"{_text(name)} = {_scheme(scheme)}" for name, scheme in own.items())
         arguments.append(f"codings = list({', '.join(pairs)})")
-    if refit.fall_back:
-        arguments.append("fall_back = TRUE")
     return f"  refit({', '.join(arguments)})"
 
 

@@ -64,7 +64,7 @@ contrasts_of <- function(rows, formula, codings) {
   }, names(codings), codings)
 }
 
-coefficients_of <- function(rows, formula, family, reml, fall_back, codings) {
+coefficients_of <- function(rows, formula, family, reml, codings) {
   coded <- contrasts_of(rows, formula, codings)
   linear <- family == "gaussian"
   singular <- FALSE
@@ -74,8 +74,7 @@ coefficients_of <- function(rows, formula, family, reml, fall_back, codings) {
            else glmer(formula, rows, family, laplace_control, weights = .weight, contrasts = coded)
     singular <- isSingular(fit)
     converged <- fit@optinfo$conv$opt == 0 && all(fit@optinfo$conv$lme4$code >= 0)
-  }
-  if (!length(findbars(formula)) || (fall_back && (singular || !converged))) {
+  } else {
     fit <- if (linear) lm(nobars(formula), rows, weights = .weight, contrasts = coded)
            else glm(formula, family, rows, weights = .weight, contrasts = coded,
                     epsilon = 1e-12, maxit = 100)
@@ -92,17 +91,18 @@ coefficients_of <- function(rows, formula, family, reml, fall_back, codings) {
 }
 
 refit <- function(analysis, file, formula, where = list(), reference = list(), reml = TRUE,
-                  contrasts = "contr.treatment", fall_back = FALSE, family = "gaussian",
+                  contrasts = "contr.treatment", family = "gaussian",
                   weights = "1", codings = list()) {
   before <- options(contrasts = c(contrasts, "contr.poly"))
   on.exit(options(before))
   formula <- as.formula(formula)
   weighting <- str2lang(weights) # lmer overwrites `weights` in the formula's environment
   rows <- read_rows(file, where)
-  models <- if ("model" %in% setdiff(names(rows), all.vars(formula))) rows$model else rep("", nrow(rows))
+  apart <- "model" %in% setdiff(names(rows), all.vars(formula))
+  models <- if (apart) rows$model else rep("", nrow(rows))
   do.call(rbind, lapply(unique(models), function(model) {
     own <- typed(rows[models == model, , drop = FALSE], formula, reference)
     own$.weight <- eval(weighting, lapply(own[all.vars(weighting)], as.numeric))
-    cbind(model, analysis, coefficients_of(own, formula, family, reml, fall_back, codings))
+    cbind(model, analysis, coefficients_of(own, formula, family, reml, codings))
   }))
 }

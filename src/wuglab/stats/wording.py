@@ -1,7 +1,7 @@
 """Test results as a paper prints them."""
 
 from collections.abc import Mapping
-from math import floor, log10
+from math import floor, inf, log10
 from typing import Any
 
 import pandas as pd
@@ -20,12 +20,13 @@ def describe_p(p: float) -> str:
 
 
 def describe_test(row: Any) -> str:
-    """`row` is a Series, a mapping or a named tuple with t, df and p."""
+    """`row` is a Series, a mapping or a named tuple with t, df and p. With no df, t is a z."""
     values = row._asdict() if isinstance(row, tuple) else row  # type: ignore[attr-defined]
     t, df, p = values["t"], values["df"], values["p"]
     if pd.isna(t):
         return "not tested"
-    return f"t({f'{df:.1f}'.removesuffix('.0')}) = {t:z.2f}, {describe_p(p)}".replace("-", "−")
+    name = "z" if pd.isna(df) or df == inf else f"t({f'{df:.1f}'.removesuffix('.0')})"
+    return f"{name} = {t:z.2f}, {describe_p(p)}".replace("-", "−")
 
 
 def describe_estimate(row: Mapping[str, Any]) -> str:

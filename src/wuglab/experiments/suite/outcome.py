@@ -10,6 +10,12 @@ from wuglab.experiments.suite.charts import (
     margin_chart,
     region_chart,
 )
+from wuglab.experiments.suite.comparison import (
+    METHODS,
+    comparison,
+    comparison_findings,
+    comparison_script,
+)
 from wuglab.experiments.suite.findings import findings, overall_answer
 from wuglab.experiments.suite.scoring import Scoring
 from wuglab.materials.suite_reading import Suite
@@ -24,6 +30,8 @@ _ERRORS_SHOWN = 3
 _CAPTIONS = {
     "accuracy": "The share of items that are correct, with its 95% interval. Ties count as wrong.",
     "category_accuracy": "The mean accuracy of each category's suites, and their range.",
+    "comparison": "Each model against the first, in log odds of a correct item on a typical "
+    "suite, with its 95% interval.",
     "prediction_accuracy": "Each prediction of the suites that have several.",
     "errors": "The pairs that each model gets most wrong. The margin is in bits.",
 }
@@ -39,11 +47,16 @@ _REFERENCES = {
 def outcome(suites: list[Suite], scoring: Scoring, tables: Tables) -> Outcome:
     items = tables["items"]
     accuracy = _accuracy(items, ["model", "suite"])
+    ablated = f" with {scoring.describe()['ablate']} ablated" if scoring.heads else ""
     summaries = {}
     if 1 < len({suite.category for suite in suites}) < len(suites):
         categories = {suite.name: suite.category or "other" for suite in suites}
         accuracy["category"] = accuracy["suite"].map(categories)
         summaries["category_accuracy"] = _by_category(accuracy)
+    said, methods, files = findings(accuracy, ablated), _methods(suites, scoring), {}
+    if (compared := comparison(accuracy)) is not None:
+        summaries["comparison"], files["refit.R"] = compared, comparison_script(compared)
+        said, methods = [*said, *comparison_findings(compared)], f"{methods} {METHODS}"
     summaries["accuracy"] = accuracy
     if several := [suite.name for suite in suites if len(suite.predictions) > 1]:
         predictions = tables["predictions"][tables["predictions"]["suite"].isin(several)]
@@ -51,14 +64,14 @@ def outcome(suites: list[Suite], scoring: Scoring, tables: Tables) -> Outcome:
         summaries["prediction_accuracy"] = _accuracy(predictions, keys)
     if "margin" in items and len(errors := _errors(items)):
         summaries["errors"] = errors
-    ablated = f" with {scoring.describe()['ablate']} ablated" if scoring.heads else ""
     return Outcome(
         question="How often does the model favour the acceptable sentence?",
         answer=overall_answer(accuracy, ablated),
-        findings=findings(accuracy, ablated),
+        findings=said,
         tables=summaries | tables,
         figures=_figures(suites, accuracy, tables),
-        methods=_methods(suites, scoring),
+        methods=methods,
+        files=files,
         captions={name: _CAPTIONS[name] for name in summaries},
         notes=_notes(suites, accuracy),
         references=[

@@ -1,0 +1,69 @@
+"""Whether models differ in accuracy by more than they vary from suite to suite."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from wuglab.errors import WuglabError, warn
+from wuglab.rendering.checkpoints import training_steps
+from wuglab.rendering.theme import short_labels
+from wuglab.stats.cautions import separation
+from wuglab.stats.corrections import adjust
+from wuglab.stats.mixed import fit_model
+from wuglab.stats.r_script import Refit, refit_script
+from wuglab.stats.wording import describe_estimate, describe_p
+
+FEWEST_SUITES = 20  # with fewer, Wald's z finds too many differences
+FORMULA = "cbind(correct, n - correct) ~ model + (1|suite) + (1|suite:model)"
+METHODS = (
+    f"Each model was compared with the first by a logistic mixed model, {FORMULA}, fitted by the "
+    "Laplace approximation. P-values are Wald's, corrected by Holm's method."
+)
+
+
+def comparison(accuracy: pd.DataFrame) -> pd.DataFrame | None:
+    """A row a model but the first. Checkpoints of one model make a curve, and are not compared."""
+    first, *others = models = accuracy["model"].unique()
+    scored = accuracy[accuracy["n"] > 0]
+    if not others or scored["suite"].nunique() < FEWEST_SUITES or training_steps(models):
+        return None
+    try:
+        fit = fit_model(scored, FORMULA, family="binomial", reference={"model": first})
+        if problem := separation(fit) if fit.converged else "did not converge.":
+            raise WuglabError(f"The logistic model {problem}")
+        terms = pd.DataFrame([fit.term(f"model{model}") for model in others])
+    except WuglabError as error:
+        warn(f"The models' accuracies are not compared. {error}")
+        return None
+    half = ndtri(0.975) * terms["se"]
+    columns = {
+        "model": others,
+        "against": first,
+        "estimate": terms["estimate"],
+        "low": terms["estimate"] - half,
+        "high": terms["estimate"] + half,
+        "z": terms["t"],
+        "p": terms["p"],
+        "p_adjusted": adjust(terms["p"], "holm"),
+        "odds_ratio": np.exp(terms["estimate"]),
+    }
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def comparison_findings(compared: pd.DataFrame) -> list[str]:
+    labels = short_labels([compared["against"].iloc[0], *compared["model"]])
+    sentences = []
+    for row in compared.assign(unit="in log odds").to_dict("records"):
+        verb = "is more accurate than" if row["estimate"] > 0 else "is less accurate than"
+        verb = verb if row["p_adjusted"] < 0.05 else "is not shown to differ from"
+        sentences.append(
+            f"Across suites, {labels[row['model']]} {verb} {labels[row['against']]}: "
+            f"{describe_estimate(row)}, {describe_p(row['p_adjusted'])}."
+        )
+    return sentences
+
+
+def comparison_script(compared: pd.DataFrame) -> str:
+    reference = {"model": compared["against"].iloc[0]}
+    refit = Refit("comparison", "accuracy", FORMULA, reference=reference, family="binomial")
+    return refit_script([refit])

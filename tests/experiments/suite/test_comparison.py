@@ -1,0 +1,55 @@
+import io
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from r_programs import has_lmertest
+from scipy.special import expit
+
+import wuglab
+from wuglab import WuglabWarning
+from wuglab.experiments.suite.comparison import comparison, comparison_findings
+
+
+def accuracies(gains, n_suites=20, seed=0, spread=0.4):
+    random = np.random.default_rng(seed)
+    ease = random.normal(1, 1, n_suites)
+    rows = [
+        (model, f"s{i}", 1000, random.binomial(1000, expit(random.normal(own + gain, spread))))
+        for model, gain in gains.items()
+        for i, own in enumerate(ease)
+    ]
+    return pd.DataFrame(rows, columns=["model", "suite", "n", "correct"])
+
+
+def test_each_model_is_compared_with_the_first_over_suites():
+    table = accuracies({"m": 0, "worse": -1, "alike": 0})
+    found = comparison(table)
+    assert found["model"].tolist() == ["worse", "alike"]
+    logits = table.assign(logit=np.log(table["correct"] / (1000 - table["correct"])))
+    means = logits.groupby("model", sort=False)["logit"].mean()
+    np.testing.assert_allclose(found["estimate"], means[1:] - means["m"], atol=0.02)
+    worse, alike = comparison_findings(found)
+    assert "worse is less accurate than m" in worse
+    assert "alike is not shown to differ from m" in alike
+
+
+def test_where_there_is_no_comparison():
+    assert comparison(accuracies({"m": 0})) is None
+    assert comparison(accuracies({"m": 0, "other": 1}, n_suites=19)) is None
+    with pytest.warns(WuglabWarning, match="not compared.*separation"):
+        assert comparison(accuracies({"m": 0, "perfect": 50})) is None
+
+
+def test_a_run_holds_the_comparison_and_r_agrees(tmp_path, causal, masked):
+    random, words = np.random.default_rng(0), ["we", "go", "the", "men", "sing", "keys", "are"]
+    good, bad = ([" ".join(random.choice(words, 4)) for _ in range(120)] for _ in range(2))
+    pairs = pd.DataFrame({"sentence_good": good, "sentence_bad": bad, "suite": np.arange(120) % 20})
+    run = wuglab.suite(pairs, [causal, masked], out=tmp_path / "run")
+    row = run.tables["comparison"].iloc[0]
+    assert run.findings[-1].startswith("Across suites")
+    if has_lmertest():
+        printed = subprocess.run(["Rscript", tmp_path / "run" / "refit.R"], capture_output=True)
+        theirs = pd.read_csv(io.BytesIO(printed.stdout)).iloc[1]
+        assert (row.estimate, row.z) == pytest.approx((theirs.estimate, theirs.t), abs=0.01)
