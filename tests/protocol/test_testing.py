@@ -173,5 +173,5 @@ def test_a_binomial_test_is_fits_with_a_z(causal):
     assert test.high == pytest.approx(plain.estimate + 1.959964 * plain.se)
     assert test.detectable == pytest.approx(2.8016 * plain.se, rel=1e-4)
     assert np.isnan(test.df)
-    assert f"z = {plain.t:.2f}" in test.result
+    assert f"z = {plain.t:.2f}".replace("-", "−") in test.result
     assert (separated.result, separated.converged) == ("not tested", False)

@@ -55,6 +55,12 @@ def test_units_and_origin_change_no_test():
     np.testing.assert_allclose(after["t"][1:], before["t"][1:], rtol=1e-4)
 
 
+def test_the_units_of_a_linear_models_weights_change_only_sigma():
+    one, other = (fit_model(ROWS, "y ~ x + (1|item)", weights=w) for w in ("w", "w * 1e10"))
+    pd.testing.assert_frame_equal(one.terms, other.terms)
+    assert (other.sigma, other.loglik) == pytest.approx((one.sigma * 1e5, one.loglik))
+
+
 def test_likelihood_ratio():
     found = wuglab.fit(ROWS, MIXED, compare="correct ~ a * x", family="binomial").iloc[1]
     logliks = STORED.loc[[f"seed1 binomial {f}" for f in (MIXED, "correct ~ a * x")], "loglik"]
@@ -68,7 +74,7 @@ def test_a_refit_is_a_fit_of_the_new_response():
     np.testing.assert_allclose(flipped.coefficients, -expected, atol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:.*overdispersed")
+@pytest.mark.filterwarnings("ignore:.*(overdispersed|singular)")
 @pytest.mark.parametrize("random", ["", " + (1|item)"])
 @pytest.mark.parametrize(
     ("family", "y", "end"), [("binomial", "correct", 1), ("poisson", "count", 0)]
@@ -92,6 +98,10 @@ def test_a_strong_effect_is_not_separation():
     assert wuglab.fit(rows, "y ~ x", family="binomial")["converged"].all()
     with pytest.raises(WuglabError, match="complete separation"):
         wuglab.fit(rows.assign(y=x > 0), "y ~ x", family="binomial")
+    x = np.random.default_rng(0).normal(size=(5000, 2))
+    close = pd.DataFrame({"x": x[:, 0], "z": x[:, 1], "y": x.sum(axis=1) > 0.3})
+    with pytest.raises(WuglabError, match="complete separation"):
+        wuglab.fit(close, "y ~ x + z", family="binomial")
 
 
 def test_overdispersion_is_named_and_its_remedy_works(recwarn):
@@ -138,6 +148,7 @@ def test_readers_who_are_always_right_or_always_wrong_give_no_test():
         ("three ~ x", "binomial", "three has 3: no, unsure, yes"),
         ("cbind(hits, n) ~ x", "gaussian", "--family binomial"),
         ("I(0 * n) ~ x + (1|item)", "poisson", "constant"),
+        ("count ~ offset(100 * n)", "poisson", r"write offset\(log\(n\)\)"),
         ("correct ~ x", "logistic", "Choose from: gaussian, binomial, poisson"),
     ],
 )

@@ -13,6 +13,8 @@ _OVERDISPERSED = 1.1  # below it, standard errors are within 5%
 def cautions(fit: Fit) -> Iterator[str]:
     if not fit.converged:
         remedy = "Check that the response varies within each group, or drop a slope."
+        if fit.family == "binomial":
+            remedy = "Most groups may have one outcome only. Drop a slope, or a random effect."
         yield (
             f"{fit.formula} did not converge, so it has no standard errors or p-values, and its "
             f"estimates are only where the search stopped. {remedy if fit.random else ''}"

@@ -12,12 +12,16 @@ from wuglab.stats.estimation import Solution
 from wuglab.stats.layout import outer, transform
 from wuglab.stats.system import Products, System
 
+_LARGEST = 11.0  # parameter: an SD some 30,000 times the least that the data could show
+
 
 class LeastSquares:
     """The fit without random effects."""
 
     def __init__(self, design: Design) -> None:
-        self.weights = np.ones(len(design.y)) if design.weights is None else design.weights
+        weights = np.ones(len(design.y)) if design.weights is None else design.weights
+        # With a mean of 1, so that their units cannot make a variance look like zero.
+        self.weights, self.to_sigma = weights / weights.mean(), float(np.sqrt(weights.mean()))
         scales = np.sqrt(self.weights)
         y = scales * (design.y if design.offset is None else design.y - design.offset)
         q, r = np.linalg.qr(scales[:, None] * design.x)
@@ -46,6 +50,9 @@ class Deviance:
         self.df = len(plain.weights) - len(plain.estimates) * reml
         self._plain, self._products, self._reml = plain, products, reml
         self._sums = self.layout.from_rows(plain.columns)  # [effect, column]
+
+    def is_astray(self, parameters: np.ndarray) -> bool:
+        return bool(np.abs(parameters).max() > _LARGEST)
 
     def __call__(self, parameters: np.ndarray) -> Solution:
         """Raises LinAlgError where rounding leaves no residual."""

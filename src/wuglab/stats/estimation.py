@@ -12,7 +12,6 @@ from wuglab.stats.system import System
 
 _STEP = 1e-4  # of the central differences
 _LONGEST = 1.5  # step in a variance parameter
-_LARGEST = 11.0  # variance parameter: an SD some 30,000 times the least that the data could show
 _FLAT = 1e-4  # curvature that cannot be told from rounding error
 _SETTLED = 1e-6  # fall in deviance that a further Newton step promises
 _MEMORY = 8  # steps
@@ -39,6 +38,9 @@ class Objective(Protocol):
     start: np.ndarray  # the layout's parameters come first
 
     def __call__(self, parameters: np.ndarray) -> Solution: ...
+
+    def is_astray(self, parameters: np.ndarray) -> bool:
+        """Whether a variance has grown beyond belief, so that the search has failed."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def estimate(objective: Objective) -> Estimate:
     point, solution = _descend(objective, objective.start)
     shape, n = _shape(objective, point, solution), len(objective.layout.start)
     for _ in range(_ROUNDS):
-        if np.abs(point[:n]).max() > _LARGEST:
+        if objective.is_astray(point):
             break
         if shape.at_saddle:  # a variance of zero is always level ground, even where it is not best
             point, solution = _descend(objective, point + 0.3 * shape.axes[:, 0])
@@ -92,13 +94,13 @@ def estimate(objective: Objective) -> Estimate:
         shape = _shape(objective, point, solution)
     undetermined = abs(shape.curvature[0]) < _FLAT  # more variances than the data can tell apart
     singular = objective.layout.is_singular(point[:n]) or undetermined
-    converged = shape.at_minimum and np.abs(point[:n]).max() < _LARGEST
+    converged = shape.at_minimum and not objective.is_astray(point)
     return Estimate(solution, shape, bool(singular), bool(converged))
 
 
 def _descend(objective: Objective, point: np.ndarray) -> tuple[np.ndarray, Solution]:
     """Each step takes a fresh guess at the Hessian, and corrects it by BFGS from the last few."""
-    solution, n = objective(point), len(objective.layout.start)
+    solution, n, astray = objective(point), len(objective.layout.start), 0
     history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=max(_MEMORY, n))
     for _ in range(_STEPS):
         hessian = solution.curvature() + _FLAT * np.eye(len(point))
@@ -107,7 +109,9 @@ def _descend(objective: Objective, point: np.ndarray) -> tuple[np.ndarray, Solut
             hessian += np.outer(change, change) / (step @ change)
             hessian -= np.outer(guessed, guessed) / (step @ guessed)
         step = -np.linalg.solve(hessian, solution.gradient)
-        if 0 <= -step @ solution.gradient < _SETTLED / 1000 or np.abs(point[:n]).max() > _LARGEST:
+        # One step may overshoot, and the next come back.
+        astray = astray + 1 if objective.is_astray(point) else 0
+        if 0 <= -step @ solution.gradient < _SETTLED / 1000 or astray > 3:
             break
         if (moved := _search(objective, point, solution, step)) is None:
             if not history:

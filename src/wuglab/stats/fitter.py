@@ -14,8 +14,6 @@ from wuglab.stats.laplace import Laplace
 from wuglab.stats.layout import Layout, by_level
 from wuglab.stats.system import Products
 
-_WIDEST = 10  # SD in logits. Past it the groups are all-or-none, and the approximation fails.
-
 
 @dataclass(frozen=True, eq=False)
 class GroupEffects:
@@ -60,8 +58,7 @@ def estimates_of(design: Design, response: Response, reml: bool) -> Estimates:
             "The response does not vary within the groups, so the model has no residual. "
             "Keep one row a group and drop the random effect."
             if linear
-            else "The random effects cannot be estimated. Check the counts and the offset, which "
-            "is on the scale of the link, or drop a slope."
+            else "The random effects cannot be estimated. Check the response, or drop a slope."
         ) from None
     return found if found.converged else replace(found, covariance=found.covariance * np.nan)
 
@@ -77,7 +74,7 @@ def _linear(design: Design, reml: bool) -> Estimates:
             loglik=float(-plain.deviance(plain.error**2 / n, n) / 2),
             n_parameters=p + 1,
             linear_predictor=offset + design.x @ plain.estimates,
-            sigma=float(sigma),
+            sigma=float(sigma * plain.to_sigma),
             residual_df=float(n - p),
         )
     layout = Layout(design.groupings, plain.weights)
@@ -86,6 +83,7 @@ def _linear(design: Design, reml: bool) -> Estimates:
     return replace(
         _mixed(found, layout, offset + design.x @ found.solution.estimates),
         n_parameters=p + len(layout.start) + 1,
+        sigma=float(np.sqrt(found.solution.variance) * plain.to_sigma),
         residual_df=deviance.df,
         wobble=found.shape.covariance_slopes * np.sqrt(found.shape.inverse)[:, None, None],
     )
@@ -99,12 +97,10 @@ def _generalised(design: Design, response: Response) -> Estimates:
         found = estimate(laplace)
         spread = laplace.to_terms @ found.shape.axes[len(layout.start) :]
         result = _mixed(found, layout, plain.offset + design.x @ found.solution.estimates)
-        widest = max((root**2).sum() for root in found.solution.system.roots) ** 0.5
         result = replace(
             result,
             covariance=2 * (spread * found.shape.inverse) @ spread.T,
             n_parameters=len(design.names) + len(layout.start),
-            converged=found.converged and (response.family != "binomial" or bool(widest < _WIDEST)),
         )
     else:
         result = Estimates(
@@ -146,7 +142,6 @@ def _mixed(found: Estimate, layout: Layout, fixed: np.ndarray) -> Estimates:
         n_parameters=0,
         linear_predictor=fixed + layout.to_rows(solution.effects),
         random=[random[i] for i in sorted(random)],
-        sigma=float(np.sqrt(solution.variance)),
         singular=found.singular,
         converged=found.converged,
     )

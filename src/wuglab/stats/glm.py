@@ -15,6 +15,7 @@ from wuglab.stats.families import Response
 
 _SETTLED = 1e-10  # fall in deviance that a further step promises, for a row of mean weight
 _STEPS = 100
+_LARGEST_OFFSET = 100
 
 
 class Regression:
@@ -23,10 +24,17 @@ class Regression:
     def __init__(self, design: Design, response: Response) -> None:
         self.response = response
         self.offset = np.zeros(len(design.y)) if design.offset is None else design.offset
+        if (largest := np.abs(self.offset).max()) > _LARGEST_OFFSET:
+            raise WuglabError(
+                f"The offset reaches {largest:g}, but a {response.family} model's offset is a "
+                "logarithm. For counts out of a total n, write offset(log(n))."
+            )
         self.x, r = np.linalg.qr(design.x)
         self.to_terms = linalg.solve_triangular(r, np.eye(len(r)))
         # Newton's steps shrink to nothing, but for rows that are on their way to infinity.
-        self.foretold = np.abs(self._fit()) > 0.01
+        moving = np.abs(self._fit()) > 0.01
+        extreme = (response.y == 0) | (response.y == 1) & (response.family == "binomial")
+        self.foretold = moving & extreme & self.converged
         self.infinite = np.zeros(len(r), dtype=bool)  # [term]
         if self.foretold.any():
             self._keep_the_rest()
@@ -44,7 +52,7 @@ class Regression:
             slope = x.T @ response.residuals(eta)
             step = np.linalg.lstsq(self.information, slope, rcond=1e-15)[0]
             change = x @ step
-            size = 1 / max(1, np.abs(change).max() / 30)
+            size = 1 / max(1, np.abs(change).max() / (30 + np.abs(eta).max()))
             while not (new := response.deviance(eta + size * change)) <= value + 1e-9 * abs(value):
                 if (size := size / 2) < 1e-9:
                     break

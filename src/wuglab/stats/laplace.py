@@ -11,6 +11,7 @@ from wuglab.stats.system import Products, System
 
 _AT_MODE = 1e-16  # fall in the penalised deviance that a further step promises
 _STEPS = 200
+_WIDEST = 10  # SD of η. Past it the groups are all-or-none, and the approximation fails.
 
 
 class Laplace:
@@ -27,6 +28,10 @@ class Laplace:
         scale = np.linalg.inv(np.linalg.cholesky(information)).T
         self._x, self.to_terms = plain.x @ scale, plain.to_terms @ scale
         self.start = np.append(layout.start, np.zeros(len(scale)))
+
+    def is_astray(self, parameters: np.ndarray) -> bool:
+        roots = self.layout.roots(parameters[: len(self.layout.start)])
+        return any(np.linalg.norm(root) > _WIDEST for root in roots)
 
     def __call__(self, parameters: np.ndarray) -> Solution:
         """Raises LinAlgError where the modes cannot be found."""
