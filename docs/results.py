@@ -57,7 +57,7 @@ def keep(folder: Path, name: str) -> None:
 def _command_line(record: dict[str, Any]) -> str:
     """Each setting that is a flag of the command, and differs from that flag's default."""
     words = record["command"].split()
-    command = build_app(words[:1]).parse_commands(words)[1][-1]
+    command = build_app(words).parse_commands(words)[1][-1]
     flags = {flag.name: flag.field_info.default for flag in command.assemble_argument_collection()}
     if words == ["suite"]:
         files = record["inputs"].keys()
@@ -65,7 +65,8 @@ def _command_line(record: dict[str, Any]) -> str:
     if words == ["train"]:  # its models are what it makes
         words += record["inputs"]
     else:
-        for model in dict.fromkeys(model["model"] for model in record["models"]):
+        given = (each for each in record["models"] if each.get("untrained_seed") is None)
+        for model in dict.fromkeys(each["model"] for each in given):
             words += ["-m", model]
     for key, value in record["settings"].items():
         flag = "--" + key.replace("_", "-")

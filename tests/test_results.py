@@ -57,6 +57,16 @@ def test_a_kept_run_has_its_command_but_no_sentences_or_folders(keep):
         keep("cut", "accuracy", rows, status="unfinished")
 
 
+def test_a_studys_command_has_its_size_and_its_own_flags(keep):
+    settings = {"stimuli": "published", "size": "paper", "lr": None, "untrained": "quick"}
+    models = [{"model": "m"}, {"model": "m (untrained)", "untrained_seed": 0}]
+    command = "study relative-clauses"
+    kept = keep("own", "claims", [NEW], command=command, settings=settings, models=models)
+    assert json.loads((kept / "run.json").read_text())["command_line"] == (
+        f"wuglab {command} -m m --stimuli published --size paper --untrained quick"
+    )
+
+
 def test_claims_of_new_and_old_runs_stand_side_by_side(results, keep):
     ours = NEW | {"claim": "C", "source": "ours", "verdict": "replicated", "p_adjusted": 1e-5}
     note = "lab/small has no token for 'wug': 3 of 200 tokens (1.5%). Such text is scored as..."
