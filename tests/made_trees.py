@@ -7,7 +7,8 @@ from wuglab.materials.conll import parse_sentences
 _FEATURES = {
     "Fin": "VerbForm", "Part": "VerbForm", "Sing": "Number", "Plur": "Number",
     "Masc": "Gender", "Fem": "Gender", "Imp": "Mood", "Sub": "Mood",
-    "1": "Person", "2": "Person", "3": "Person",
+    "1": "Person", "2": "Person", "3": "Person", "Ind": "Mood", "Pres": "Tense",
+    "Inf": "VerbForm", "Prs": "PronType", "Neg": "PronType",
 }  # fmt: skip
 
 

@@ -51,6 +51,31 @@ EDITED = {
         ),
         ("En ADP 2 case; casa NOUN 3 obl; ganó VERB 0 root Fin 3 Sing", "En casa él ganó"),
         ("Qué PRON 2 obj; quieres VERB 0 root Fin 2 Sing", None),
+        ("Nadie PRON 0 root Neg; se PRON 3 obj; queja/quejar VERB 1 dep Fin 3 Sing", None),
+        (
+            "Gol NOUN 0 root; de ADP 3 case; Ana PROPN 1 nmod; lo PRON 5 obj; "
+            "hizo VERB 1 dep Fin 3 Sing",
+            None,
+        ),
+        ("Más ADV 2 advmod; pan NOUN 3 obj; comemos VERB 0 root Fin 1 Plur", None),
+        ("Vence VERB 0 root Fin 3 Sing; una PRON 1 nmod Sing", None),
+        ("Sí INTJ 0 root; - PUNCT 3 punct; bromeó VERB 1 parataxis Fin 3 Sing", "Sí - bromeó él"),
+        ("Incluso ADV 2 advmod; cantó VERB 0 root Fin 3 Sing", "Él incluso cantó"),
+        (f"{SANG}; , PUNCT 3 punct; bailó VERB 1 advcl Fin 3 Sing", "Él cantó, bailó"),
+        (
+            "Fui VERB 0 root Fin 1 Sing; si SCONJ 3 mark; podía VERB 1 advcl Fin 3 Sing",
+            "Yo fui si podía",
+        ),
+        (
+            "Marta PROPN 2 nsubj Fem Sing; dijo VERB 0 root Fin 3 Sing; que SCONJ 4 mark; "
+            "canta VERB 2 ccomp Fin 3 Sing",
+            "Marta dijo que ella canta",
+        ),
+        (
+            "Marta PROPN 2 nsubj Fem Sing; pidió VERB 0 root Fin 3 Sing; que SCONJ 4 mark; "
+            "cante VERB 2 ccomp Fin 3 Sing Sub",
+            "Marta pidió que él cante",
+        ),
     ],
     "it": [
         (
@@ -66,6 +91,34 @@ EDITED = {
         ("Guardi/guardare VERB 0 root Fin 1 Sing", None),
         ("Sono/essere AUX 2 cop Fin 3 Plur; posti NOUN 0 root Masc Plur; quelli PRON 2 nmod", None),
         ("Chi PRON 0 root; dorme VERB 1 acl:relcl Fin 3 Sing", None),
+        ("Chi PRON 0 root; più ADV 1 advmod; guadagna VERB 1 ccomp Fin 3 Sing", None),
+        ("È/essere AUX 2 aux Fin 3 Sing; ammesso VERB 0 root Part; fumare VERB 2 ccomp", None),
+        ("Gli PRON 2 iobj; resta/restare VERB 0 root Fin 3 Sing; poco ADV 2 advmod", None),
+        ("Sarai/essere AUX 2 cop Fin 2 Sing; tu PRON 0 root Prs", None),
+        ("Processate VERB 0 root Fin 2 Plur Ind Pres; tutti PRON 1 obj", None),
+        ("Se SCONJ 2 mark; volete VERB 0 root Fin 2 Plur Ind Pres", "Se voi volete"),
+        ("Lava VERB 0 root Fin 2 Sing Imp; e CCONJ 3 cc; leviga VERB 1 conj Fin 3 Sing Pres", None),
+        ("Erano/essere AUX 2 cop Fin 3 Plur; Ada PROPN 0 root", None),
+        (
+            "Sa VERB 0 root Fin 3 Sing; essere AUX 3 aux Inf; amata VERB 1 xcomp Part Fem Sing",
+            "Lei sa essere amata",
+        ),
+        ("Risulti VERB 0 root Fin 1 Sing Ind Pres", None),
+        (
+            "Parla VERB 0 root Fin 3 Sing; di ADP 3 case; sé PRON 1 obl Prs; "
+            "stessa/stesso ADJ 3 amod Fem Sing",
+            "Lei parla di sé stessa",
+        ),
+        (
+            "Canta VERB 0 root Fin 3 Sing; ed CCONJ 4 cc; è/essere AUX 4 cop Fin 3 Sing; "
+            "svizzera ADJ 1 conj Fem Sing",
+            "Lei canta ed è svizzera",
+        ),
+        (
+            "Quindi+ ADV 4 advmod; , PUNCT 4 punct; devo AUX 4 aux Fin 1 Sing; "
+            "continuare VERB 0 root Inf",
+            "Quindi, io devo continuare",
+        ),
     ],
     "en": [
         ("She PRON 2 nsubj; left VERB 0 root Fin", "Left"),
@@ -89,6 +142,12 @@ EDITED = {
 def test_edits(language, tree, expected):
     corpus = edit_corpus([parsed(tree)], language, test_verbs=[])
     assert [each.edited for each in corpus] == ([expected] if expected else [])
+
+
+def test_free_genders_make_up_for_those_that_agreement_fixes():
+    tired = parsed("Llegó/llegar VERB 0 root Fin 3 Sing; sola ADJ 1 xcomp Fem Sing")
+    corpus = edit_corpus([tired] * 2 + [parsed(SANG)] * 2, "es", test_verbs=[])
+    assert [each.edits[0].pronoun for each in corpus] == ["ella", "ella", "él", "él"]
 
 
 def test_gender_alternates_and_edits_name_their_pronoun():

@@ -1,29 +1,28 @@
 """Writing out the subject pronouns that Spanish and Italian drop."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import cycle
+from collections import Counter
 
 from wuglab.materials.edits.changes import NUMBERS, Edit
-from wuglab.materials.edits.clauses import Clause, null_subject_clauses
+from wuglab.materials.edits.clauses import Clause
+from wuglab.materials.edits.gender import GENDERS, subject_gender
 from wuglab.materials.edits.grammars import Grammar
+from wuglab.materials.edits.null_subjects import null_subject_clauses
 from wuglab.materials.trees import Sentence, Word
 
-_GENDERS = ("Masc", "Fem")
 _OPENERS = '"“«([¿¡-–—'
 _AFTER_QUOTATION = (",", "-", "–", "—", "»", "”")
 
 
 class PronounAdder:
-    """Gives each sentence's edits. Where nothing shows the gender, sentences take turns."""
+    """Gives each sentence's edits. Where nothing shows the gender, it is the rarer one so far."""
 
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
-        self._turns: dict[tuple[str, str], Iterator[str]] = defaultdict(lambda: cycle(_GENDERS))
+        self._used: Counter[tuple[tuple[str, str], str]] = Counter()
 
     def __call__(self, sentence: Sentence) -> list[Edit]:
         clauses = list(null_subject_clauses(sentence, self._grammar))
-        shown = [self._shown_gender(clause) for clause in clauses]
+        shown = [subject_gender(clause, self._grammar) for clause in clauses]
         # Like subjects in one sentence are most often one person, so they get one gender.
         genders = {c.agreement: gender for c, gender in zip(clauses, shown, strict=True) if gender}
         edits = {}
@@ -31,29 +30,14 @@ class PronounAdder:
             place = self._place(clause)
             if place is None:
                 continue
-            if clause.agreement not in genders:
-                genders[clause.agreement] = next(self._turns[clause.agreement])
-            forms = self._grammar.pronouns[clause.agreement]
-            pronoun = forms[_GENDERS.index(gender or genders[clause.agreement])]
+            gender = gender or genders.setdefault(clause.agreement, self._rarer(clause.agreement))
+            self._used[clause.agreement, gender] += 1
+            pronoun = self._grammar.pronouns[clause.agreement][GENDERS.index(gender)]
             edits[place] = _insertion(clause, pronoun, place)
         return [edits[place] for place in sorted(edits)]
 
-    def _shown_gender(self, clause: Clause) -> str | None:
-        grammar, predicate = self._grammar, clause.predicate
-        agreeing = []
-        if any(word.lemma in grammar.agreeing_auxiliaries for word in clause.auxiliaries):
-            agreeing += [predicate, *clause.auxiliaries]
-        complements = clause.dependents("xcomp", "obj", "advcl", "advmod")
-        if not any(word.relation == "obj" and _is_object(word) for word in complements):
-            agreeing += [word for word in complements if _describes_subject(word, clause)]
-        for word in agreeing:
-            if (
-                word.features.get("Gender") in _GENDERS
-                and word.features.get("Number") == clause.agreement[1]
-                and not clause.sentence.dependents(word, "case")
-            ):
-                return word.features["Gender"]
-        return None
+    def _rarer(self, agreement: tuple[str, str]) -> str:
+        return min(GENDERS, key=lambda gender: self._used[agreement, gender])
 
     def _place(self, clause: Clause) -> int | None:
         """Where in the text the pronoun goes, if it fits without changing another word."""
@@ -81,20 +65,14 @@ class PronounAdder:
         )
 
 
-def _is_object(word: Word) -> bool:
-    return word.upos != "ADJ" and word.features.get("Reflex") != "Yes"
-
-
-def _describes_subject(word: Word, clause: Clause) -> bool:
-    """As the last word of "llegó cansada" does."""
-    adjectival = word.upos == "ADJ" or word.features.get("VerbForm") == "Part"
-    return adjectival and not clause.sentence.dependents(word, "aux", "cop", "nsubj", "det")
-
-
 def _follows_its_quotation(clause: Clause, grammar: Grammar) -> bool:
     """A verb of saying inverts after or inside its quotation: "Llueve", dijo ella."""
     verb = clause.verb.index
-    if clause.predicate.lemma not in grammar.saying or verb == 0:
+    alone = all(word.upos == "PUNCT" for word in clause.dependents())
+    aside = clause.predicate.base_relation == "parataxis" and alone
+    if not (clause.predicate.lemma in grammar.saying or aside) or verb == 0:
+        return False
+    if clause.predicate.features.get("VerbForm") == "Inf":  # devo continuare
         return False
     said = clause.dependents("ccomp", "obj", "xcomp")
     quoted = any(word.index < verb for word in said) or not said

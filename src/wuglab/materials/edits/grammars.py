@@ -28,6 +28,8 @@ class Grammar:
     times: frozenset[str]  # nouns that stand bare without being a subject
     saying: frozenset[str]  # verbs that invert after a quotation
     of_people: frozenset[str]  # predicates that show a copula's subject to be a person
+    emphatic: str  # the lemma in "lui stesso", which shows the subject's gender
+    commands_like_present: bool  # whether "processate" may be either
 
 
 SPANISH = Grammar(
@@ -41,7 +43,8 @@ SPANISH = Grammar(
     },
     clitics=_words("me te se nos os lo la le los las les"),
     preverbal=_words(
-        "no ni nunca jamás tampoco también ya sólo solo siempre apenas casi sí siquiera"
+        "no ni nunca jamás tampoco también ya sólo solo siempre apenas casi sí siquiera "
+        "aún todavía incluso hasta"
     ),
     reflexive="se",
     pronominal=_words(
@@ -59,21 +62,34 @@ SPANISH = Grammar(
     relatives=_words("que quien quienes cual cuales cuanto cuantos"),
     euphonic=_words("e u"),
     formulas=_words("vamos vaya venga digamos mira oye"),
-    idioms=("da la sensación", "da la impresión", "da igual", "no sé qué", "no va más"),
+    idioms=(
+        "da la sensación",
+        "da la impresión",
+        "da igual",
+        "dio igual",
+        "daba igual",
+        "no sé qué",
+        "no va más",
+        "como suena",
+    ),
     ago=_words("hace hacía"),
     question_words=_words("qué quién quiénes cuál cuáles cómo dónde cuándo cuánto cuántos cuántas"),
     direct_question_words=_words("cuánta adónde"),
     unaccusative=_words(
-        "aparecer llegar venir quedar surgir entrar salir caer nacer morir figurar"
+        "aparecer llegar venir quedar surgir entrar salir caer nacer morir figurar radicar residir "
+        "abundar acudir brotar crecer desaparecer reinar transcurrir"
     ),
     times=_words("año mes semana día vez noche tarde mañana temporada"),
     saying=_words(
         "decir añadir agregar afirmar asegurar explicar indicar señalar subrayar declarar apuntar "
         "comentar concluir precisar manifestar recalcar enfatizar destacar insistir advertir "
         "puntualizar matizar opinar reconocer admitir recordar confesar contar responder "
-        "contestar preguntar exclamar sostener sentenciar resaltar aseverar reiterar pensar creer"
+        "contestar preguntar exclamar sostener sentenciar resaltar aseverar reiterar pensar creer "
+        "murmurar repetir aclarar argumentar apostillar continuar proseguir"
     ),
     of_people=_words("hombre mujer persona consciente capaz partidario hijo hija miembro"),
+    emphatic="mismo",
+    commands_like_present=False,
 )
 
 ITALIAN = Grammar(
@@ -97,19 +113,20 @@ ITALIAN = Grammar(
         "piovere nevicare grandinare tuonare bisognare occorrere bastare convenire importare "
         "accadere succedere capitare risultare parere sembrare piacere dispiacere mancare "
         "servire valere toccare spettare dipendere esistere significare consistere seguire "
-        "costare riguardare trattare diventare apparire"
+        "costare riguardare trattare diventare apparire avvenire durare contare"
     ),
     agreeing_auxiliaries=_words("essere venire andare"),
     relatives=_words("che chi chiunque quale quali quanto quanti"),
     euphonic=_words("ed od"),
-    formulas=_words("diciamo vedi senti guarda guardi senta scusi"),
-    idioms=("non so che", "fa niente", "va bene"),
+    formulas=_words("diciamo vedi senti guarda guardi senta scusi sii siate abbiate sappiate"),
+    idioms=("non so che", "fa niente", "va bene", "ne corre"),
     ago=_words("fa"),
     question_words=_words("cosa cos' quanto quanta quanti quante qual"),
     direct_question_words=_words("che chi come dove dov' com' quando quale quali"),
     unaccusative=_words(
         "apparire arrivare venire restare rimanere entrare uscire cadere nascere morire giungere "
-        "emergere partire tornare andare stare crescere scattare figurare"
+        "emergere partire tornare andare stare crescere scattare figurare decorrere transitare "
+        "sorgere spuntare derivare scadere scoppiare prevalere intervenire"
     ),
     times=_words("anno mese settimana giorno volta notte sera mattina"),
     saying=_words(
@@ -118,6 +135,8 @@ ITALIAN = Grammar(
         "sostenere assicurare avvertire replicare ribadire scrivere pensare credere"
     ),
     of_people=_words("uomo donna persona consapevole capace convinto figlio figlia contento"),
+    emphatic="stesso",
+    commands_like_present=True,
 )
 
 GRAMMARS = {"es": SPANISH, "it": ITALIAN}
