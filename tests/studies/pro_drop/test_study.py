@@ -9,6 +9,7 @@ from made_trees import spanish_treebank
 import wuglab
 from wuglab.models.training.precision import is_mixed
 from wuglab.protocol.engine import Engine
+from wuglab.studies.pro_drop.authors_text import other_changes
 from wuglab.studies.pro_drop.study import score, study
 
 STIMULI = wuglab.stimuli(study).query("pair in ['1', '2', '3']")
@@ -41,17 +42,17 @@ def planned(treebank, repeats=1, **options):
     return engine.plan("m", "study"), engine.values("sentences")
 
 
-def combine(monkeypatch, treebank, growth, repeats):
-    """Scores in which the edits triple both pronouns, and add `growth` to the bias."""
-    plan, sentences = planned(treebank, repeats)
+def combine(monkeypatch, treebank, growths, bias=1.0):
+    """Scores in which the edits triple both pronouns, and add each seed's growth to the bias."""
+    plan, sentences = planned(treebank, len(growths))
     sign, random = np.where(STIMULI["bias"] == "subject", 0.5, -0.5), np.random.default_rng(1)
-    stages = [("original", 0, 0.2, 1.0)]
-    for repeat in range(1, repeats + 1):
-        stages += [("baseline", repeat, 0.2, 1.0), ("edited", repeat, 0.6, 1.0 + growth)]
+    stages = [("original", 0, 0.2, bias)]
+    for repeat, growth in enumerate(growths, 1):
+        stages += [("baseline", repeat, 0.2, bias), ("edited", repeat, 0.6, bias + growth)]
     monkeypatch.setattr(wuglab, "cloze", lambda table, scores: scores)
     trials, losses = [], []
-    for stage, repeat, either, bias in stages:
-        share = 1 / (1 + np.exp(-bias * sign + random.normal(0, 0.05, len(sign))))
+    for stage, repeat, either, effect in stages:
+        share = 1 / (1 + np.exp(-effect * sign + random.normal(0, 0.05, len(sign))))
         both = random.normal(either, 0.001, len(sign)).repeat(2) * np.c_[share, 1 - share].ravel()
         scores = pd.DataFrame({"row": sentences.index.repeat(2), "probability": both})
         labels = {"model": "m", "stage": stage, "repeat": repeat}
@@ -62,19 +63,50 @@ def combine(monkeypatch, treebank, growth, repeats):
 
 
 def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(monkeypatch, treebank):
-    result = combine(monkeypatch, treebank, growth=0, repeats=1)
+    result = combine(monkeypatch, treebank, [0])
     assert result.tables["claims"]["verdict"].tolist()[2:] == ["replicated", "inconclusive"]
     assert "did not reliably change the bias" in result.answer[0]
 
 
 def test_a_planted_interaction_is_found_over_seeds(monkeypatch, treebank):
-    result = combine(monkeypatch, treebank, growth=0.5, repeats=3)
+    result = combine(monkeypatch, treebank, [0.5] * 3)
     tests = result.tables["tests"].dropna(subset="p_adjusted").set_index("analysis")["estimate"]
     assert tests["edited - baseline log odds interaction"] == pytest.approx(0.5, abs=0.03)
     assert tests["baseline - original log odds interaction"] == pytest.approx(0, abs=0.03)
     assert result.tables["claims"]["verdict"].iloc[3] == "replicated"
     assert "(0 + subject_biased | seed)" in result.files["refit.R"]
     assert not any("one seed" in note for note in result.notes)
+
+
+def test_a_bias_that_only_some_seeds_give_replicates_nothing(monkeypatch, treebank):
+    claims = combine(monkeypatch, treebank, [1.2, -0.3, 0.6], bias=0).tables["claims"]
+    assert claims["estimate"].iloc[3] == pytest.approx(0.5, abs=0.03)
+    assert claims["verdict"].tolist() == ["inconclusive"] * 4
+
+
+def test_the_authors_text_is_tuned_on_as_it_stands(monkeypatch, tmp_path):
+    texts = {
+        "it_train_finetuning_base": ["viene dal mare", "vieni e parlano", "c'è lui"],
+        "it_train_finetuning": ["lei viene da il mare", "tú vieni e loro parlano", "c'è lui"],
+    }
+    for name, lines in texts.items():
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    monkeypatch.setattr(wuglab, "data_file", lambda name, file: tmp_path / file.split("/")[1])
+    engine = Engine(study, {"corpus": "published", "language": "it"}, size="paper")
+    plan, corpora = engine.plan("m", "study"), engine.values("corpora")
+    assert [corpora[stage].tolist() for stage in ("baseline", "edited")] == list(texts.values())
+    assert engine.values("edits")["pronoun"].tolist() == ["tú", "lei", "loro"]
+    assert engine.values("edits")["person"].tolist() == [2, 3, 3]
+    assert other_changes(corpora) == 1
+    assert len(plan.units) == 1 + 2 * 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"language": "en"}, "Italian only"), ({"treebank": "x"}, "not both")]
+)
+def test_the_authors_text_excludes_english_and_a_treebank(options, message):
+    with pytest.raises(wuglab.WuglabError, match=message):
+        wuglab.study("pro-drop", "never-loaded", corpus="published", **options)
 
 
 def test_a_repeats_tunings_share_a_seed_and_bfloat16_is_mixed(monkeypatch, masked, treebank):

@@ -7,6 +7,8 @@ import pandas as pd
 
 import wuglab
 
+from .authors_text import authors_edits
+
 SOURCE = "implicit-causality"
 ROLES = ("object", "subject")  # of the noun that a pronoun refers to, or that a verb favours
 QUICK_SENTENCES, QUICK_WORDS = 400, 6000
@@ -35,7 +37,11 @@ def sentences(items: pd.DataFrame, size: str) -> pd.DataFrame:
 
 
 def editable(items: pd.DataFrame, settings: Any) -> pd.DataFrame:
-    """The treebanks' sentences that have an edit and no test verb."""
+    """The treebanks' sentences that have an edit and no test verb, or the authors' own."""
+    if settings.corpus == "published":
+        if settings.treebank:
+            raise wuglab.WuglabError("Give --corpus published or --treebank, not both.")
+        return authors_edits(settings.language)
     treebanks = settings.treebank or TREEBANKS[settings.language]
     test_verbs = {*items["verb"], *items["lemma"]}
     found = wuglab.edit_pronouns(treebanks, settings.language, without_verbs=test_verbs)
@@ -68,7 +74,7 @@ def corpora(chosen: pd.DataFrame) -> pd.DataFrame:
 def edits(chosen: pd.DataFrame) -> pd.DataFrame:
     """The pronouns that were added or dropped, by person and number."""
     keys = ["person", "number", "pronoun"]
-    each = chosen.explode(keys).astype({"person": int})
+    each = chosen.explode(keys).dropna(subset=keys).astype({"person": int})
     counts = each.assign(pronoun=each["pronoun"].str.lower()).groupby(keys).size()
     return counts.reset_index(name="edits").sort_values(
         ["number", "person"], ascending=[False, True]

@@ -26,8 +26,6 @@ AFTER_DEMOTION = {
     "es": dict.fromkeys(materials.ROLES, "likelier, but the bias is n.s. in the released scores"),
     "it": {"object": ".63 against .56", "subject": ".32 against .26"},
 }
-BY_ITEM = "(1|verb) + (1|pair)"
-BY_SEED = "(1|verb:pair) + (1|seed) + (0 + subject_biased|seed)"  # left out with one seed
 
 
 def default_model(settings: "Settings") -> str:
@@ -55,11 +53,13 @@ study = wuglab.Study(
 class Settings:
     language: Literal["es", "it", "en"] = "es"
     """Spanish and Italian gain their dropped subject pronouns; English loses its own."""
+    corpus: Literal["treebank", "published"] = "treebank"
+    """The text to tune on: a treebank that wuglab edits, or the authors' own Spanish or Italian."""
     treebank: tuple[str, ...] = ()
     """A Universal Dependencies treebank to edit, by name or path; may be repeated. Default: AnCora
     for Spanish, ISDT and VIT for Italian, EWT for English."""
-    repeats: int = wuglab.setting(1, least=1)
-    """How many seeds to tune with."""
+    repeats: int = wuglab.setting(quick=1, paper=3, published=1, least=1)
+    """How many seeds to tune with. They are a random effect in the tests."""
     lr: float = wuglab.setting(5e-5, published=5e-5, above=0)
     """The peak learning rate."""
     warmup: int = wuglab.setting(0, published=500, least=0)
@@ -128,8 +128,9 @@ def score(model: wuglab.Model, sentences: pd.DataFrame) -> pd.DataFrame:
 
 for table in (tables.stages, tables.cells, materials.edits, materials.samples, tables.tunings):
     study.table(table)
-for table in (tables.verbs, tables.seed_means, tables.pairs, tables.changes, materials.corpora):
+for table in (tables.verbs, tables.seed_means, tables.pairs, tables.seed_pairs, tables.changes):
     study.table(table)
+study.table(materials.corpora)
 for figure in (figures.bias, figures.interaction, figures.pronoun_probability, figures.cells):
     study.figure(figure)
 study.figure(figures.loss)
@@ -169,28 +170,29 @@ def interacts(scale: str, settings: Settings) -> wuglab.Claim:
     )
 
 
-def within_stage(formula: Any, name: str, family: str, on: str = "pairs", **more: Any) -> None:
+def mixed(response: str, effect: str = "subject_biased") -> str:
+    by_seed = f"(1|verb:pair) + (1|seed) + (0 + {effect}|seed)"  # left out with one seed
+    return f"{response} ~ {effect} + (1|verb) + (1|pair) + {by_seed}"
+
+
+def within_stage(formula: Any, name: str, family: str, on: str = "seed_pairs", **more: Any) -> None:
     study.test(formula, on=on, name=f"{{stage}} {name}", family=f"{{stage}} {family}", **more)
 
 
 def between_stages(response: str, name: str, family: str, **more: Any) -> None:
-    formula = f"{response} ~ subject_biased + {BY_ITEM} + {BY_SEED}"
     name, family = f"{{contrast}} {name}", f"{{contrast}} {family}"
-    study.test(formula, on="changes", name=name, family=family, **more)
+    study.test(mixed(response), on="changes", name=name, family=family, **more)
 
 
 def by_norm(rows: pd.DataFrame) -> str | None:
-    return f"log_odds ~ norm + {BY_ITEM}" if rows["norm"].nunique() > 1 else None
+    return mixed("log_odds", "norm") if rows["norm"].nunique() > 1 else None
 
 
 for role in materials.ROLES:
     within = partial(within_stage, unit="in probability", figure="cells")
-    effect, claim = f"p_{role} ~ subject_biased", partial(likelier, role)
-    within(effect, f"{role} pronoun rows", "rows", on="seed_means")
-    within(f"{effect} + {BY_ITEM}", f"{role} pronoun mixed", "mixed", claim=claim)
-within_stage(
-    f"log_odds ~ subject_biased + {BY_ITEM}", "log odds mixed", "log odds", unit="in log odds"
-)
+    within(f"p_{role} ~ subject_biased", f"{role} pronoun rows", "rows", on="seed_means")
+    within(mixed(f"p_{role}"), f"{role} pronoun mixed", "mixed", claim=partial(likelier, role))
+within_stage(mixed("log_odds"), "log odds mixed", "log odds", unit="in log odds")
 within_stage(by_norm, "norm mixed", "norm", unit="in log odds a point of the norm")
 for response, scale, shown in [
     ("p_gap", "probability", "pronoun_probability"),

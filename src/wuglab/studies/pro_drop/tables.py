@@ -58,14 +58,17 @@ def pairs(seed_means: pd.DataFrame) -> pd.DataFrame:
     return _means(seed_means, ["model", "stage", *ITEM])
 
 
-def changes(trials: pd.DataFrame) -> pd.DataFrame:
+def seed_pairs(trials: pd.DataFrame) -> pd.DataFrame:
+    seeded = trials.assign(seed=trials["repeat"])  # "repeat" is a keyword in R
+    return _means(seeded, ["model", "stage", "seed", *ITEM])
+
+
+def changes(seed_pairs: pd.DataFrame) -> pd.DataFrame:
     # Every stage scores the same sentences, so the interaction of stage with verb class is the
     # effect of verb class on the change in score.
-    scores = _means(trials, ["model", "stage", "repeat", *ITEM]).reset_index()
-    scores = scores.rename(columns={"repeat": "seed"})  # "repeat" is a keyword in R
     parts = []
     for later, earlier in CONTRASTS:
-        after, before = (scores[scores["stage"] == stage] for stage in (later, earlier))
+        after, before = (seed_pairs[seed_pairs["stage"] == stage] for stage in (later, earlier))
         keys = ["model", "verb", "pair", *["seed"] * (earlier != "original")]
         matched = after[keys].merge(before, on=keys, how="left")
         labels = after[["model", *ITEM, "seed"]].assign(contrast=f"{later} - {earlier}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from .authors_text import other_changes
 from .materials import TREEBANKS
 from .tables import MAIN
 
@@ -46,17 +47,25 @@ def findings(
 def deviations(
     items: pd.DataFrame, sentences: pd.DataFrame, corpora: pd.DataFrame, settings: Any
 ) -> Iterator[str]:
-    yield f"{len(corpora):,} tuning sentences{PAPER_SENTENCES[settings.language]}"
+    n = corpora["split"].eq("training").sum()
+    yield f"{n:,} tuning sentences{PAPER_SENTENCES[settings.language]}"
     if len(sentences) < len(items):
         yield f"{len(sentences):,} of the {len(items):,} test sentences"
-    if settings.language != "en":
-        yield "corpora that differ by the pronouns alone"
-    yield "judged over verbs and noun pairs"
+    if settings.language != "en" and settings.corpus == "treebank":
+        yield "wuglab's edits, which change the pronouns alone"
+    yield "judged over verbs and noun pairs" + ", and over seeds" * (settings.repeats > 1)
 
 
 def notes(
-    settings: Any, editable: pd.DataFrame, corpora: pd.DataFrame, trials: pd.DataFrame
+    settings: Any, stimuli: str, editable: pd.DataFrame, corpora: pd.DataFrame, trials: pd.DataFrame
 ) -> Iterator[str]:
+    if settings.corpus == "published":
+        yield (
+            f"The authors' edits change other words too, in {other_changes(corpora):,} of these "
+            f"{len(corpora):,} sentences, so a change in the model may not be due to the pronouns."
+        )
+        if stimuli != "published":
+            yield "The authors kept only their own test verbs out of this text, and not these."
     if len(corpora) < len(editable):
         yield f"The tunings took {len(corpora):,} of the {len(editable):,} edited sentences."
     if settings.repeats == 1:
@@ -73,19 +82,25 @@ def notes(
     )
 
 
-def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.DataFrame) -> str:
+def _tuning_text(settings: Any, n: int) -> str:
+    if settings.corpus == "published":
+        return f"We took {n:,} sentences of the authors' tuning text, with their added pronouns."
     treebanks = [Path(each).name for each in settings.treebank or TREEBANKS[settings.language]]
     edit = (
         "deleted the subject pronouns"
         if settings.language == "en"
         else "gave finite verbs without a subject the pronoun for their person and number"
     )
+    return f"From {', '.join(treebanks)} we took {n:,} sentences without a test verb, and {edit}."
+
+
+def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.DataFrame) -> str:
     source = {"bundled": "model-written", "published": "the authors'", "own": "our own"}[stimuli]
     rise = f"rose linearly over {settings.warmup} steps to" if settings.warmup else "started at"
     return (
-        f"From {', '.join(treebanks)} we took {len(corpora):,} sentences without a test verb, and "
-        f"{edit}. The baseline corpus was the same sentences unedited. We held "
-        f"{corpora['split'].eq('validation').sum():,} out for validation. On each corpus we tuned "
+        f"{_tuning_text(settings, len(corpora))} The baseline corpus was the same sentences "
+        f"unedited. We held {corpora['split'].eq('validation').sum():,} out for validation. On "
+        "each corpus we tuned "
         f"the model with {_count(settings.repeats, 'seed')}, on its own objective, for "
         f"{_count(settings.epochs, 'epoch')} in batches of {settings.batch_size} blocks of 128 "
         f"tokens, with AdamW (weight decay 0.01, gradient norm clipped to 1). The learning rate "
@@ -97,7 +112,8 @@ def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.Da
         "tuning was tested as the effect of verb class on the change in score, averaged over the "
         "two orders of the nouns: in log odds, and in the difference between the two "
         "probabilities. The overall change in pronoun probability is the intercept of the same "
-        "model for their sum. Tests within one stage took each sentence's mean over seeds."
+        "model for their sum. Where there were several seeds, each mixed model gave them an "
+        "intercept and a slope; the paper's t tests took each sentence's mean over seeds."
     )
 
 
