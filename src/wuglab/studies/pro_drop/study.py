@@ -128,8 +128,8 @@ def score(model: wuglab.Model, sentences: pd.DataFrame) -> pd.DataFrame:
 
 for table in (tables.stages, tables.cells, materials.edits, materials.samples, tables.tunings):
     study.table(table)
-for table in (tables.verbs, tables.seed_means, tables.pairs, tables.seed_pairs, tables.changes):
-    study.table(table)
+for unshown in (tables.verbs, tables.seed_means, tables.pairs, tables.seed_pairs, tables.changes):
+    study.table(unshown)
 study.table(materials.corpora)
 for figure in (figures.bias, figures.interaction, figures.pronoun_probability, figures.cells):
     study.figure(figure)
