@@ -88,6 +88,17 @@ def test_split_by_gives_each_groups_own_table(show):
     pd.testing.assert_frame_equal(whole[whole["late"]][part.columns].reset_index(drop=True), part)
 
 
+def test_a_groups_column_may_have_the_name_of_an_output(tmp_path):
+    how = {"split_by": "low", "out": tmp_path / "table.md", "plot": tmp_path / "plot.json"}
+    wuglab.fit(ROWS.assign(low=ROWS["a"]), "y ~ x", **how)
+    assert how["out"].read_text().startswith("| Low | Term | Estimate | SE | 95% CI |")
+    assert "low = old" in how["plot"].read_text()
+    sized = wuglab.power(
+        "y ~ poly(x,2) + (1|n)", pilot=ROWS, term="poly(x,2)", vary="n=6", simulations=1
+    )
+    assert sized["input_n"].tolist() == [6]
+
+
 def test_separation_empties_only_what_it_touches():
     rows = ROWS.assign(correct=ROWS["correct"].where(ROWS["b"] != "top", 1))
     with pytest.warns(WuglabWarning):
@@ -131,6 +142,7 @@ def test_a_fit_that_did_not_converge_shows_it_everywhere(show, tmp_path):
         ({"contrasts": "a=1,1"}, "repeat each other or the intercept"),
         ({"contrasts": "a=one,two"}, "a number a level"),
         ({"weights": "x"}, r"row \d+: x is not a weight"),
+        ({"show": "predictions", "out": "rows.tex"}, "End its name in .csv"),
         ({"script": "model.csv"}, "End its name in .R"),
     ],
 )

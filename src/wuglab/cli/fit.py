@@ -2,7 +2,7 @@ import atexit
 import gc
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -103,7 +103,12 @@ def fit(
     atexit.register(gc.freeze)
     from wuglab.cli.output import show_table
 
-    given = {"reml": reml, "split_by": split_by, "compare": compare, "script": script}
+    given: dict[str, Any] = {
+        "reml": reml,
+        "split_by": split_by,
+        "compare": compare,
+        "script": script,
+    }
     given |= {"show": show, "of": of, "by": by, "at": at, "adjust": adjust}
     given |= common.keywords(model, reading)
     show_table(wuglab.fit(table, formula, out=out, plot=plot, **given), out)

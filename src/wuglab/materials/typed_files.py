@@ -127,7 +127,7 @@ def _parquet_columns(content: bytes, name: str) -> _Columns:
 def _r_tables(content: bytes, name: str, encoding: str | None) -> dict[str, _RTable]:
     import rdata
 
-    classes = {
+    classes: dict[str | bytes, Callable[..., Any]] = {
         "data.frame": _RTable,
         "factor": _factor,
         "Date": lambda days, _: pd.to_datetime(days, unit="D", errors="coerce"),
@@ -209,7 +209,7 @@ def _r_cells(values: Any) -> Any:
         return values
     if not hasattr(values, "shape") or values.shape[1:] not in ((), (1,)):  # scale() gives a matrix
         return None
-    cells = np.ma.asarray(getattr(values, "values", values)).ravel()
+    cells: Any = np.ma.asarray(getattr(values, "values", values)).ravel()
     if cells.dtype.kind == "b":
         return pd.arrays.BooleanArray(cells.filled(False), np.ma.getmaskarray(cells))
     return cells.astype(float).filled(np.nan) if cells.dtype.kind in "if" else cells.data

@@ -19,8 +19,8 @@ _SIZE = {"width": 260, "height": 220}
 _FREE = alt.Scale(zero=False, padding=8, nice=False)
 
 
-def fit_chart(frame: pd.DataFrame, show: str) -> alt.TopLevelMixin:
-    split, response = frame.attrs["split"], frame.attrs["response"]
+def fit_chart(frame: pd.DataFrame) -> alt.TopLevelMixin:
+    show, split, response = (frame.attrs[key] for key in ("show", "split", "response"))
     if show == "predictions":
         chart = _diagnostics(frame, split, frame.attrs["linear"])
     elif show == "random":
@@ -52,12 +52,13 @@ def _forest(frame: pd.DataFrame, split: list[str], show: str, response: str) -> 
     keys = _keys(frame, split)
     if show == "terms":
         effects = frame[frame["term"] != "(Intercept)"]  # which would dwarf the others
-        frame = with_intervals(effects if len(effects) else frame)
+        frame = effects if len(effects) else frame
     if show == "slopes":
         lines, panels = [label or "overall" for label in _labels(frame, keys)], split
     else:
         lines, panels = list(frame[keys[-1]]), [*split, *keys[:-1]]
-    shown = frame[["estimate", "low", "high"]].assign(line=lines, panel=_labels(frame, panels))
+    ends = (with_intervals(frame) if show == "terms" else frame)[["estimate", "low", "high"]]
+    shown = ends.assign(line=lines, panel=_labels(frame, panels))
     kind = {"terms": "Coefficient", "pairs": "Difference", "slopes": "Slope"}[show]
     title = f"{kind} ({response}), with 95% interval"
     if shown["estimate"].isna().all():
@@ -206,7 +207,9 @@ def power_chart(frame: pd.DataFrame, target: float) -> alt.TopLevelMixin:
     shown = frame[["power", "low", "high"]].assign(x=frame[x], curve=_labels(frame, others))
     sizes = sorted(set(frame[x]))
     scale = alt.Scale(type="log", nice=False, padding=14)
-    axis = alt.Axis(values=sizes, format="d", labelOverlap="greedy", grid=False)
+    axis = alt.Axis(
+        values=sizes, tickCount=50, labelExpr="datum.value", labelOverlap="greedy", grid=False
+    )
     title = f"Number of {' and of '.join(together)} levels".replace("rows levels", "rows")
     base = alt.Chart().encode(x=alt.X("x:Q", title=title, scale=scale, axis=axis))
     if others:

@@ -38,6 +38,7 @@ _Column = tuple[str, list[str], bool]  # heading, cells, and whether they are nu
 def with_intervals(terms: pd.DataFrame) -> pd.DataFrame:
     """A table of coefficients, with `low` and `high` after `se`."""
     margin = stdtrit(terms["df"].fillna(np.inf), 0.975) * terms["se"]
+    terms = terms.rename(columns={"low": "input_low", "high": "input_high"})
     place = terms.columns.get_loc("se") + 1
     ends = pd.DataFrame({"low": terms["estimate"] - margin, "high": terms["estimate"] + margin})
     return pd.concat([terms.iloc[:, :place], ends, terms.iloc[:, place:]], axis=1)
@@ -46,7 +47,7 @@ def with_intervals(terms: pd.DataFrame) -> pd.DataFrame:
 def paper_table(frame: pd.DataFrame, suffix: str) -> bytes:
     """Rounded, with the frame's `note` under it."""
     note = printable(frame.attrs.get("note", ""))
-    if "se" in frame and "low" not in frame:
+    if frame.attrs.get("show") == "terms" and "se" in frame:
         frame = with_intervals(frame)
     return FORMATS[suffix](_columns(frame), note).encode()
 
@@ -59,7 +60,8 @@ def _columns(frame: pd.DataFrame) -> list[_Column]:
             continue
         heading = "z" if name == "t" and frame["df"].isna().all() else _HEADINGS.get(name, name)
         if heading == name and name not in _SYMBOLS:
-            heading = (name[:1].upper() + name[1:]).replace("_", " ")
+            plain = name.removeprefix("input_").replace("_", " ")
+            heading = plain[:1].upper() + plain[1:]
         numeric = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
         texts = _numbers(frame, name) if numeric else [printable(cell_text(c)) for c in cells]
         if name == "term":

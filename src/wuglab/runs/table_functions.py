@@ -67,7 +67,9 @@ def _with_files(
         arguments = dict(call.arguments)
         arguments |= arguments.pop("options", {})
         if out is not None:
-            check_output(out := Path(out).expanduser(), paper)
+            check_output(
+                out := Path(out).expanduser(), paper and arguments.get("show") != "predictions"
+            )
         if plot is not None:
             note_output(plot := check_figure_path(Path(plot).expanduser()))
             _require_figure(arguments)
@@ -130,7 +132,7 @@ def _surprisal_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
 def _fit_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
     from wuglab.rendering.fit_charts import fit_chart
 
-    return fit_chart(frame, arguments["show"])
+    return fit_chart(frame)
 
 
 def _power_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:

@@ -26,7 +26,7 @@ Scheme: TypeAlias = str | dict[str, Codes]  # one of IN_R, or a user's columns b
 def parse_contrasts(given: Contrasts) -> dict[str, Scheme]:
     """A scheme for each column that is named, and one for the OTHERS."""
     if not isinstance(given, Mapping):
-        given = _from_texts([given] if isinstance(given, str) else given)
+        given = _from_texts([given] if isinstance(given, str) else given or [])
     return {OTHERS: "treatment"} | {str(name): _scheme(name, v) for name, v in given.items()}
 
 
@@ -73,8 +73,11 @@ def _scheme(column: str, given: Any) -> Scheme:
 
 def _codes(given: Any) -> Codes:
     if hasattr(given, "keys"):
-        levels = map(level_name, dict(given))
-        return dict(zip(levels, _codes(list(dict(given).values())), strict=True))
+        return dict(zip(map(level_name, dict(given)), _numbers(dict(given).values()), strict=True))
+    return _numbers(given)
+
+
+def _numbers(given: Any) -> list[float]:
     fractions = (str(code).partition("/") for code in given)
     with np.errstate(all="ignore"):
         codes = [float(np.divide(float(top), float(under or 1))) for top, _, under in fractions]

@@ -319,7 +319,7 @@ def _labelled(
         labels = labels.rename(columns=table.renamed_inputs([n for n in names if n in result]))
         names, result = list(labels), pd.concat([labels, result.reset_index(drop=True)], axis=1)
     notes = " ".join(place + own.attrs["note"] for place, own, _ in parts)
-    result.attrs = parts[0][1].attrs | {"note": notes, "split": names}
+    result.attrs = parts[0][1].attrs | {"note": notes, "split": names, "show": analysis.show}
     return result
 
 

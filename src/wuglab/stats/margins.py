@@ -169,13 +169,14 @@ class _Grid:
         levels, given = self.levels[name], asked.at.get(name)
         if levels is not None:
             chosen = levels if given is None else chosen_levels(given, levels)
-            return levels[[levels.get_loc(find_level(levels, name, level)) for level in chosen]]
+            places = [levels.get_loc(find_level(levels, name, level)) for level in chosen]
+            return levels[places].unique()
         x = self.numbers(name)
         if given is not None:
             values = pd.to_numeric(pd.Index(chosen_levels(given, ())), errors="coerce")
             if not len(values) or not np.isfinite(values).all():
                 raise WuglabError(f"--at {name} takes numbers, such as 1,2.5, not {given!r}.")
-            return values.astype(float)
+            return values.astype(float).unique()
         if not self.is_continuous(name):
             return pd.Index(np.unique(x))
         if name in self.of:

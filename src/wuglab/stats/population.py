@@ -59,7 +59,7 @@ class Population:
         coefficients = _updated(dict(zip(names, self.coefficients, strict=True)), effects, "effect")
         values = np.array(list(coefficients.values()))
         if np.isnan(values[tested.any(axis=0)]).all():
-            wanted = [name for name, used in zip(names, tested.any(axis=0), strict=True) if used]
+            wanted = [names[i] for i in np.flatnonzero(tested.any(axis=0))]
             raise WuglabError(f"Give a --pilot, or --effect NAME=NUMBER for {listing(wanted)}.")
         if self.family != "gaussian" and np.isnan(coefficients.get(_INTERCEPT, 0)):
             raise WuglabError(
@@ -120,5 +120,5 @@ def _updated(known: Mapping[str, float], given: Mapping[str, float], flag: str) 
 
 
 def _shortens(name: str, whole: str) -> bool:
-    parts, wholes = name.casefold().split(":"), whole.casefold().removeprefix("(").split(":")
+    parts, wholes = (s.casefold().replace(" ", "").strip("()").split(":") for s in (name, whole))
     return len(parts) == len(wholes) and all(map(str.startswith, wholes, parts))

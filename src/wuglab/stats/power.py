@@ -15,7 +15,7 @@ from wuglab.materials.tables import TableSource
 from wuglab.options import TableOptions, refuse_unknown
 from wuglab.progress import progress
 from wuglab.stats.contrasts import Contrasts
-from wuglab.stats.design import build_design, design_of
+from wuglab.stats.design import Design, build_design, design_of
 from wuglab.stats.families import FAMILIES, Family
 from wuglab.stats.fit import fitted_to
 from wuglab.stats.formula import Formula, parse_formula
@@ -24,7 +24,7 @@ from wuglab.stats.mixed import fit_design
 from wuglab.stats.omnibus import hypotheses, joint_test
 from wuglab.stats.population import Population
 from wuglab.stats.power_designs import LatinSquare, Pilot, Sizes
-from wuglab.stats.variables import chosen_levels
+from wuglab.stats.variables import RowError, chosen_levels
 
 MAX_ROWS = 2_000_000
 _LADDER = [size for doubling in range(11) for size in (8 << doubling, 12 << doubling)]
@@ -68,12 +68,8 @@ def power(
         raise WuglabError("alpha and target lie between 0 and 1, as in 0.05 and 0.8.")
     layout: Pilot | LatinSquare
     if pilot is None:
-        layout = _latin_square(parsed := parse_formula(formula, weights), levels, between)
-        first = dict(assignments(reference, "--reference", "COLUMN=LEVEL"))
-        cells = int(np.prod([len(each) for each in layout.levels.values()]))
-        rows = layout.rows(dict.fromkeys(layout.groups, 24 + cells), np.random.default_rng(seed))
-        design = build_design(rows, parsed, contrasts, first, residual=family == "gaussian")
-        truth = Population.unknown(design, family)
+        layout = _latin_square(parse_formula(formula, weights), levels, between)
+        truth = Population.unknown(_example(layout, family, contrasts, reference), family)
     elif levels or between:
         raise WuglabError("The pilot gives the design. Leave out --levels and --between.")
     else:
@@ -86,7 +82,7 @@ def power(
     found = pd.DataFrame(experiment.curves(sizes, target))
     found.insert(found.columns.get_loc("singular"), "enough", found["power"] >= target)
     _warn_of_failures(found, simulations)
-    answer = _answer(found, list(sizes), term, target)
+    answer = _answer(found, list(found)[: len(sizes)], term, target)
     found.attrs = {"answer": answer, "note": f"{answer} {experiment.method(formula)}"}
     return found
 
@@ -123,7 +119,9 @@ class _Experiment:
         hits = int((p < self.alpha).sum())
         low, high = wilson(hits, len(p))
         shares = {"power": hits / len(p), "low": low, "high": high, "singular": singular.mean()}
-        return {**sizes, "n": round(n.mean()), **shares, "failed": np.isnan(p).mean()}
+        found = {"n": round(n.mean()), **shares, "failed": np.isnan(p).mean()}
+        named = {f"input_{g}" if g in (*found, "enough") else g: size for g, size in sizes.items()}
+        return named | found
 
     def _tested(self, rows: pd.DataFrame, random: np.random.Generator) -> tuple[float, bool]:
         """The p-value, if the experiment gives one, and whether its fit is singular."""
@@ -157,6 +155,24 @@ def _latin_square(formula: Formula, levels: _Assigned, between: _Assigned) -> La
     return LatinSquare(formula, named, dict(assignments(between, "--between", "PREDICTOR=GROUP")))
 
 
+def _example(
+    layout: LatinSquare, family: Family, contrasts: Contrasts, reference: _Assigned
+) -> Design:
+    """A design with every cell filled, from which the terms take their meaning."""
+    size = 24 + int(np.prod([len(each) for each in layout.levels.values()]))
+    rows = layout.rows(dict.fromkeys(layout.groups, size), np.random.default_rng(0))
+    first = dict(assignments(reference, "--reference", "COLUMN=LEVEL"))
+    try:
+        return build_design(rows, layout.formula, contrasts, first, residual=family == "gaussian")
+    except RowError:
+        raise WuglabError(
+            "With no pilot, a predictor is standard normal unless it has --levels. Write x in "
+            "place of a function such as log(x), and give the effect of one SD."
+        ) from None
+    except WuglabError as error:
+        raise WuglabError(f"In a design of that kind, with {size} of each group: {error}") from None
+
+
 def _tested(truth: Population, term: str | None) -> tuple[str, np.ndarray]:
     """A term has the test of `anova`, and a coefficient that is not a term has its own."""
     names = truth.design.names
@@ -164,7 +180,8 @@ def _tested(truth: Population, term: str | None) -> tuple[str, np.ndarray]:
     known = dict(zip(names, np.eye(len(names))[:, None], strict=True)) | terms
     if term is None and len(terms) < 2:
         term = next(iter(terms or known))
-    if term not in known:
+    term = {name.replace(" ", ""): name for name in known}.get(str(term).replace(" ", ""))
+    if term is None:
         raise WuglabError(f"Name the --term to test, one of: {listing(known, 30)}.")
     return term, known[term]
 

@@ -50,7 +50,8 @@ class Pilot:
         return named or outer
 
     def rows(self, sizes: Sizes, random: np.random.Generator) -> pd.DataFrame:
-        sources, labels = np.arange(len(self.data)), {}
+        sources = np.arange(len(self.data))
+        labels: dict[str, np.ndarray] = {}
         for name, size in sizes.items():
             kinds = self.kinds[name]
             order = np.lexsort([random.random(len(kinds)), kinds])
