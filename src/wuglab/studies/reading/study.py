@@ -157,7 +157,11 @@ for kind, variant in product(regression.CONTROLS, regression.VARIANTS):
 @study.text
 def answer(perplexity: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
     whole = perplexity[perplexity["texts"] == ALL]
-    falls = (f"from {r.frozen:.1f} to {r.not_reset:.1f} on {r.model}" for r in whole.itertuples())
+    falls = (
+        f"from {r.frozen:.1f} to {r.not_reset:.1f} on {r.model} ({r.reset:.1f} if it starts afresh "
+        "on each story)"
+        for r in whole.itertuples()
+    )
     yield f"Adapting takes perplexity {'; '.join(falls)}."
     beyond = [
         f"on {row.model} it {'does' if row.p_adjusted < 0.05 else 'is not shown to'} "
