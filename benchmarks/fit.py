@@ -25,11 +25,10 @@ DESIGNS = {  # name: table, family, formula
     "insteval": ("InstEval", "gaussian", "y ~ factor(service) + (1|s) + (1|d)"),
     "slopes": ("simulated", "gaussian", "y ~ a + x + (a + x|reader) + (a|item)"),
     "logistic": ("maze", "binomial", f"slow ~ {MAZE} + (1|subject) + (1|sentid:sentpos)"),
-    "logistic-slopes": ("simulated", "binomial", "correct ~ a + (a|reader) + (a|item)"),
 }
 ALONE = {  # too slow in R
     "million": ("million", "gaussian", "y ~ a + x + (a|reader) + (a|item)"),
-    "million-logistic": ("million", "binomial", "correct ~ a + x + (1|reader) + (1|item)"),
+    "million-logistic": ("million", "binomial", "correct ~ a + x + (a|reader) + (a|item)"),
 }
 IN_R = """
 suppressPackageStartupMessages(library(lmerTest))

@@ -50,7 +50,12 @@ CASES = [
         "TICKS ~ factor(YEAR) + scale(HEIGHT) + (1|BROOD) + (1|INDEX) + (1|LOCATION)",
     ),
     _case("Arabidopsis", "poisson", "total.fruits ~ factor(nutrient) * amd + (1|popu/gen)"),
-    _case("maze", "binomial", "slow ~ scale(wlen) + (scale(wlen)|subject) + (1|sentid:sentpos)"),
+    _case(
+        "maze",
+        "binomial",
+        "slow ~ scale(wlen) + scale(unigramsurp) + (1|subject) + (1|sentid:sentpos)",
+    ),
+    _case("story", "binomial", "slow ~ scale(wlen) + (scale(wlen)|subject) + (1|sentid:sentpos)"),
 ]
 
 
@@ -59,7 +64,7 @@ def table(name):
     """None for other people's data that this computer lacks."""
     if name in _LME4:
         return _from_lme4().get(name)
-    return _maze() if name == "maze" else _simulated(int(name.removeprefix("seed")))
+    return _simulated(int(name[4:])) if name.startswith("seed") else _maze(name == "story")
 
 
 def _simulated(seed):
@@ -100,9 +105,10 @@ def _from_lme4():
     return {n: pd.read_csv(io.StringIO(f"_,{part}")) for n, part in zip(_LME4, parts, strict=False)}
 
 
-def _maze():
+def _maze(one_story):
     path = Path(os.environ.get("WUGLAB_DATA", ""), "natural-stories-maze", "boyce_2023.tsv")
     if not path.exists():
         return None
-    rows = pd.read_csv(path, sep="\t").query("docid == 'Boar'")
+    rows = pd.read_csv(path, sep="\t")
+    rows = rows[rows["docid"] == "Boar"] if one_story else rows
     return rows.assign(slow=(rows["rt"] > 1000).astype(int))

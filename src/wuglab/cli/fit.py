@@ -1,5 +1,6 @@
 import atexit
 import gc
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -101,6 +102,8 @@ def fit(
     # Importing and reading are most of a fit's time, and make many objects but no garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # numpy and scipy each bring their own threads, which get in each other's way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from wuglab.cli.output import show_table
 
     given: dict[str, Any] = {
