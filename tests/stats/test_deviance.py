@@ -53,11 +53,12 @@ def assert_gradient(objective, point):
 @pytest.mark.parametrize("reml", [True, False])
 def test_linear(route, reml, random):
     design = design_for("y", random)
-    layout = Layout(design.groupings, design.weights)
-    deviance = Deviance(LeastSquares(design), Products(layout, design.weights), reml)
+    weights = design.weights / design.weights.mean()
+    layout = Layout(design.groupings, weights)
+    deviance = Deviance(LeastSquares(design), Products(layout, weights), reml)
     point = np.random.default_rng(0).normal(size=len(deviance.start))
     z, y = z_lambda(layout, point), design.y - design.offset
-    covariance = np.diag(1 / design.weights) + z @ z.T
+    covariance = np.diag(1 / weights) + z @ z.T
     precision = np.linalg.inv(covariance)
     information = design.x.T @ precision @ design.x
     estimates = np.linalg.solve(information, design.x.T @ precision @ y)

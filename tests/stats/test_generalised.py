@@ -68,6 +68,12 @@ def test_likelihood_ratio():
     assert (found.chi2, found.df, found.p) == pytest.approx((chi2, 2, stats.chi2.sf(chi2, 2)), 1e-4)
 
 
+def test_a_chosen_label_needs_no_warning(recwarn):
+    how = {"family": "binomial", "reference": {"answer": "yes"}}
+    wuglab.fit(ROWS, "answer ~ a", compare="answer ~ 1", **how)
+    assert not recwarn.list
+
+
 def test_a_refit_is_a_fit_of_the_new_response():
     flipped = fit_model(ROWS, MIXED, family="binomial").refit(1 - ROWS["correct"])
     expected = STORED.loc[f"seed1 binomial {MIXED}", "estimate"]

@@ -167,8 +167,9 @@ class _Analysis:
             result.attrs = {"note": note(found, self.show, self.asked), **_scales(found)}
             return result
         frame = frame[complete_rows(frame, list(frame.columns))]
-        # Neither contrasts nor a reference level change a likelihood.
-        plain = replace(self, reml=False, contrasts="treatment", reference={})
+        # Neither contrasts nor a predictor's reference level change a likelihood.
+        failure = {k: v for k, v in self.reference.items() if k == self.formulas[0].response.text}
+        plain = replace(self, reml=False, contrasts="treatment", reference=failure)
         fits = [plain.fit(frame, formula, place) for formula in self.formulas]
         result = _comparison(*sorted(fits, key=lambda found: found.n_parameters))
         problems = [caution for found in fits for caution in cautions(found)]

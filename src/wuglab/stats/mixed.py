@@ -144,8 +144,8 @@ def compare(smaller: Fit, larger: Fit) -> tuple[float, int, float]:
 
 
 def _same_values(one: Fit, other: Fit) -> bool:
-    values = (np.sort(fit.design.y) for fit in (one, other))
-    return one.family == other.family and np.array_equal(*values)
+    same = np.array_equal(np.sort(one.design.y), np.sort(other.design.y))
+    return same and one.family == other.family
 
 
 def _labels_as_outcomes(

@@ -70,8 +70,8 @@ class System:
     def _explained(self, whiten: np.ndarray) -> np.ndarray:
         """What the first factor takes from the others' cross-products."""
         if not self.products.dense:
-            levels = np.arange(len(whiten) + 1)
-            part = sparse.bsr_array((whiten, levels[:-1], levels)).tocsr() @ self.products.cross
+            starts = np.arange(len(whiten) + 1)
+            part = sparse.bsr_array((whiten, starts[:-1], starts)).tocsr() @ self.products.cross
             return (part.T.tocsr() @ part).toarray()
         total = np.zeros_like(self.products.rest)
         for levels, slab in self.products.slabs():
