@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wuglab.materials.counterbalancing import counterbalance
     from wuglab.materials.datasets import data_file
     from wuglab.materials.edits.table import edit_pronouns
-    from wuglab.materials.frames import corpus, frequency, treebank, unmark
+    from wuglab.materials.frames import corpus, frequency, table, treebank, unmark
     from wuglab.materials.lexicon import Lexicon
     from wuglab.models.loading import load
     from wuglab.models.model import Model
@@ -91,6 +91,7 @@ __all__ = [
     "study",
     "suite",
     "surprisal",
+    "table",
     "train",
     "treebank",
     "tune",
@@ -134,6 +135,7 @@ _HOMES = {
     "study": "protocol.running",
     "suite": "experiments.suite.experiment",
     "surprisal": "runs.table_functions",
+    "table": "materials.frames",
     "train": "experiments.train.experiment",
     "treebank": "materials.frames",
     "tune": "experiments.tune.experiment",

@@ -48,7 +48,7 @@ def _command(source: str, study: Any, name: str, settings: type) -> Callable[...
     def command(
         *,
         model: _Models = None,
-        stimuli: Annotated[str, Parameter(metavar="bundled|published|PATH")] = "bundled",
+        stimuli: Annotated[str, Parameter(metavar="bundled|published|NAME|PATH")] = "bundled",
         size: Literal["quick", "paper"] = "quick",
         seed: common.Seed = 0,
         own: Any = defaults,
@@ -117,7 +117,8 @@ def _export(source: str, study: Any, stimuli: str, options: dict[str, Any], path
     frame = wuglab.stimuli(study, stimuli, **options)
     write_table(frame, path)
     command = shlex.join(["wuglab", "study", source, "--stimuli", str(path)])
-    print(printable(f"Wrote {len(frame)} rows. Run them with: {command}"))
+    advice = f" Run them with: {command}" if frame.attrs.get("runnable", True) else ""
+    print(printable(f"Wrote {len(frame)} rows.{advice}"))
 
 
 study = study_app(())

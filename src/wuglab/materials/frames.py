@@ -1,6 +1,6 @@
 """Marked sentences, corpora and word frequencies as plain pandas, for a study's own steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,19 @@ from wuglab.materials.markup import read_marked, word_spans
 from wuglab.materials.tables import TableSource, read_table
 from wuglab.materials.tagged import TAGGED_CORPORA, as_written, tagged_sentences
 from wuglab.materials.treebanks import read_treebank
+
+
+def table(
+    source: TableSource, *, columns: Sequence[str] = (), numbers: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A file that a study takes beside its materials, in any format that wuglab reads.
+
+    It must have the `columns` and the `numbers`. Those are read as numbers, and other cells as
+    text. The index is the row in the file.
+    """
+    read = read_table(source, required=[*columns, *numbers])
+    read = read.with_columns(**{name: read.numbers(name) for name in numbers})
+    return read.frame.set_axis(pd.Index(read.rows))
 
 
 def unmark(table: TableSource, *, column: str = "sentence") -> pd.DataFrame:

@@ -59,6 +59,8 @@ class Engine:
         self.materials = self._of_settings(study._materials)
         if not isinstance(self.materials, Materials):
             raise study._place.error('write materials=wuglab.Materials("items.csv").')
+        if isinstance(stimuli, str) and stimuli in self.materials.named:
+            self.values.known["stimuli"] = stimuli
         baselines = {name: levels[0] for name, levels in factors(self.materials).items()}
         self.tester = Tester(study._correction, baselines)
         self.controls: dict[str, str] = {}  # a model -> its untrained copy
@@ -121,7 +123,7 @@ class Engine:
         kind, place = self.values("stimuli"), self.study._place
         if kind == "own":
             return self.stimuli
-        source = self._of_settings(getattr(self.materials, kind))
+        source = self._of_settings(self.materials.named.get(kind, vars(self.materials).get(kind)))
         if source is None:
             other = "leave out --stimuli, or " if kind == "published" else ""
             raise WuglabError(

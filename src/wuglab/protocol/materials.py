@@ -32,6 +32,8 @@ class Materials:
     `roles` marked. With `fillers`, rows whose condition is "filler" need nothing but a sentence.
 
     `check` is called last, with the table, and raises `WuglabError(message, row=...)` at a fault.
+    `named` are further tables, which `--stimuli NAME` chooses. `export` turns the checked table
+    into another, such as lists for people, which `--export-stimuli` then writes in its place.
     """
 
     bundled: Source | None = None
@@ -46,6 +48,8 @@ class Materials:
     roles: Sequence[str] = ()
     fillers: bool = False
     check: Callable[[pd.DataFrame], object] | None = None
+    named: Mapping[str, Source] = field(default_factory=dict)
+    export: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
 
 def factors(materials: Materials) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from wuglab.disk import guarding_inputs
 from wuglab.errors import require_choice
+from wuglab.materials.origins import rows_of
 from wuglab.materials.tables import TableSource
 from wuglab.models.spec import ModelSource
 from wuglab.options import ExperimentOptions, StartToken
@@ -60,7 +61,14 @@ def stimuli(
     `options` are the table options and the study's own.
     """
     declared, shared = find_study(name), _shared(options)
-    return Engine(declared, options, stimuli=source, options=shared).read()
+    engine = Engine(declared, options, stimuli=source, options=shared)
+    items = engine.read()
+    if engine.materials.export is None:
+        return items
+    with rows_of(engine.table):
+        exported = engine.materials.export(items)
+    exported.attrs["runnable"] = False
+    return exported
 
 
 def _shared(options: dict[str, Any]) -> dict[str, Any]:

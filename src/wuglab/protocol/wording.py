@@ -79,6 +79,8 @@ def deviations(
         yield f"{model['model']}, where the paper had {listing(papers)}"
     if stimuli in _MATERIALS:
         yield _MATERIALS[stimuli]
+    elif stimuli != "published":
+        yield f"the {stimuli} materials"
     for name, value, theirs in departures(settings):
         value = model["lr"] if name == "lr" and value is None else value
         if value != theirs:

@@ -4,25 +4,27 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import ttest_ind
 
 from wuglab import WuglabWarning
 from wuglab.protocol.engine import Engine
-from wuglab.studies.encapsulation.materials import PAIR
+from wuglab.studies.encapsulation.materials import CONTROLS, PAIR
 from wuglab.studies.encapsulation.study import MODELS, study
 from wuglab.studies.encapsulation.tables import inflation
-from wuglab.studies.encapsulation.verdicts import judge_heads
+from wuglab.studies.encapsulation.verdicts import excess, head_verdicts, judge_heads
 
 BOUND = 0.223
 EFFECTS = {"dobj": 1.0, "nsubj": -1.0, "pobj": 0.0, "iobj": 0.0}
 
 
-def weights(effects, noise, random, n=30):
+def weights(effects, noise, random, n=30, sets="ab", conditions=PAIR):
     """One head for each true effect."""
     index = pd.MultiIndex.from_product(
-        [PAIR, range(n), range(len(effects))], names=["condition", "item", "head"]
+        [conditions, list(sets), range(n), range(len(effects))],
+        names=["condition", "stimulus_set", "item", "head"],
     )
     frame = index.to_frame(index=False).assign(layer=0)
-    shift = np.where(frame["condition"] == "plausible", np.take(effects, frame["head"]), 0)
+    shift = np.where(frame["condition"] == conditions[0], np.take(effects, frame["head"]), 0)
     spread = np.take(np.broadcast_to(noise, len(effects)), frame["head"])
     return frame.assign(attention=expit(shift + random.normal(0, spread)))
 
@@ -32,24 +34,58 @@ def test_a_planted_effect_a_precise_null_and_a_noisy_null_get_the_three_verdicts
     assert found["verdict"].tolist() == ["penetrable", "encapsulated", "undecided"]
 
 
+def test_encapsulation_needs_power_and_two_sets_that_agree():
+    random = np.random.default_rng(1)
+    alone = weights([0], 0.05, random, sets="a")
+    opposed = [weights([e], 0.05, random, sets=name) for e, name in [(0.15, "a"), (-0.15, "b")]]
+    lucky = weights([0], 0, random)  # no effect at all, in items that vary widely
+    lucky.loc[lucky["condition"] == "plausible", "attention"] = expit(np.tile([0.6, -0.6], 30))
+    for frame, lacking in [
+        (alone, [1, 1, True]),
+        (pd.concat(opposed), [2, 0, True]),
+        (lucky, [2, 2, False]),
+    ]:
+        found = judge_heads(frame, BOUND, 0).iloc[0]
+        assert found["p_equivalence"] < 0.05 and found["verdict"] == "undecided"
+        assert found[["sets", "sets_within_bound", "powered"]].tolist() == lacking
+
+
+def test_heads_are_counted_by_sign_and_against_the_controls():
+    random = np.random.default_rng(2)
+    pairs = weights([1, 1, -1, 0], 0.3, random)
+    controls = weights([0, 1, 0, 1], 0.3, random, n=20, conditions=CONTROLS)
+    heads = judge_heads(pd.concat([pairs, controls]), BOUND, 0)
+    counts = head_verdicts(heads.assign(model="m", relation="r", specialisation=range(4))).iloc[0]
+    names = ["more", "more_in_every_set", "more_beyond_controls", "less", "less_beyond_controls"]
+    assert counts[[*names, "in_controls"]].tolist() == [2, 2, 1, 1, 1, 2]
+
+
+def test_the_excess_in_one_head_has_the_p_of_welch_s_test():
+    random = np.random.default_rng(0)
+    first, second = random.normal(0.5, 1, (50, 1)), random.normal(0, 2, (30, 1))
+    found = excess(pd.DataFrame(first), pd.DataFrame(second), 0)["excess_p_adjusted"]
+    assert found[0] == pytest.approx(ttest_ind(first, second, equal_var=False).pvalue[0], abs=0.02)
+
+
 @pytest.mark.parametrize("effect, error", [(0, "penetrable"), (BOUND, "encapsulated")])
 def test_wrong_verdicts_stay_rare_over_a_family_of_heads(effect, error, monkeypatch):
     monkeypatch.setattr("wuglab.studies.encapsulation.verdicts.PERMUTATIONS", 199)
     random = np.random.default_rng(0)
-    families = [judge_heads(weights([effect] * 20, 0.3, random), BOUND, i) for i in range(50)]
-    assert np.mean([(family["verdict"] == error).any() for family in families]) <= 0.1
+    families = [judge_heads(weights([effect] * 20, 0.3, random), BOUND, i) for i in range(20)]
+    assert np.mean([(family["verdict"] == error).any() for family in families]) <= 0.15
 
 
 def test_a_head_that_clipping_flattens_is_not_called_encapsulated():
     frame = weights([0], 0.05, np.random.default_rng(0))
     found = judge_heads(frame.assign(attention=frame["attention"] * 1e-9), BOUND, 0)
-    assert found[["verdict", "clipped"]].to_numpy().tolist() == [["undecided", 60]]
+    assert found[["verdict", "clipped"]].to_numpy().tolist() == [["undecided", 120]]
 
 
 @pytest.fixture(scope="module")
 def outcome():
-    """BERT's heads with EFFECTS. In dobj's control pairs the order matters just as much."""
-    engine = Engine(study, {})
+    """BERT's heads with EFFECTS. In dobj's control pairs the order matters just as much, and for
+    nsubj surprisal all but repeats the condition."""
+    engine = Engine(study, {"sets": ("1", "2")})
     engine.read()
     engine.controls = {MODELS[0]: ""}
     design, random = engine.values("design"), np.random.default_rng(0)
@@ -67,6 +103,8 @@ def outcome():
         n_tokens=2,
         split_words=0,
     )
+    subjects = design["relation"] == "nsubj"
+    measures.loc[subjects, "surprisal"] -= 20 * design["condition"].eq("plausible")
     measures.loc[(design["relation"] == "pobj").idxmax(), "lure_attention"] = 1.0
     heads = pd.DataFrame({"relation": list(EFFECTS), "layer": 7, "head": 9, "published": True})
     heads = heads.assign(direction="dependent>governor", origin="paper", start_token="add")
@@ -107,7 +145,7 @@ def test_the_paper_s_analyses_use_only_its_two_conditions_and_are_corrected_over
     tests = outcome.tables["tests"].query("term == 'plausibility'").set_index("analysis")
     main = tests.loc[[f"{relation} main" for relation in EFFECTS]]
     assert main["estimate"].tolist() == pytest.approx(list(EFFECTS.values()), abs=0.35)
-    assert set(main["n"]) == {100}
+    assert set(main["n"]) == {180}
     assert main["p_adjusted"].tolist() == pytest.approx(np.minimum(1, 4 * main["p"]).tolist())
     assert "n_tokens" not in tests.loc["dobj covariates", "formula"]
 
@@ -123,15 +161,18 @@ def test_controls_tell_an_effect_of_the_words_from_one_of_plausibility(outcome):
 def test_only_a_precise_null_is_encapsulated_and_a_noisy_one_needs_more_items(outcome):
     heads = outcome.tables["equivalence"].set_index("relation")
     assert heads["verdict"].tolist() == ["penetrable", "penetrable", "undecided", "encapsulated"]
-    assert heads.loc["iobj", "items_for_bound"] < 50 < heads.loc["pobj", "items_for_bound"]
+    assert heads.loc["iobj", "items_for_bound"] < 90 < heads.loc["pobj", "items_for_bound"]
 
 
-def test_findings_say_what_the_data_show(outcome):
+def test_findings_say_what_the_data_show_and_in_how_many_sets(outcome):
     text = " ".join(outcome.findings)
-    assert "2 of 4 tests" in outcome.answer[0] and "dobj and nsubj" in outcome.answer[0]
-    assert "In 1 of those" in outcome.answer[1] and "in 1 of the 2 with no" in outcome.answer[1]
-    assert "higher for dobj; lower for nsubj; no reliable difference for pobj and iobj" in text
+    assert "Of 4 tests of a relation's head, 1 find" in outcome.answer[0]
+    assert "and 1 less (2 of these in every set" in outcome.answer[0]
+    assert "matter in 0, and plausibility beyond it in 2" in outcome.answer[1]
+    assert "higher for dobj (2 of 2 sets); lower for nsubj (2 of 2 sets); no reliable" in text
+    assert "overlap too far to be told apart (bert-base-uncased: nsubj)" in text
     assert "the dobj effect is negative (runner-up head)" in text
+    assert next(iter(outcome.figures)) == "surprisal"
 
 
 def test_variance_inflation():

@@ -14,28 +14,39 @@ from wuglab.studies.encapsulation.study import MODELS
 @pytest.fixture(scope="module")
 def design():
     items = wuglab.stimuli("encapsulation")
-    return wuglab.Relations(items).sentences.join(items[["item", "condition"]])
+    return wuglab.Relations(items).sentences.join(items[["set", "item", "condition", "animacy"]])
 
 
-def test_each_set_has_fifty_items_and_thirty_controls_of_one_shape(design):
-    sets = design.groupby(["relation", "model_kind"])
-    assert len(sets) == 5
-    for _, rows in sets:
-        counts = {"plausible": 50, "implausible": 50, "rare": 50, "control": 30}
-        assert rows["condition"].value_counts().to_dict() == counts | {"control-swapped": 30}
-        shapes = rows["sentence"].str.replace(r"(?<![{\w])\w+", "w", regex=True)
-        assert shapes.nunique() == 1
-        assert rows["text"].is_unique
+def test_each_relation_has_three_whole_sets_of_one_shape(design):
+    sets = design.groupby(["set", "relation", "model_kind"])
+    assert len(sets) == 3 * 5
+    for (name, _, _), rows in sets:
+        items, controls = (50, 30) if name == "1" else (40, 40)
+        counts = rows["condition"].value_counts(sort=False).tolist()
+        assert counts == [items] * 3 + [controls] * 2
+        assert rows["sentence"].str.replace(r"(?<![{\w])\w+", "w", regex=True).nunique() == 1
+    assert not design.duplicated(["relation", "text"]).any()
 
 
-def test_a_pair_swaps_its_two_nouns_or_replaces_the_object_of_its_preposition(design):
-    for (relation, _, _), rows in design.groupby(["relation", "model_kind", "item"]):
+def test_a_pair_of_the_first_set_swaps_its_nouns_or_replaces_a_preposition_s_object(design):
+    items = design[design["set"] == "1"].groupby(["relation", "model_kind", "item"])
+    for (relation, _, _), rows in items:
         first, second = rows[rows["condition"] != "rare"].itertuples()
         assert first.governor == second.governor and first.dependent != second.dependent
         if relation == "pobj":
             assert first.lure == second.lure
         else:
             assert (first.dependent, first.lure) == (second.lure, second.dependent)
+
+
+def test_later_sets_change_only_the_dependent_and_use_each_noun_both_ways(design):
+    for _, rows in design[design["set"] != "1"].groupby(["set", "relation", "model_kind"]):
+        frames = rows["sentence"].str.replace(r"\{dependent:\w+", "", regex=True)
+        assert set(frames.groupby(rows["item"]).nunique()) == {1}
+        assert set(rows.groupby("item")["dependent"].nunique()) == {5}
+        nouns = rows.groupby("condition")["dependent"].agg(sorted)
+        assert nouns["plausible"] == nouns["implausible"]
+        assert rows["animacy"].eq("kept").sum() > rows["animacy"].eq("changed").sum()
 
 
 def test_indefinite_articles_agree(design):
@@ -50,9 +61,11 @@ def test_indefinite_articles_agree(design):
 
 @pytest.mark.real_model
 @pytest.mark.parametrize("name", MODELS)
-def test_every_word_is_one_token_in_its_place(design, name):
+def test_every_marked_word_is_one_token_as_is_every_word_of_the_first_set(design, name):
     tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
-    for text in design["text"]:
+    for word in design[["governor", "dependent", "lure"]].stack().dropna().unique():
+        assert len(tokenizer.encode(f" {word}", add_special_tokens=False).ids) == 1, word
+    for text in design.loc[design["set"] == "1", "text"]:
         tokens = tokenizer.encode(text, add_special_tokens=False).tokens
         assert len(tokens) == len(text.split()) + 1, tokens  # and the full stop
 
@@ -62,6 +75,6 @@ def test_words_have_frequencies_and_the_rare_ones_are_rarer(design, source):
     if source != "wordfreq" and wuglab.data().set_index("dataset").loc[source, "status"] != "here":
         pytest.skip("needs SUBTLEX-US")
     zipfs = design[["dependent", "lure"]].apply(wuglab.frequency, source=source)
-    assert np.isfinite(zipfs).all(axis=None)
+    assert np.isfinite(zipfs).eq(design[zipfs.columns].notna()).all(axis=None)
     means = zipfs["dependent"].groupby([design["relation"], design["condition"]]).mean().unstack()
     assert (means["plausible"] - means["rare"] > 0.4).all()

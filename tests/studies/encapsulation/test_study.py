@@ -98,6 +98,31 @@ def test_a_causal_model_is_scored_from_the_attending_word_onward(whole, causal):
     assert found.tolist() == pytest.approx(expected, abs=1e-4) != [0, 0]
 
 
+@pytest.mark.parametrize("kind, words", [("causal", [2, 3, 4, 5, 6]), ("masked", [2])])
+def test_the_covariate_is_the_surprisal_of_the_word_that_was_changed(request, kind, words):
+    model, table = request.getfixturevalue(kind), items()
+    table["sentence"] = table["sentence"].str.replace(
+        r".*:(\w+)\} the .*:(\w+)\} a .*:(\w+)\}",
+        r"The {dependent:\2} with the \3 {governor:\1} it",
+        regex=True,
+    )
+    found = run(model, table, relation="nsubj").tables["attention"]["surprisal"]
+    plain = wuglab.surprisal(table, model, start_token="none" if kind == "causal" else "auto")
+    expected = plain[plain["position"].isin(words)].groupby("row")["surprisal"].sum()
+    assert found.tolist() == pytest.approx(expected.tolist(), abs=1e-3)
+
+
+def test_a_set_column_divides_the_items_unless_it_numbers_them(causal):
+    table = items().assign(set=["a"] * 6 + ["b"] * 6, item=[0, 0, 1, 1, 2, 2] * 2)
+    tables = run(causal, table).tables
+    assert set(tables["effects"]["sets"]) == {2}
+    alone = run(causal, table, sets="b").tables["effects"].set_index("analysis")["t"]
+    apart = tables["by_set"].set_index("analysis")["t"]
+    assert apart["dobj main in set b"] == pytest.approx(alone["dobj main"], rel=1e-3)
+    with pytest.warns(WuglabWarning, match="count as one set"):
+        assert "by_set" not in run(causal, items().eval("set = item")).tables
+
+
 def test_own_names_no_lure_and_a_word_without_a_frequency(causal):
     table = with_sentence(0, "The teacher {governor:gave} the student a {dependent:zzxqy}.")
     table["sentence"] = table["sentence"].str.replace(r"\{lure:(\w+)\}", r"\1", regex=True)
@@ -163,6 +188,7 @@ LATE_LURE = "The {dependent:boy} {governor:ran} to the {lure:house}."
         (items(), {"head": "1-2:verb"}, "--head cannot be"),
         (items(), {"head": "1-2:governor"}, "row 1: .*cannot attend to later words"),
         (items(), {"relation": ()}, "--relation dobj"),
+        (items(), {"sets": "4"}, "--sets 4: there is no such set"),
         (items(), {"bound": 0}, "bound must be a number above 0"),
         (items(), {"condition": "plausible=good"}, "your name comes first"),
         (items().drop(columns="item"), {}, "no column 'item'"),

@@ -8,13 +8,50 @@ import pandas as pd
 
 import wuglab
 
+from .accounts import ITEM
 from .materials import PAIR, RATED
-from .tables import KEYS, head_names, of
-from .verdicts import ALPHA, VERDICTS
+from .tables import ALPHA, KEYS, head_names, of
+from .verdicts import VERDICTS
 
 Chart = alt.TopLevelMixin | None
 INK, PALETTE, GREY = wuglab.charts.INK, wuglab.charts.PALETTE, "#B6BCC6"
 EFFECT = "Plausibility effect (logits)"
+
+
+def surprisal(attention: pd.DataFrame, contrasts: pd.DataFrame, accounts: pd.DataFrame) -> Chart:
+    """Attention against the dependent's surprisal, in the items whose rare and implausible words
+    are about equally surprising to the model. Large marks are means with 95% intervals; a dot is a
+    sentence, with the farthest 5% left out. A head that follows predictability alone treats rare
+    words as it does implausible ones. One that follows plausibility alone treats them as it does
+    plausible ones."""
+    if 2 * len(accounts) < len(attention[KEYS].drop_duplicates()):
+        return None
+    names = ["plausible", "rare", "implausible"]
+    items = contrasts.query("contrast == 'matched' and in_test == 'yes'").merge(accounts[KEYS])
+    dots = attention[attention["condition"].isin(names)].merge(items[ITEM])
+    dots["logit"] -= dots.groupby(ITEM)["logit"].transform("mean")
+    dots["panel"] = dots["relation"] + ", head " + head_names(dots)
+    dots = dots[["model", "panel", "condition", "text", "surprisal", "logit"]]
+    cells = dots.groupby(["model", "panel", "condition"], sort=False, as_index=False)
+    means = cells.agg(surprisal=("surprisal", "mean"), logit=("logit", "mean"), se=("logit", "sem"))
+    means = means.eval("low = logit - 1.96 * se\nhigh = logit + 1.96 * se")
+    # A few far dots would squeeze the means together.
+    reach = dots["logit"].abs().groupby([dots["model"], dots["panel"]]).transform("quantile", 0.95)
+    data = pd.concat(
+        [dots[dots["logit"].abs() <= reach].assign(part="dot"), means.assign(part="mean")]
+    )
+    x = alt.X("surprisal:Q", title="Surprisal (bits)", axis=alt.Axis(tickCount=4))
+    title, axis = "Attention (logits from item mean)", alt.Axis(tickCount=4)
+    y, low = (alt.Y(f"{name}:Q", title=title, axis=axis) for name in ("logit", "low"))
+    hue = _colour("condition", names, [PALETTE[0], PALETTE[2], PALETTE[1]])
+    layers = [
+        _part("dot").mark_circle(size=13, opacity=0.3).encode(x, y, hue, tooltip="text:N"),
+        _part("mean").mark_rule(strokeWidth=1.5).encode(x, low, y2="high:Q"),
+        _part("mean")
+        .mark_point(size=70, filled=True, opacity=1, stroke=INK, strokeWidth=1)
+        .encode(x, y, hue, tooltip=["condition:N", _number("surprisal"), _number("logit")]),
+    ]
+    return _rows_of_panels(data, layers, height=150, own_scales=True)
 
 
 def attention(attention: pd.DataFrame, tests: pd.DataFrame) -> Chart:
@@ -98,9 +135,9 @@ def covariates(tests: pd.DataFrame) -> Chart:
     return _intervals(rows.assign(choice=rows["family"].map(labels)))
 
 
-def ratings(attention: pd.DataFrame, settings: Any) -> Chart:
+def ratings(attention: pd.DataFrame, design: pd.DataFrame) -> Chart:
     """Attention against the rating of each sentence, with the least-squares line."""
-    if not settings.rating:
+    if "rating" not in design:
         return None
     how: Any = {"x_title": "Rating", "y_title": "Attention (logit)", "tooltip": ["text"]}
     return wuglab.charts.trend(attention, x="rating", y="logit", color="relation", **how)
@@ -168,7 +205,12 @@ def _intervals(tests: pd.DataFrame) -> Chart:
 
 
 def _rows_of_panels(
-    data: pd.DataFrame, layers: list[alt.Chart], *, height: int, header_gap: int = 6
+    data: pd.DataFrame,
+    layers: list[alt.Chart],
+    *,
+    height: int,
+    header_gap: int = 6,
+    own_scales: bool = False,
 ) -> alt.VConcatChart:
     """A row for each model, and in it a panel for each of its relations."""
     width = 170 if data.groupby("model")["panel"].nunique().max() > 2 else 260
@@ -176,7 +218,8 @@ def _rows_of_panels(
     for model, own in data.groupby("model", sort=False):
         column = alt.Column("panel:N", sort=list(own["panel"].unique()), title=None, header=header)
         panel = alt.layer(*layers, data=own.drop(columns="model"))
-        rows.append(panel.properties(width=width, height=height).facet(column=column, title=model))
+        row = panel.properties(width=width, height=height).facet(column=column, title=model)
+        rows.append(row.resolve_scale(y="independent") if own_scales else row)
     return alt.vconcat(*rows, spacing=26)
 
 

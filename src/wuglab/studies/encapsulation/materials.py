@@ -1,6 +1,5 @@
 """The study's items: their conditions, and how they pair."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,10 @@ import pandas as pd
 
 import wuglab
 
-PAIR = ["plausible", "implausible"]
+from . import norms
+from .messages import warn
+
+PAIR, CONTROLS = ["plausible", "implausible"], ["control", "control-swapped"]
 PARTNERS = {
     "plausible": "implausible",
     "implausible": "plausible",
@@ -20,11 +22,7 @@ PARTNERS = {
 }
 RATED = "rated"  # in no condition: such a sentence enters only the analysis of ratings
 FEWEST_ITEMS, QUICK_INTERVENED = 3, 10
-SETS = ("dobj", "nsubj", "pobj_cleft", "pobj_in_place", "iobj")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, wuglab.WuglabWarning, stacklevel=2)
+FILES = ("dobj", "nsubj", "pobj_cleft", "pobj_in_place", "iobj", "set_2", "set_3")
 
 
 def listed(value: str | Sequence[str]) -> list[str]:
@@ -33,31 +31,61 @@ def listed(value: str | Sequence[str]) -> list[str]:
 
 
 def bundled(settings: Any) -> pd.DataFrame:
-    folder = Path(__file__).parent / "stimuli"
-    sets = pd.concat([pd.read_csv(folder / f"{n}.csv", dtype=str) for n in SETS], ignore_index=True)
+    files = (Path(__file__).parent / "stimuli" / f"{name}.csv" for name in FILES)
+    table = pd.concat([pd.read_csv(file, dtype=str) for file in files], ignore_index=True)
     if not settings.relation:
-        return sets
-    kept = wuglab.Relations(sets, relation=settings.relation).sentences["row"]
-    return sets.iloc[kept - 1].reset_index(drop=True)
+        return table
+    kept = wuglab.Relations(table, relation=settings.relation).sentences["row"]
+    return table.iloc[kept - 1].reset_index(drop=True)
 
 
-def required(settings: Any) -> wuglab.Materials:
+def required(settings: Any, stimuli: str, seed: int) -> wuglab.Materials:
+    def lists(items: pd.DataFrame) -> pd.DataFrame:
+        items = in_use(items, settings, "paper", stimuli)
+        relations = wuglab.Relations(items, relation=settings.relation)
+        return norms.lists(design(items, relations, settings, stimuli), seed)
+
     conditions = ["condition"] if settings.condition or not settings.rating else []
+    rating = norms.rating_column(settings, stimuli)
     return wuglab.Materials(
         bundled,
+        named={"dtfit": norms.dtfit},
         columns=["sentence", *listed(settings.item), *conditions],
-        numbers=[settings.rating] if settings.rating else [],
+        numbers=[rating] if rating else [],
+        export=lists if settings.lists else None,
     )
 
 
-def design(items: pd.DataFrame, relations: wuglab.Relations, settings: Any) -> pd.DataFrame:
-    """The sentences in use, each with its item, its condition and perhaps its rating."""
+def in_use(items: pd.DataFrame, settings: Any, size: str, stimuli: str) -> pd.DataFrame:
+    """The sets asked for. By default all, or for a quick run of the bundled ones the first."""
+    names, wanted = _set_names(items), listed(settings.sets)
+    for name in wanted:
+        if not names.eq(name).any():
+            raise wuglab.WuglabError(
+                f"--sets {name}: there is no such set. The set column has: "
+                f"{', '.join(names.unique()[:8])}."
+            )
+    if not wanted and (stimuli, size) == ("bundled", "quick"):
+        wanted = [names.iloc[0]]
+    return items[names.isin(wanted)] if wanted else items
+
+
+def design(
+    in_use: pd.DataFrame, relations: wuglab.Relations, settings: Any, stimuli: str
+) -> pd.DataFrame:
+    """Each sentence with its set, its item, its condition and perhaps its rating."""
     rows = relations.sentences
-    items = items.loc[rows.index]
+    items = in_use.loc[rows.index]
     rows = rows.assign(item=items[listed(settings.item) or ["item"]].agg("/".join, axis=1))
+    rows["stimulus_set"] = _sets(rows, _set_names(items))
+    if rows.groupby(["relation", "model_kind", "item"])["stimulus_set"].nunique().max() > 1:
+        rows["item"] = rows["stimulus_set"] + "/" + rows["item"]
+    if column := norms.rating_column(settings, stimuli):
+        rows["rating"] = _ratings(pd.to_numeric(items[column]), column)
+    elif settings.rating:
+        rows = rows.join(norms.answers(settings.rating, rows["text"]))
+        _ratings(rows["rating"], settings.rating)
     typed = items.get("condition", pd.Series("", items.index)).astype(str).str.strip()
-    if settings.rating:
-        rows["rating"] = _ratings(items[settings.rating])
     rated = settings.rating and not (settings.condition or typed.str.lower().isin(PARTNERS).any())
     rows["condition"] = _by_rating(rows) if rated else _conditions(typed, settings.condition)
     for kind in ("masked", "causal"):
@@ -65,9 +93,12 @@ def design(items: pd.DataFrame, relations: wuglab.Relations, settings: Any) -> p
     return rows
 
 
-def intervened(design: pd.DataFrame, settings: Any, size: str) -> pd.DataFrame:
-    """The pairs to ablate and patch: all, a few evenly spaced through each set, or none."""
+def intervened(design: pd.DataFrame, settings: Any, size: str, stimuli: str) -> pd.DataFrame:
+    """The pairs to ablate and patch: all, a few evenly spaced, or none. They cost far more than
+    everything else, so of the bundled sets only the first is taken."""
     pairs = design[design["condition"].isin(PAIR)]
+    if stimuli == "bundled":
+        pairs = pairs[pairs["stimulus_set"] == design["stimulus_set"].iloc[0]]
     if size == "paper" or not settings.interventions:
         return pairs if size == "paper" else pairs[:0]
 
@@ -79,13 +110,33 @@ def intervened(design: pd.DataFrame, settings: Any, size: str) -> pd.DataFrame:
     return pairs[pairs.groupby(["relation", "model_kind"])["item"].transform(spaced).astype(bool)]
 
 
-def _ratings(ratings: pd.Series) -> pd.Series:
+def _set_names(items: pd.DataFrame) -> pd.Series:
+    column = next((name for name in items if str(name).strip().lower() == "set"), None)
+    return pd.Series("1", items.index) if column is None else items[column].astype(str).str.strip()
+
+
+def _sets(rows: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """Some tables number their items, or their lists, in a column called set."""
+    keys = [names, rows["relation"], rows["model_kind"]]
+    sentences = rows.groupby([*keys, "item"]).size()
+    whole = sentences.min() > 1 or not rows.duplicated(["relation", "model_kind", "item"]).any()
+    enough = rows.groupby(keys)["item"].nunique().min() >= FEWEST_ITEMS
+    if names.nunique() == 1 or (whole and enough and names.ne("").all()):
+        return names.replace("", "1")
+    warn(
+        f"The set column does not divide the items into named sets of {FEWEST_ITEMS} or more "
+        "whole items, so they count as one set."
+    )
+    return pd.Series("1", rows.index)
+
+
+def _ratings(ratings: pd.Series, name: str) -> pd.Series:
     if ratings.nunique() < 2:
-        raise wuglab.WuglabError(f"The ratings in {ratings.name} do not vary. Check the column.")
+        raise wuglab.WuglabError(f"The ratings in {name} do not vary. Check them.")
     if len(missing := ratings.index[ratings.isna()]):
         warn(
-            f"Row {missing[0]} has no {ratings.name}, like {len(missing)} rows in all. They are "
-            "left out of the analysis of ratings."
+            f"Row {missing[0]} has no rating in {name}, like {len(missing)} rows in all. They "
+            "are left out of the analysis of ratings."
         )
     return ratings
 

@@ -1,14 +1,17 @@
 """All that the study asks of one model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import pandas as pd
 
 import wuglab
 
-from .materials import PAIR, warn
+from .materials import CONTROLS, PAIR
+from .messages import warn
 
 HEAD = ["relation", "layer", "head"]
+Spans = list[tuple[int, int]]
 
 
 def measure(
@@ -19,21 +22,23 @@ def measure(
     suited = design["model_kind"].isin([model.kind, "any"])
     design = design[suited & design["relation"].isin(heads["relation"])]
     paired = design["condition"].isin(PAIR)
-    tables, found = {"chosen": heads}, [relations.attention(model, heads, design[~paired])]
+    pairs, controls = design[paired], design["condition"].isin(CONTROLS)
+    in_every_head = paired | (controls & design["relation"].isin(pairs["relation"]))
+    tables, found = {"chosen": heads}, [relations.attention(model, heads, design[~in_every_head])]
     readings = {}
-    if paired.any():
-        every = relations.attention(model, heads, design[paired], every=True)
-        weights = every[every["role"] == "dependent"].drop(columns="role")
-        scores = _specialisation(weights, heads, relations.heads(model, every=True))
-        tables |= {"weights": weights, "scores": scores}
+    if len(pairs):
+        every = relations.attention(model, heads, design[in_every_head], every=True)
         found.append(every.merge(heads[HEAD]))
-        readings["lure_attention"] = _by_row(found[-1], "lure")
-        readings["attention_runner_up"] = _by_row(every.merge(scores[scores["runner_up"]][HEAD]))
-        readings |= _other_readings(model, relations, heads, design[paired])
+        tables["weights"] = every[every["role"] == "dependent"].drop(columns="role")
+        weights = every[every["row"].isin(pairs["row"]) & every["role"].eq("dependent")]
+        tables["scores"] = _specialisation(weights, heads, relations.heads(model, every=True))
+        runners_up = tables["scores"].query("runner_up")[HEAD]
+        readings["lure_attention"] = _by_row(found[-1].merge(pairs[["row"]]), "lure")
+        readings["attention_runner_up"] = _by_row(weights.merge(runners_up))
+        readings |= _other_readings(model, relations, heads, pairs)
     readings["attention"] = _by_row(pd.concat([part for part in found if len(part)]))
 
-    scored = design[~design["condition"].str.startswith("control")]
-    words = _marked(scored, [[later] for later in scored["later"]])
+    words = _marked(design[~controls], _through_governor if model.can("predict") else _dependent)
     bits = wuglab.surprisal(words, model, by="role", start_token=start)
     readings["surprisal"] = bits.set_index("row")["surprisal"]
     tables["readings"] = relations.words(model, design).set_index("row").assign(**readings)
@@ -81,10 +86,7 @@ def _lesions(
 ) -> Iterator[pd.DataFrame]:
     """Each sentence's surprisal with each head of the tested layer ablated, and patched."""
     for relation, own in pairs.groupby("relation", sort=False):
-        if model.can("predict"):  # the later word attends, and nothing before it can change
-            table = _marked(own, [[later] for later in own["later"]], to_end=True)
-        else:
-            table = _marked(own, [["governor", "dependent"]] * len(own))
+        table = _marked(own, _onward if model.can("predict") else _both)
         layer, keys = heads.set_index("relation").loc[relation, "layer"], ["row", "layer", "head"]
         all_heads = [(layer, head) for head in range(model.n_heads)]
         patched = wuglab.patch(table, model, head=all_heads, by="role", start_token=start)
@@ -98,14 +100,34 @@ def _lesions(
         yield sums.assign(ablated=ablated.groupby(keys)["surprisal"].sum(skipna=False))
 
 
-def _marked(rows: pd.DataFrame, roles: list[list[str]], *, to_end: bool = False) -> pd.DataFrame:
-    """The sentences with only their own `roles` marked, since each role costs time to score."""
+def _marked(rows: pd.DataFrame, spans: Callable[[dict[Any, Any]], Spans]) -> pd.DataFrame:
+    """The sentences with only these spans marked, since each costs time to score."""
     sentences = []
-    for found, names in zip(wuglab.unmark(rows).to_dict("records"), roles, strict=True):
+    for found in wuglab.unmark(rows).to_dict("records"):
         text = found["text"]
-        marks = [(found[f"{name}_start"], f"{{{name}:") for name in names]
-        marks += [(len(text) if to_end else found[f"{name}_end"], "}") for name in names]
-        for place, mark in sorted(marks, key=lambda m: (m[0], m[1] != "}"), reverse=True):
-            text = text[:place] + mark + text[place:]
+        for number, (start, end) in enumerate(sorted(spans(found), reverse=True)):
+            text = f"{text[:start]}{{span{number}:{text[start:end]}}}{text[end:]}"
         sentences.append(text)
     return rows[["item"]].assign(sentence=sentences)
+
+
+def _dependent(found: dict[Any, Any]) -> Spans:
+    return [(found["dependent_start"], found["dependent_end"])]
+
+
+def _through_governor(found: dict[Any, Any]) -> Spans:
+    """A causal model meets a subject before its verb, and only the verb shows how ill it fits.
+
+    Between two dependents in one frame, the difference in this span's surprisal is that in the
+    dependent's, given all that the head can see.
+    """
+    return [(found["dependent_start"], max(found["dependent_end"], found["governor_end"]))]
+
+
+def _both(found: dict[Any, Any]) -> Spans:
+    return [*_dependent(found), (found["governor_start"], found["governor_end"])]
+
+
+def _onward(found: dict[Any, Any]) -> Spans:
+    """In a causal model the later word attends, and nothing before it can change."""
+    return [(max(found["dependent_start"], found["governor_start"]), len(found["text"]))]

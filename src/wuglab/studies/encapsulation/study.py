@@ -12,7 +12,7 @@ import pandas as pd
 
 import wuglab
 
-from . import figures, materials, measuring, tables, texts, trials, verdicts
+from . import accounts, figures, materials, measuring, tables, texts, trials, verdicts
 from .published import OVERTAKING, REFERENCES, claims_about
 
 MODELS = ["google-bert/bert-base-uncased", "openai-community/gpt2"]
@@ -38,9 +38,14 @@ class Settings:
     condition: tuple[str, ...] = ()
     """What your conditions are, as good=plausible,bad=implausible. The others are rare, control and
     control-swapped."""
+    sets: tuple[str, ...] = ()
+    """The values of the set column to run. By default all, but a quick run of the bundled
+    sentences takes the first."""
     rating: str | None = None
-    """A numeric column of plausibility ratings, higher for more plausible. It can stand in for the
-    conditions."""
+    """People's ratings, higher for more plausible: a numeric column, or a file of raters' answers.
+    They can stand in for the conditions."""
+    lists: bool = False
+    """With --export-stimuli, write counterbalanced lists for people to rate."""
     head: tuple[str, ...] = ()
     """The head to test: 7-9, or dobj=7-9 for one relation. Add :governor or :dependent to say which
     word attends."""
@@ -60,12 +65,13 @@ class Settings:
 
 
 @study.step
-def relations(items: pd.DataFrame, settings: Settings) -> wuglab.Relations:
+def relations(in_use: pd.DataFrame, settings: Settings) -> wuglab.Relations:
     return wuglab.Relations(
-        items, relation=settings.relation, head=settings.head, treebank=settings.treebank
+        in_use, relation=settings.relation, head=settings.head, treebank=settings.treebank
     )
 
 
+study.step(materials.in_use)
 study.step(materials.design)
 study.step(materials.intervened)
 study.step(trials.frequencies)
@@ -77,25 +83,47 @@ study.measure(
 )
 study.table(trials.attention)
 study.table(trials.intervention_items)
+study.table(accounts.contrasts)
 
-Condition = Callable[[pd.DataFrame, Settings, pd.DataFrame], Any]
+Condition = Callable[[pd.DataFrame, pd.DataFrame], Any]  # of the rows, and of the design
 
 
 def test(
-    name: str, formula: str, *terms: str, only: Condition | None = None, **options: Any
+    name: str,
+    formula: str,
+    *terms: str,
+    only: Condition | None = None,
+    by_set: bool = True,
+    **options: Any,
 ) -> None:
-    """An analysis of each relation for which `only` holds, corrected over the relations."""
+    """An analysis of each relation for which `only` holds, corrected over the relations. It is
+    made of all sets together, and again of each."""
 
-    def fitted(rows: pd.DataFrame, settings: Settings, frequencies: pd.DataFrame) -> str | None:
-        return formula if only is None or only(rows, settings, frequencies) else None
+    def together(rows: pd.DataFrame, design: pd.DataFrame, frequencies: pd.DataFrame) -> str | None:
+        return formula if only is None or only(rows, design.join(frequencies)) else None
+
+    def apart(rows: pd.DataFrame, design: pd.DataFrame, frequencies: pd.DataFrame) -> str | None:
+        return together(rows, design, frequencies) if design["stimulus_set"].nunique() > 1 else None
 
     family = f"{name}, {{term}}" if len(terms) > 1 else name
-    options = {"term": terms, "family": family, "unit": "logits"} | options
-    study.test(fitted, on="attention", name=f"{{relation}} {name}", **options)
+    options = {"on": "attention", "term": terms, "unit": "logits"} | options
+    study.test(together, name=f"{{relation}} {name}", family=family, **options)
+    if by_set:
+        in_set, options = tables.IN_SET + "{stimulus_set}", options | {"claim": ()}
+        name = f"{{relation}} {name}{in_set}"
+        study.test(apart, name=name, family=family + in_set, into="set_tests", **options)
 
 
 def has(column: str, value: str) -> Condition:
-    return lambda rows, *_: rows[column].eq(value).any()
+    return lambda rows, _: rows[column].eq(value).any()
+
+
+def given(column: str) -> Condition:
+    return lambda _, design: column in design
+
+
+def has_other_animacy(rows: pd.DataFrame, _: pd.DataFrame) -> bool:
+    return rows.loc[rows["plausibility"].notna(), "logit_animacy_kept"].isna().any()
 
 
 def bound(settings: Settings) -> float:
@@ -124,12 +152,22 @@ for name, more in [("rare", ""), ("rare with surprisal", "surprisal + ")]:
     test(name, f"logit ~ {' + '.join(STEPS)} + {more}(1|item)", *STEPS, only=RARE)
 test("covariates", f"logit ~ plausibility + {COVARIATES}", "plausibility")
 for name, more in [("rating", "log_frequency + (1|item)"), ("rating with covariates", COVARIATES)]:
+    test(name, f"logit ~ rating + {more}", "rating", only=given("rating"), unit="logits a point")
+
+# Plausibility, or only predictability?
+for name, contrast, right in [
+    ("word alone", "word alone", "1"),
+    ("matched", "matched", "surprisal_gap"),
+    ("matched with frequency", "matched", "surprisal_gap + frequency_gap"),
+    ("predictability", "predictability", "1"),
+]:
     test(
         name,
-        f"logit ~ rating + {more}",
-        "rating",
-        only=lambda _, settings, __: settings.rating,
-        unit="logits a point",
+        f"difference ~ {right}",
+        "(Intercept)",
+        on="contrasts",
+        where={"contrast": contrast, "in_test": "yes"},
+        only=lambda rows, _: len(rows) >= accounts.FEWEST_MATCHED,
     )
 
 # Does the head matter more than the others of its layer?
@@ -147,18 +185,18 @@ for name, response, only in [
     ("without a start token", "logit_other_start", has("start_token", "add")),
     ("runner-up head", "logit_runner_up", None),
     ("value-norm weighting", "logit_value_norm", None),
+    ("animacy kept", "logit_animacy_kept", has_other_animacy),
 ]:
-    test(name, MAIN.replace("logit", response), "plausibility", only=only)
+    test(name, MAIN.replace("logit", response), "plausibility", only=only, by_set=False)
 for source, column in trials.SOURCES.items():
-    test(
-        f"{source} frequencies",
-        MAIN.replace("log_frequency", column),
-        "plausibility",
-        only=lambda _, __, frequencies, column=column: column in frequencies,  # type: ignore[misc]
-    )
-test("no frequency covariate", "logit ~ plausibility + (1|item)", "plausibility")
+    formula = MAIN.replace("log_frequency", column)
+    test(f"{source} frequencies", formula, "plausibility", only=given(column), by_set=False)
+test("no frequency covariate", "logit ~ plausibility + (1|item)", "plausibility", by_set=False)
 
+study.step(tables.in_sets)
+study.step(tables.judged)
 study.table(tables.heads)
+study.table(accounts.accounts)
 study.table(tables.effects)
 study.table(tables.conditions)
 study.table(tables.predictability)
@@ -172,7 +210,9 @@ study.table(verdicts.head_verdicts)
 study.step(tables.head_changes)
 study.table(tables.interventions)
 study.table(tables.robustness)
+study.table(tables.by_set)
 
+study.figure(figures.surprisal)
 study.figure(figures.attention)
 study.figure(figures.conditions)
 study.figure(figures.covariates)

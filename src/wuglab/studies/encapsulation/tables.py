@@ -1,20 +1,51 @@
 """The tables of the report. Each is None where the run has nothing for it."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-KEYS = ["model", "relation"]
+KEYS, ALPHA = ["model", "relation"], 0.05
+TOO_COLLINEAR = 5  # variance inflation
 SHOWN = ["estimate", "low", "high", "df", "t", "p", "p_adjusted"]
+SETS = ["holds_in", "sets"]
+IN_SET = " in set "
 COVARIATES = ["log_frequency", "surprisal", "similarity", "n_tokens"]
 CHOICES = ["with a start token", "without a start token", "runner-up head", "value-norm weighting"]
 CHOICES += ["wordfreq frequencies", "subtlex-us frequencies", "no frequency covariate"]
+CHOICES += ["animacy kept"]
 
 
 def of(tests: pd.DataFrame, *families: str) -> pd.DataFrame:
     """The tested terms of these families of tests."""
     return tests[tests["tested_term"] & tests["family"].isin(families)].dropna(subset="estimate")
+
+
+def signs(tests: pd.DataFrame) -> pd.Series:
+    """1 or -1 where a test is reliable, which is significant after correction; otherwise 0."""
+    return (np.sign(tests["estimate"]).fillna(0) * (tests["p_adjusted"] < ALPHA)).astype(int)
+
+
+def in_sets(tests: pd.DataFrame, set_tests: pd.DataFrame) -> pd.DataFrame:
+    """Each set's own tests. With one set, they are those of the whole."""
+    if set_tests.empty:
+        return tests[tests["tested_term"]]
+    each = set_tests[set_tests["tested_term"]]
+    return each.assign(family=each["family"].str.partition(IN_SET)[0])
+
+
+def judged(tests: pd.DataFrame, in_sets: pd.DataFrame) -> pd.DataFrame:
+    """The tests, with the `sets` in which each was made, and those in which it is reliable too."""
+    keys, tests = [*KEYS, "family", "term"], tests.assign(sign=signs(tests))
+    each = in_sets[keys].assign(own=signs(in_sets))[in_sets["p"].notna()]
+    each = each.merge(tests[[*keys, "sign"]])
+    agree = (each["own"] * each["sign"] > 0).groupby([each[key] for key in keys])
+    return tests.join(agree.agg(holds_in="sum", sets="size").astype("Int64"), on=keys)
+
+
+def by_set(set_tests: pd.DataFrame) -> pd.DataFrame | None:
+    """The tests again in each set alone, corrected within it. In the other tables, holds_in counts
+    the sets in which a reliable result is reliable too, and has the same sign."""
+    rows = set_tests[set_tests["tested_term"]]
+    return rows[["model", "analysis", "term", *SHOWN, "n"]] if len(rows) else None
 
 
 def head_names(rows: pd.DataFrame) -> pd.Series:
@@ -27,46 +58,52 @@ def heads(chosen: pd.DataFrame) -> pd.DataFrame:
     return chosen
 
 
-def effects(tests: pd.DataFrame) -> pd.DataFrame | None:
+def effects(judged: pd.DataFrame) -> pd.DataFrame | None:
     """The paper's analyses, in logits, with 95% intervals. Main and lure: plausible minus
     implausible. Overtaking: lure minus dependent, in implausible sentences."""
-    return _shown(of(tests, "main", "lure", "overtaking"), "method")
+    return _shown(of(judged, "main", "lure", "overtaking"), "method")
 
 
-def conditions(tests: pd.DataFrame) -> pd.DataFrame | None:
+def conditions(judged: pd.DataFrame) -> pd.DataFrame | None:
     """Controls and rare words, in logits. order is the effect of the change of words in control
     pairs, and order:critical how much larger it is where the change makes the sentence
     implausible."""
-    families = [name for name in tests["family"].unique() if name.startswith(("control", "rare"))]
-    return _shown(of(tests, *families).query("term != 'critical'"), "term")
+    families = [name for name in judged["family"].unique() if name.startswith(("control", "rare"))]
+    return _shown(of(judged, *families).query("term != 'critical'"), "term")
 
 
 def predictability(attention: pd.DataFrame) -> pd.DataFrame | None:
-    """Mean surprisal of the relation's later word, in bits: how rare the rare items are."""
-    means = attention.pivot_table("surprisal", KEYS, "condition", sort=False)
+    """Mean surprisal of the dependent, in bits: how rare the rare items are. For a causal model it
+    runs on through the governor, where that comes later."""
+    keys = [*KEYS, "stimulus_set"] if attention["stimulus_set"].nunique() > 1 else KEYS
+    means = attention.pivot_table("surprisal", keys, "condition", sort=False)
     return means.dropna(subset="rare").dropna(axis=1, how="all") if "rare" in means else None
 
 
-def covariates(tests: pd.DataFrame) -> pd.DataFrame | None:
-    """The effect of plausibility with covariates, in logits. Implausible words are surprising, so
-    holding surprisal constant removes part of a true effect: this is a strict test."""
-    return _shown(of(tests, "covariates"), "formula")
+def covariates(judged: pd.DataFrame, collinearity: pd.DataFrame) -> pd.DataFrame | None:
+    """The effect of plausibility with covariates, in logits. It is separable from them where its
+    variance inflation within items is under 5; elsewhere the estimate says little."""
+    if (rows := of(judged, "covariates")).empty:
+        return None
+    rows = rows.merge(collinearity.query("predictor == 'plausibility'"), on=KEYS)
+    rows["separable"] = rows["vif_within_items"] < TOO_COLLINEAR
+    return _shown(rows, "formula", "separable")
 
 
 def collinearity(attention: pd.DataFrame) -> pd.DataFrame | None:
-    """How far the predictors repeat each other: variance inflation and correlations. Above about
-    5, their effects are hard to separate."""
+    """How far the predictors repeat each other: variance inflation and correlations. An item's
+    sentences are compared with each other, so the inflation within items is what counts."""
     return _collinearity(attention, "plausibility")
 
 
-def ratings(tests: pd.DataFrame) -> pd.DataFrame | None:
+def ratings(judged: pd.DataFrame) -> pd.DataFrame | None:
     """The slope of attention on the ratings, in logits a point of the scale."""
-    return _shown(of(tests, "rating", "rating with covariates"))
+    return _shown(of(judged, "rating", "rating with covariates"))
 
 
-def rating_collinearity(attention: pd.DataFrame, settings: Any) -> pd.DataFrame | None:
+def rating_collinearity(attention: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame | None:
     """How far the ratings and the covariates repeat each other."""
-    return _collinearity(attention, "rating") if settings.rating else None
+    return _collinearity(attention, "rating") if "rating" in design else None
 
 
 def head_changes(intervention_items: pd.DataFrame) -> pd.DataFrame:
@@ -119,9 +156,11 @@ def _collinearity(attention: pd.DataFrame, predictor: str) -> pd.DataFrame | Non
     parts = {}
     for key, own in attention.dropna(subset=predictor).groupby(KEYS, sort=False):
         fitted = [c for c in COVARIATES if own[c].nunique() > 1 and own[c].notna().mean() > 0.5]
-        parts[key] = inflation(own[[predictor, *fitted]])
+        values = own[[predictor, *fitted]].astype(float).dropna()
+        within = values - values.groupby(own["item"]).transform("mean")
+        parts[key] = inflation(values).assign(vif_within_items=inflation(within.round(9))["vif"])
     return pd.concat(parts, names=KEYS) if parts else None
 
 
 def _shown(tests: pd.DataFrame, *more: str) -> pd.DataFrame | None:
-    return tests[["model", "analysis", *more, *SHOWN]] if len(tests) else None
+    return tests[["model", "analysis", *more, *SHOWN, *SETS]] if len(tests) else None

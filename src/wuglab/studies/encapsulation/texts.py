@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import wuglab
 
+from .accounts import CALIPER
 from .materials import QUICK_INTERVENED
-from .tables import CHOICES, KEYS, head_names, of
+from .tables import CHOICES, KEYS, TOO_COLLINEAR, head_names, of
 from .trials import CLIP, SOURCES
-from .verdicts import ALPHA, PERMUTATIONS, VERDICTS
+from .verdicts import PERMUTATIONS
 
 # A family of tests, what it compares, and the words for a positive and a negative result.
 FURTHER = [
@@ -19,7 +19,8 @@ FURTHER = [
     ("lure", "Attention to the lure in plausible sentences", "higher", "lower"),
     ("overtaking", "The lure against the dependent, in implausible sentences", "ahead", "behind"),
     ("control, order:critical", "The effect against that in control pairs", "above", "below"),
-    ("rare, rare_vs_implausible", "Rare dependents against implausible ones", "ahead", "behind"),
+    ("matched", "Rare against implausible dependents, at equal surprisal", "ahead", "behind"),
+    ("predictability", "Usual dependents against rare ones, both plausible", "ahead", "behind"),
     ("covariates", "The effect with all covariates held constant", "positive", "negative"),
     ("rating", "The slope of attention on the ratings", "positive", "negative"),
     *(
@@ -30,58 +31,62 @@ FURTHER = [
 ]
 
 
-def answer(tests: pd.DataFrame, equivalence: pd.DataFrame, settings: Any) -> Iterator[str]:
-    main = _signed(of(tests, "main"))
-    if main.empty:
-        if len(rated := _signed(of(tests, "rating"))):
+def answer(judged: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[str]:
+    if (main := of(judged, "main")).empty:
+        if len(rated := of(judged, "rating")):
             yield _finding(rated, "The slope of attention on the ratings", "positive", "negative")
         return
     moved = main[main["sign"] != 0]
-    where = "; ".join(f"{name}: {_and(own['relation'])}" for name, own in _models(moved))
     yield (
-        f"Attention differs reliably between plausible and implausible sentences in {len(moved)} "
-        f"of {len(main)} tests of a relation's head{f' ({where})' if where else ''}."
+        f"Of {len(main)} tests of a relation's head, {sum(main['sign'] > 0)} find reliably more "
+        f"attention in plausible sentences than in implausible ones, and {sum(main['sign'] < 0)} "
+        f"less{_in_every_set(moved, main['sets'].max())}."
     )
-    parts = []
-    control = _signed(of(tests, "control, order:critical"))
-    if len(controlled := moved.merge(control, on=KEYS)):
-        parts.append(
-            f"in {controlled['sign_x'].eq(controlled['sign_y']).sum()} of those the difference "
-            "reliably exceeds that between two plausible control sentences"
-        )
-    if rest := len(main) - len(moved):
-        parts.append(
-            f"in {equivalence['verdict'].eq('encapsulated').sum()} of the {rest} with no reliable "
-            f"difference, any effect is shown to lie within ±{settings.bound:g} logits"
-        )
-    if parts:
-        yield f"{'; '.join(parts).capitalize()}."
+    if accounts.empty:
+        yield "These sentences cannot tell plausibility from predictability."
+        return
+    sense = accounts[accounts["responds_to"].isin(["plausibility", "both"])]
+    sense = sense.rename(columns=lambda name: name.removeprefix("plausibility_"))
+    usual = accounts["responds_to"].isin(["predictability", "both"]).sum()
+    yield (
+        f"Rare words could be matched with implausible ones in surprisal in {len(accounts)} of "
+        f"the {len(main)}: predictability is shown to matter in {usual}, and plausibility beyond "
+        f"it in {len(sense)}{_in_every_set(sense, accounts['plausibility_sets'].max())}."
+    )
 
 
 def findings(
-    tests: pd.DataFrame, attention: pd.DataFrame, every_head: pd.DataFrame
+    judged: pd.DataFrame,
+    attention: pd.DataFrame,
+    covariates: pd.DataFrame,
+    equivalence: pd.DataFrame,
+    head_verdicts: pd.DataFrame,
 ) -> Iterator[str]:
     for family, *words in FURTHER:
-        if len(rows := _signed(of(tests, family))):
+        rows = of(judged, family)
+        if family == "covariates" and len(rows):
+            separable = covariates["separable"].to_numpy()
+            yield from _inseparable(rows[~separable])
+            rows = rows[separable]
+        if len(rows):
             yield _finding(rows, *words)
         if family == "overtaking":
             yield from _always_ahead(rows[rows["sign"] > 0], attention)
-    if every_head.empty:
+    if head_verdicts.empty:
         return
-    counts = [
-        f"in {name}, " + _and(f"{own['verdict'].eq(v).sum()} {v}" for v in VERDICTS)
-        for name, own in _models(every_head[~every_head["chosen"]])
-    ]
-    yield f"Tests of another head on a relation: {'; '.join(counts)}."
-    main = _signed(of(tests, "main"))[[*KEYS, "sign"]]
-    others = _signed(of(tests, *CHOICES)).merge(main, on=KEYS, suffixes=("", "_main"))
+    yield from _small_effects(equivalence)
+    for name, own in _models(head_verdicts):
+        yield _head_counts(name, own.select_dtypes("number").sum())
+    main = of(judged, "main")[[*KEYS, "sign"]]
+    others = of(judged, *CHOICES).merge(main, on=KEYS, suffixes=("", "_main"))
     outcomes = {1: "positive", -1: "negative", 0: "not reliable"}
     changes = [
         f"in {name} the {row.relation} effect is {outcomes[row.sign]} ({row.family})"
         for name, own in _models(others[others["sign"] != others["sign_main"]])
         for row in own.itertuples()
     ]
-    yield f"Under other choices of method, {'; '.join(changes) or 'no conclusion changes'}."
+    said = "; ".join(changes) or "no conclusion changes"
+    yield f"Under other choices of method, on all the items together, {said}."
 
 
 def methods(
@@ -104,6 +109,13 @@ def methods(
             "The sentences are wuglab's: model-written, fixed before any attention was measured, "
             "and not normed on people."
         )
+    if stimuli == "dtfit":
+        yield (
+            "The sentences and their mean typicality ratings are DTFit's (Vassallo et al. 2018), "
+            "as cleaned by Kauf et al. (2023)."
+        )
+    if (sets := attention["stimulus_set"].nunique()) > 1:
+        yield f"Tests were made of all {sets} sets of items together, and again of each."
     yield relations.methods(chosen)
     yield (
         f"Weights were clipped to [{CLIP:g}, 1 − {CLIP:g}] and logit-transformed. Word "
@@ -113,7 +125,7 @@ def methods(
     for family, text in METHODS.items():
         if any(name.startswith(family) for name in families):
             choices = _and(name for name in CHOICES if name in families)
-            yield text.format(bound=settings.bound, choices=choices)
+            yield text.format(bound=settings.bound, choices=choices, caliper=CALIPER)
 
 
 def deviations(model: str, chosen: pd.DataFrame) -> Iterator[str]:
@@ -127,8 +139,20 @@ def deviations(model: str, chosen: pd.DataFrame) -> Iterator[str]:
 
 
 def notes(
-    scores: pd.DataFrame, frequencies: pd.DataFrame, settings: Any, size: str
+    scores: pd.DataFrame,
+    frequencies: pd.DataFrame,
+    design: pd.DataFrame,
+    settings: Any,
+    size: str,
+    stimuli: str,
 ) -> Iterator[str]:
+    if stimuli == "bundled" and design["stimulus_set"].nunique() == 1:
+        yield (
+            "This run has one of the three sets of items. Sets 2 and 3 are built to tell "
+            "plausibility from predictability. Add --sets 1,2,3, or --size paper."
+        )
+    elif stimuli == "bundled" and (size == "paper" or settings.interventions):
+        yield "Ablation and patching took the first set only."
     if size == "quick" and settings.interventions:
         yield (
             f"This quick run ablated and patched at most {QUICK_INTERVENED} pairs a relation, "
@@ -154,7 +178,10 @@ def notes(
 def _finding(tests: pd.DataFrame, subject: str, positive: str, negative: str) -> str:
     words, parts = {1: positive, -1: negative, 0: "no reliable difference"}, []
     for name, own in _models(tests):
-        found = own.groupby("sign")["relation"].agg(_and)
+        counts = own["holds_in"].astype(str) + " of " + own["sets"].astype(str)
+        counted = (own["sign"] != 0) & own["sets"].notna() & (tests["sets"].fillna(1).max() > 1)
+        named = own["relation"].mask(counted, own["relation"] + " (" + counts + " sets)")
+        found = named.groupby(own["sign"]).agg(_and)
         said = "; ".join(f"{words[sign]} for {found[sign]}" for sign in words if sign in found)
         parts.append(f"In {name}: {said}.")
     return f"{subject}. {' '.join(parts)}"
@@ -169,9 +196,46 @@ def _always_ahead(ahead: pd.DataFrame, attention: pd.DataFrame) -> Iterator[str]
         yield f"In {name} the lure leads in plausible sentences too, for {_and(own['relation'])}."
 
 
-def _signed(tests: pd.DataFrame) -> pd.DataFrame:
-    reliable = tests["p_adjusted"] < ALPHA
-    return tests.assign(sign=(np.sign(tests["estimate"]) * reliable).astype(int))
+def _in_every_set(results: pd.DataFrame, most_sets: int) -> str:
+    if pd.isna(most_sets) or most_sets < 2:
+        return ", on one set of items" if pd.notna(most_sets) else ""
+    every = (results["holds_in"] == results["sets"]) & (results["sets"] > 1)
+    return f" ({every.sum()} of these in every set of items)" if len(results) else ""
+
+
+def _inseparable(rows: pd.DataFrame) -> Iterator[str]:
+    if where := "; ".join(f"{name}: {_and(own['relation'])}" for name, own in _models(rows)):
+        yield (
+            f"Plausibility and its covariates overlap too far to be told apart ({where}): within "
+            f"items its variance inflation is {TOO_COLLINEAR} or more."
+        )
+
+
+def _small_effects(equivalence: pd.DataFrame) -> Iterator[str]:
+    for name, own in _models(equivalence[equivalence["verdict"] != "penetrable"]):
+        for head in own.itertuples():
+            yield (
+                f"In {name} the {head.relation} head is {head.verdict}: its effect is shown to be "
+                f"small in {head.sets_within_bound} of {head.sets} set(s), and encapsulation needs "
+                "that, with power, in each of two or more."
+            )
+
+
+def _head_counts(name: str, n: pd.Series) -> str:
+    def counted(side: str) -> str:
+        among = {"in_every_set": "in every set", "beyond_controls": "beyond the controls"}
+        parts = [
+            f"{n[key]:.0f} {said}" for end, said in among.items() if (key := f"{side}_{end}") in n
+        ]
+        return f"{n[side]:.0f} {side}" + (f" ({', '.join(parts)})" if parts and n[side] else "")
+
+    total = n["penetrable"] + n["encapsulated"] + n["undecided"]
+    return (
+        f"Of {total:.0f} tests of any head on a relation in {name}, plausible sentences get "
+        f"reliably different attention in {n['penetrable']:.0f}: {counted('more')} and "
+        f"{counted('less')}. {n['powered']:.0f} had the power to show encapsulation, and "
+        f"{n['encapsulated']:.0f} did."
+    )
 
 
 def _models(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -195,7 +259,9 @@ METHODS = {
     "the head passes on (Kobayashi et al. 2020) and scales the row to sum to one. In every head we "
     "also took each item's difference in logit attention, and controlled the family-wise error "
     f"over a relation's heads by the largest t of {PERMUTATIONS:,} random sign flips of whole "
-    "items; their tests of equivalence, against ±{bound:g} logits, were Holm-corrected.",
+    "items; their tests of equivalence, against ±{bound:g} logits, were Holm-corrected. A head "
+    "counted as encapsulated only if it passed in each of two or more sets, each with 80% power "
+    "for an effect at the bound.",
     "lure": "The lure analysis put the lure, and its frequency, in the dependent's place; a paired "
     "t test compared lure with dependent in implausible sentences.",
     "control": "In control pairs the same change of words leaves the sentence plausible; we tested "
@@ -203,11 +269,16 @@ METHODS = {
     "rare": "A third condition had a plausible but rare dependent. Successive-difference contrasts "
     "compared it with the other two, with and without surprisal as a covariate; frequency, being "
     "the manipulation, was left out.",
-    "covariates": "We refitted the main analysis with the surprisal of the relation's later word, "
+    "matched": "To tell plausibility from predictability, we took each item's differences between "
+    "sentences that differ in the dependent alone. Rare minus implausible, where their surprisals "
+    "lay within {caliper} bits, was regressed on the difference in surprisal, and the intercept "
+    "tested; plausible minus rare had a paired t test. Surprisal was the tested model's, of the "
+    "dependent: masked, or for a causal model summed through the governor if that came later.",
+    "covariates": "We refitted the main analysis with the surprisal of the dependent, "
     "the cosine of the two words' input embeddings and their number of tokens, leaving out a "
     "covariate that did not vary.",
     "rating": "Ratings took the place of the two-level condition, with frequency alone and with "
-    "the surprisal of the later word, the words' similarity and their token count.",
+    "the dependent's surprisal, the words' similarity and their token count.",
     "ablation": "We set each head of the tested head's layer to zero in turn, and separately "
     "replaced its attention pattern with that from the other sentence of the pair, where their "
     "tokens lined up. The measure was the surprisal of the governor plus that of the dependent for "

@@ -8,7 +8,7 @@ import pandas as pd
 
 import wuglab
 
-from .materials import warn
+from .messages import warn
 
 CLIP = 1e-6  # float32 tells little more than this apart from 1
 SOURCES = {"wordfreq": "log_frequency_wordfreq", "subtlex-us": "log_frequency_subtlex"}
@@ -74,7 +74,10 @@ def attention(
                 f"{model}: {clipped} attention weights lay within {CLIP:g} of 0 or 1, and were "
                 "clipped there before the logit (see clipped in attention.csv)."
             )
-    return _with_own_columns(trials, items.loc[trials["row"]].reset_index(drop=True))
+    own = items.loc[trials["row"]].reset_index(drop=True)
+    kept = own.get("animacy", pd.Series("", own.index)).eq("kept")
+    trials["logit_animacy_kept"] = trials["logit"].where(kept)
+    return _with_own_columns(trials, own)
 
 
 def intervention_items(lesions: pd.DataFrame, attention: pd.DataFrame) -> pd.DataFrame | None:

@@ -7,30 +7,70 @@ import pandas as pd
 
 import wuglab
 
-from .tables import KEYS, of
+from .materials import CONTROLS, PAIR
+from .tables import ALPHA, KEYS, of, signs
 from .trials import is_clipped, logit
 
-ALPHA, PERMUTATIONS = 0.05, 9999
+PERMUTATIONS = 9999
 VERDICTS = ["penetrable", "encapsulated", "undecided"]
 
 
 def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
-    """A reliable effect is penetration, however small. No effect alone is no evidence."""
-    passed = [tests["p_adjusted"] < ALPHA, tests["p_equivalence"] < ALPHA]
-    return tests.assign(verdict=np.select(passed, VERDICTS[:2], VERDICTS[2]))
+    """A reliable effect is penetration, however small. No effect alone is no evidence, and nor is
+    a small one in a single set of words."""
+    agreed = (tests["sets"] > 1) & (tests["sets_within_bound"] == tests["sets"])
+    small = (tests["p_equivalence"] < ALPHA) & tests["powered"] & agreed
+    verdicts = np.select([tests["p_adjusted"] < ALPHA, small], VERDICTS[:2], VERDICTS[2])
+    return tests.assign(verdict=verdicts)
 
 
 def judge_heads(weights: pd.DataFrame, bound: float, seed: int) -> pd.DataFrame:
-    """A row a head, from one relation's `item, condition, layer, head, attention`."""
+    """A row a head, from one relation's `stimulus_set, item, condition, layer, head, attention`."""
     shares = weights.pivot(
-        index=["condition", "item"], columns=["layer", "head"], values="attention"
+        index=["condition", "stimulus_set", "item"], columns=["layer", "head"], values="attention"
     )
-    logits, clipped = logit(shares), is_clipped(shares).sum()
+    logits, clipped = logit(shares), is_clipped(shares.loc[PAIR]).sum()
     # Clipping shrinks differences, so it could make any head look encapsulated.
     bounds = pd.Series(bound, clipped.index).where(clipped == 0)
-    differences = logits.loc["plausible"] - logits.loc["implausible"]  # item, head
-    tests = wuglab.paired_tests(differences, bound=bounds, permutations=PERMUTATIONS, seed=seed)
-    return with_verdicts(tests.assign(clipped=clipped))
+
+    def tested(rows: pd.DataFrame) -> pd.DataFrame:
+        return wuglab.paired_tests(rows, bound=bounds, permutations=PERMUTATIONS, seed=seed)
+
+    differences = logits.loc[PAIR[0]] - logits.loc[PAIR[1]]  # item, head
+    tests, sets = tested(differences), [own for _, own in differences.groupby("stimulus_set")]
+    each = [tested(own) for own in sets] if len(sets) > 1 else [tests]
+    tests = tests.assign(
+        clipped=clipped,
+        sets=len(sets),
+        holds_in=sum(signs(own) * signs(tests) > 0 for own in each),
+        sets_within_bound=sum(_within_bound(own) for own in each),
+        powered=np.all([_powered(own, bound, ALPHA / len(tests)) for own in sets], axis=0),
+    )
+    if CONTROLS[0] in logits.index.unique("condition"):
+        controls = logits.loc[CONTROLS[0]] - logits.loc[CONTROLS[1]]
+        found = tested(controls)[["estimate", "p_adjusted"]].add_prefix("control_")
+        tests = tests.join(found).join(excess(differences, controls, seed))
+    return with_verdicts(tests)
+
+
+def excess(differences: pd.DataFrame, controls: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each head's effect minus that in the controls, by Welch's t. The family-wise error is
+    controlled by the largest t when the signs of whole items' residuals are flipped."""
+    random, groups = np.random.default_rng(seed), (differences.to_numpy(), controls.to_numpy())
+    means, variances = [], []
+    for values in groups:
+        n, residuals = len(values), values - values.mean(axis=0)
+        flipped = random.choice([-1.0, 1.0], (PERMUTATIONS, n)) @ residuals / n
+        means.append(np.vstack([values.mean(axis=0), flipped]))  # the first row is as observed
+        squares = (residuals**2).mean(axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variances.append(np.vstack([squares, squares - flipped**2]) / (n - 1))
+    gap = means[0] - means[1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = np.abs(gap) / np.sqrt(variances[0] + variances[1])
+    largest = np.nan_to_num(t[1:]).max(axis=1, keepdims=True)
+    p = np.where(np.isnan(t[0]), np.nan, (1 + (largest >= t[0]).sum(axis=0)) / (1 + PERMUTATIONS))
+    return pd.DataFrame({"excess": gap[0], "excess_p_adjusted": p}, differences.columns)
 
 
 def every_head(
@@ -38,37 +78,60 @@ def every_head(
 ) -> pd.DataFrame | None:
     if weights.empty:
         return None
-    rows = weights.merge(attention[["model", "row", "item", "condition"]]).groupby(KEYS, sort=False)
-    judged = {key: judge_heads(own, settings.bound, seed) for key, own in rows}
+    rows = weights.merge(attention[["model", "row", "stimulus_set", "item", "condition"]])
+    groups = rows.groupby(KEYS, sort=False)
+    judged = {key: judge_heads(own, settings.bound, seed) for key, own in groups}
     every = scores.merge(pd.concat(judged, names=KEYS).reset_index())
     every.insert(1, "analysis", every["relation"] + " every head")
     return every
 
 
 def head_verdicts(every_head: pd.DataFrame) -> pd.DataFrame | None:
-    """How many heads get each verdict, and the rank correlation over heads of specialisation with
-    the effect. every_head.csv has each head."""
-
-    def summary(heads: pd.DataFrame) -> list[float]:
-        rank_correlation = heads[["specialisation", "estimate"]].corr("spearman").iloc[0, 1]
-        return [*(heads["verdict"].eq(verdict).sum() for verdict in VERDICTS), rank_correlation]
-
+    """How many heads get each verdict. more and less: those that attend reliably more, or less, in
+    plausible sentences; then how many of them do so in every set, and beyond the control pairs.
+    in_controls: heads that reliably tell two plausible sentences apart. powered: those for which
+    every set could detect an effect at the bound; only they can be encapsulated. The last column
+    correlates specialisation with the effect. every_head.csv has each head."""
     if every_head.empty:
         return None
-    rows = [(*key, *summary(own)) for key, own in every_head.groupby(KEYS, sort=False)]
-    return pd.DataFrame(rows, columns=[*KEYS, *VERDICTS, "rank_correlation"])
+    heads, sign = every_head, signs(every_head)
+    counts = {verdict: heads["verdict"] == verdict for verdict in VERDICTS}
+    for name, own in {"more": sign > 0, "less": sign < 0}.items():
+        counts[name] = own
+        if heads["sets"].max() > 1:
+            counts[f"{name}_in_every_set"] = own & (heads["holds_in"] == heads["sets"])
+        if "excess" in heads:
+            beyond = (heads["excess_p_adjusted"] < ALPHA) & (heads["excess"] * sign > 0)
+            counts[f"{name}_beyond_controls"] = _if_controlled(own & beyond, heads)
+    if "excess" in heads:
+        counts["in_controls"] = _if_controlled(heads["control_p_adjusted"] < ALPHA, heads)
+    table = pd.DataFrame(counts | {"powered": heads["powered"]}).astype("Int64")
+    table = table.groupby([heads[key] for key in KEYS], sort=False).sum(min_count=1)
+    groups = heads.groupby(KEYS, sort=False)[["specialisation", "estimate"]]
+    return table.assign(rank_correlation=groups.apply(lambda own: own.corr("spearman").iloc[0, 1]))
 
 
 def equivalence(
-    tests: pd.DataFrame, chosen: pd.DataFrame, attention: pd.DataFrame, settings: Any
+    judged: pd.DataFrame,
+    in_sets: pd.DataFrame,
+    chosen: pd.DataFrame,
+    attention: pd.DataFrame,
+    settings: Any,
 ) -> pd.DataFrame | None:
-    """The tested heads. Penetrable: a reliable effect. Encapsulated: no reliable effect, and
-    reliably within the bound. Undecided: neither. The last two columns give the items that a
-    corrected paired test needs for 80% power, at the observed effect and at the bound."""
-    main = of(tests, "main")[[*KEYS, "estimate", "low", "high", "p_adjusted", "p_equivalence"]]
-    if main.empty:
+    """The tested heads. Penetrable: a reliable effect. Encapsulated: in each of two or more sets,
+    no reliable effect, one reliably within the bound, and the power to detect one at the bound.
+    Undecided: neither. The last two columns give the items that a corrected paired test needs for
+    80% power, at the observed effect and at the bound."""
+    numbers = ["estimate", "low", "high", "p_adjusted", "p_equivalence", "holds_in", "sets"]
+    if (main := of(judged, "main")).empty:
         return None
-    table = with_verdicts(chosen[[*KEYS, "layer", "head"]].merge(main))
+    each = of(in_sets, "main")
+    each = each.assign(
+        sets_within_bound=_within_bound(each), powered=each["detectable"] <= settings.bound
+    )
+    evidence = each.groupby(KEYS).agg({"sets_within_bound": "sum", "powered": "all"})
+    table = chosen[[*KEYS, "layer", "head"]].merge(main[[*KEYS, *numbers]])
+    table = with_verdicts(table.join(evidence, on=KEYS))
     pairs = attention.dropna(subset="plausibility")
     logits = pairs.pivot(index=[*KEYS, "item"], columns="condition", values="logit")
     differences = (logits["plausible"] - logits["implausible"]).groupby(KEYS)
@@ -83,3 +146,16 @@ def equivalence(
             for size, sd, alpha in zip(sizes, table["sd"], alphas, strict=True)
         ]
     return table.drop(columns="sd")
+
+
+def _within_bound(tests: pd.DataFrame) -> pd.Series:
+    return (tests["p_equivalence"] < ALPHA) & (signs(tests) == 0)
+
+
+def _powered(differences: pd.DataFrame, bound: float, alpha: float) -> pd.Series:
+    needed = differences.std().map(lambda sd: wuglab.items_for_power(bound, sd, alpha=alpha))
+    return needed <= len(differences)
+
+
+def _if_controlled(counted: pd.Series, heads: pd.DataFrame) -> pd.Series:
+    return counted.astype("Int64").where(heads["excess"].notna())

@@ -1,0 +1,87 @@
+"""People's judgements: lists to collect them with, their answers, and DTFit's."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+from .messages import warn
+
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+
+
+def dtfit() -> pd.DataFrame:
+    """Each sentence is "The SUBJECT VERB the OBJECT.", and a pair differs in the object."""
+    rows = pd.read_csv(wuglab.data_file("dtfit", "clean_DTFit_human_dat.csv"))
+    marked = r"\1 {governor:\2} the {dependent:\3}."
+    return pd.DataFrame(
+        {
+            "relation": "dobj",
+            "item": rows["ItemNum"],
+            "condition": rows["Plausibility"].str.lower(),
+            "sentence": rows["Sentence"].replace(
+                r"^(The \S+) (\S+) the (.+)\.$", marked, regex=True
+            ),
+            "rating": rows["Score"],
+        }
+    )
+
+
+def rating_column(settings: Any, stimuli: str) -> str | None:
+    """Where the ratings are in the stimuli, if they are there."""
+    if settings.rating:
+        return None if Path(settings.rating).suffix.lower() in _TABLES else settings.rating
+    return "rating" if stimuli == "dtfit" else None
+
+
+def answers(path: str, texts: pd.Series) -> pd.DataFrame:
+    """Each text's mean `rating`, and the number of its `raters`.
+
+    The file has a row for each judgement, or a row for each rater and a column for each sentence.
+    """
+    keys = _key(texts)
+    headers = wuglab.table(path).columns.to_series()
+    if sentences := list(headers[_key(headers).isin(keys)]):
+        given = wuglab.table(path, numbers=sentences)[sentences]
+        given = given.melt(var_name="sentence", value_name="rating")
+    else:
+        given = wuglab.table(path, columns=["sentence"], numbers=["rating"])
+    given = given.dropna(subset="rating")
+    if not (known := _key(given["sentence"]).isin(keys)).any():
+        raise wuglab.WuglabError(
+            f"{path} rates none of the sentences in use. Give each as it reads in the stimuli, and "
+            "choose their set with --sets."
+        )
+    if len(others := given.loc[~known, "sentence"].unique()):
+        warn(
+            f"{path} rates {len(others)} sentences that are not in use, such as {others[0]!r}. "
+            "Unless they are fillers, check their spelling and --sets."
+        )
+    means = given.groupby(_key(given["sentence"]))["rating"].agg(rating="mean", raters="size")
+    return means.reindex(keys).set_axis(texts.index)
+
+
+def lists(design: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """For each set, lists in which an item comes once, and each of its versions equally often."""
+    # Relations that share an item's sentences must not bring it into a list twice.
+    first = design.groupby(["relation", "model_kind", "item"])["text"].transform("first")
+    rows = design.assign(frame=first).drop_duplicates(["stimulus_set", "text"])
+    random, parts = np.random.default_rng(seed), []
+    for name, own in rows.groupby("stimulus_set", sort=False):
+        frames = own.groupby("frame", sort=False)
+        versions, place = frames["text"].transform("size"), frames.cumcount() + frames.ngroup()
+        for number in range(np.lcm.reduce(versions.unique())):
+            shown = own[(place - number) % versions == 0].sample(frac=1, random_state=random)
+            parts.append(shown.assign(set=name, list=number + 1, trial=range(1, len(shown) + 1)))
+    columns = ["set", "list", "trial", "relation", "item", "condition", "text"]
+    table = pd.concat(parts, ignore_index=True)[columns].rename(columns={"text": "sentence"})
+    return table.assign(rater="", rating="")
+
+
+def _key(sentences: pd.Series) -> pd.Series:
+    """A sentence without what a survey may change: markup, case, spacing and the last stop."""
+    plain = sentences.astype(str).str.replace(r"\{\w+:([^}]*)\}", r"\1", regex=True)
+    return plain.str.split().str.join(" ").str.casefold().str.rstrip(".")

@@ -1,0 +1,71 @@
+"""People's ratings: lists out, answers in, and DTFit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wuglab
+from wuglab import WuglabError, WuglabWarning
+from wuglab.cli.main import main
+from wuglab.protocol.engine import Engine
+from wuglab.studies.encapsulation.study import study
+
+
+def design(stimuli="bundled", **options):
+    engine = Engine(study, options, stimuli=stimuli)
+    engine.read()
+    return engine.values("design")
+
+
+def test_a_list_has_each_item_once_and_the_lists_have_every_sentence():
+    lists, whole = wuglab.stimuli("encapsulation", lists=True), design(sets=("1", "2", "3"))
+    assert set(lists["sentence"]) == set(whole["text"])
+    assert not lists.duplicated(["set", "list", "sentence"]).any()
+    objects = lists[lists["relation"].isin(["dobj", "iobj"]) & lists["set"].eq("1")]
+    assert not objects.duplicated(["list", "item"]).any()
+    counts = lists[lists["set"] != "1"].groupby(["set", "list", "condition"]).size()
+    assert len(counts) == 2 * 5 * 5 and set(counts) == {40}
+
+
+def test_filled_in_lists_come_back_as_each_sentence_s_mean(tmp_path):
+    path, options = tmp_path / "lists.csv", ["--sets", "2", "--relation", "dobj", "--lists"]
+    assert main(["study", "encapsulation", *options, "--export-stimuli", str(path)]) == 0
+    lists = pd.read_csv(path)
+    score = np.where(lists["condition"] == "implausible", 1, 5)
+    pd.concat([lists.assign(rater=n, rating=score + n) for n in (0, 1)]).to_csv(path, index=False)
+    found = design(sets=("2",), relation=("dobj",), rating=str(path))
+    assert (
+        found["rating"].tolist() == np.where(found["condition"] == "implausible", 1.5, 5.5).tolist()
+    )
+    assert set(found["raters"]) == {2}
+
+
+def test_a_survey_s_table_has_a_row_a_rater_and_may_have_gaps(tmp_path):
+    path, texts = tmp_path / "survey.csv", design(relation=("dobj",))["text"].tolist()
+    path.write_text(f"Timestamp;{texts[0].upper()};{texts[1][:-1]}\nx;6,5;1\ny;7;\nz;NA;2\n")
+    with pytest.warns(WuglabWarning, match="Row 3 has no rating"):
+        found = design(relation=("dobj",), rating=str(path))
+    assert found[["rating", "raters"]].dropna().to_numpy().tolist() == [[6.75, 2], [1.5, 2]]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("sentence,rating\nNo such sentence.,3\n", "rates none of the sentences"),
+        ("sentence,rating\nA.,3\nB.,good\n", "rating is 'good', not a number"),
+        ("sentence,score\nA.,3\n", "no column 'rating'"),
+    ],
+)
+def test_bad_answers_get_one_clear_message(tmp_path, content, message):
+    (path := tmp_path / "answers.csv").write_text(content)
+    with pytest.raises(WuglabError, match=message):
+        design(relation=("dobj",), rating=str(path))
+
+
+def test_dtfit_is_marked_and_rated():
+    if wuglab.data().set_index("dataset").loc["dtfit", "status"] != "here":
+        pytest.skip("needs DTFit")
+    found = design("dtfit")
+    assert len(found) == 790 and found.groupby("item")["governor"].nunique().max() == 1
+    means = found.groupby("condition")["rating"].mean()
+    assert means["plausible"] > means["implausible"] + 2
