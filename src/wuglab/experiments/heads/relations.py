@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 _DEFAULT_TREEBANK = "ud-english-ewt"
+_TAIL = r"(\}[^\s}]*)\s[^}]*$"
 _HEAD = ["relation", "direction", "layer", "head"]
 _READING = ["row", "relation", "role", "layer", "head", "attention"]
 _ORIGINS = {
@@ -118,6 +119,8 @@ class Relations:
         It is read in that head, or with `every` in all of them.
         """
         own = self._suited(model) if sentences is None else sentences
+        if model.can("predict"):  # the words after the last role cannot change its attention
+            own = own.assign(sentence=own["sentence"].str.replace(_TAIL, r"\1", regex=True))
         directions = own["relation"].map(heads.set_index("relation")["direction"])
         parts = []
         for (direction, lured), part in own.groupby([directions, own["lure"].notna()], sort=False):
