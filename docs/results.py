@@ -21,7 +21,14 @@ from wuglab.rendering.theme import short_label, short_labels
 from wuglab.stats.wording import describe_p
 
 ROOT = Path(__file__).parents[1]
-_SUMMARIES = ("claims.csv", "tests.csv", "accuracy.csv", "trained.csv", "correlations.csv")
+_SUMMARIES: tuple[str, ...] = (
+    "claims.csv",
+    "tests.csv",
+    "accuracy.csv",
+    "trained.csv",
+    "correlations.csv",
+)
+_SUMMARIES += ("conclusions.csv", "accounts.csv", "equivalence.csv", "head_verdicts.csv")
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
@@ -162,8 +169,55 @@ def correlations(name: str) -> str:
     return _markdown(table.map("{:.2f}".format).reset_index(names=f"r, over {words:,} words"))
 
 
+def conclusions(name: str, *families: str) -> str:
+    """A row a head, and a column for each LABEL=FAMILY of its tests, with _ for a space."""
+    tests, heads = _kept(name, "conclusions"), _kept(name, "equivalence")
+    labels = heads["relation"] + " " + heads["layer"] + "-" + heads["head"]
+    table = heads[["model"]].assign(head=labels)
+    for label, _, family in (each.replace("_", " ").partition("=") for each in families):
+        found = heads[["model", "relation"]].merge(tests[tests["family"] == family], how="left")
+        table[label] = [_estimate(row) for row in found.fillna("").to_dict("records")]
+    return _markdown(table)
+
+
+def _estimate(row: dict[Any, str]) -> str:
+    """Bold if it is reliable, and then with the sets in which it is."""
+    if not row["p_adjusted"]:
+        return ""
+    estimate, low, high = (f"{float(row[key]):.2f}" for key in ("estimate", "low", "high"))
+    if float(row["p_adjusted"]) >= 0.05:
+        return f"{estimate} [{low}, {high}]".replace("-", "−")
+    sets = f" {row['holds_in']}/{row['sets']}" if row["sets"] else ""
+    return f"**{estimate}** [{low}, {high}]{sets}".replace("-", "−")
+
+
+def totals(name: str, file: str, *columns: str) -> str:
+    """Each model's sums of these columns."""
+    table = _kept(name, file).set_index("model")[list(columns)].apply(pd.to_numeric)
+    sums = table.groupby("model", sort=False).sum().map("{:.0f}".format).reset_index()
+    return _markdown(sums.rename(columns=lambda column: column.replace("_", " ")))
+
+
+def reliable(name: str) -> str:
+    """The tests that survive correction, for a study with no claims."""
+    tests = _kept(name, "tests").query("tested_term == 'True'")
+    found = tests[pd.to_numeric(tests["p_adjusted"]) < 0.05]
+    rows = found[["model", "analysis", "result"]]
+    return (
+        f"{_markdown(rows)}\n\nThat is {len(found)} of {len(tests)} tests.\n\n{_commands([name])}"
+    )
+
+
+def _kept(name: str, file: str) -> pd.DataFrame:
+    parts = _by_model([name], f"{file}.csv").items()
+    return pd.concat([rows.assign(model=label) for label, rows in parts], ignore_index=True)
+
+
 KINDS: dict[str, Callable[..., str]] = {
     "claims": claims,
+    "conclusions": conclusions,
+    "totals": totals,
+    "reliable": reliable,
     "suites": suites,
     "trained": trained,
     "correlations": correlations,

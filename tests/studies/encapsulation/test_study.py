@@ -6,6 +6,9 @@ import pytest
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
+from wuglab.protocol.engine import Engine
+from wuglab.studies.encapsulation.measuring import measure
+from wuglab.studies.encapsulation.study import study
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
@@ -106,7 +109,10 @@ def test_the_covariate_is_the_surprisal_of_the_word_that_was_changed(request, ki
         r"The {dependent:\2} with the \3 {governor:\1} it",
         regex=True,
     )
-    found = run(model, table, relation="nsubj").tables["attention"]["surprisal"]
+    engine = Engine(study, {"relation": ("nsubj",), "head": ("1-2",)}, stimuli=table)
+    engine.read()
+    given = map(engine.values, ["relations", "design", "intervened"])
+    found = measure(model, *given)["readings"]["surprisal"]
     plain = wuglab.surprisal(table, model, start_token="none" if kind == "causal" else "auto")
     expected = plain[plain["position"].isin(words)].groupby("row")["surprisal"].sum()
     assert found.tolist() == pytest.approx(expected.tolist(), abs=1e-3)
@@ -116,11 +122,15 @@ def test_a_set_column_divides_the_items_unless_it_numbers_them(causal):
     table = items().assign(set=["a"] * 6 + ["b"] * 6, item=[0, 0, 1, 1, 2, 2] * 2)
     tables = run(causal, table).tables
     assert set(tables["effects"]["sets"]) == {2}
-    alone = run(causal, table, sets="b").tables["effects"].set_index("analysis")["t"]
-    apart = tables["by_set"].set_index("analysis")["t"]
-    assert apart["dobj main in set b"] == pytest.approx(alone["dobj main"], rel=1e-3)
+    pairs = tables["attention"].pivot(index="item", columns="condition", values="lure_advantage")
+    apart = tables["by_set"].set_index("analysis")["estimate"]
+    assert apart["dobj overtaking in set b"] == pytest.approx(
+        pairs.loc["b/0":, "implausible"].mean()
+    )
+    engine = Engine(study, {"relation": ("dobj",)}, stimuli=items().eval("set = item"))
+    engine.read()
     with pytest.warns(WuglabWarning, match="count as one set"):
-        assert "by_set" not in run(causal, items().eval("set = item")).tables
+        assert set(engine.values("design")["stimulus_set"]) == {"1"}
 
 
 def test_own_names_no_lure_and_a_word_without_a_frequency(causal):

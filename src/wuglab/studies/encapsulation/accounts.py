@@ -36,6 +36,11 @@ def contrasts(attention: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame | N
     return table.assign(in_test=np.where(far, "no", "yes"))
 
 
+def tells_apart(accounts: pd.DataFrame, chosen: pd.DataFrame) -> bool:
+    """Whether enough heads could be tested for the report to open with them."""
+    return 2 * len(accounts) >= len(chosen)
+
+
 def accounts(judged: pd.DataFrame) -> pd.DataFrame | None:
     """What each head is shown to respond to, in logits, from sentences that differ only in the
     dependent. effect: plausible minus implausible. plausibility: rare minus implausible, at equal

@@ -1,6 +1,6 @@
 """The study's figures. Each is None where the run has nothing for it."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import altair as alt
 import numpy as np
@@ -8,23 +8,25 @@ import pandas as pd
 
 import wuglab
 
-from .accounts import ITEM
+from .accounts import ITEM, tells_apart
 from .materials import PAIR, RATED
 from .tables import ALPHA, KEYS, head_names, of
 from .verdicts import VERDICTS
 
-Chart = alt.TopLevelMixin | None
+Chart: TypeAlias = alt.TopLevelMixin | None
 INK, PALETTE, GREY = wuglab.charts.INK, wuglab.charts.PALETTE, "#B6BCC6"
 EFFECT = "Plausibility effect (logits)"
 
 
-def surprisal(attention: pd.DataFrame, contrasts: pd.DataFrame, accounts: pd.DataFrame) -> Chart:
+def surprisal(
+    attention: pd.DataFrame, contrasts: pd.DataFrame, accounts: pd.DataFrame, chosen: pd.DataFrame
+) -> Chart:
     """Attention against the dependent's surprisal, in the items whose rare and implausible words
     are about equally surprising to the model. Large marks are means with 95% intervals; a dot is a
     sentence, with the farthest 5% left out. A head that follows predictability alone treats rare
     words as it does implausible ones. One that follows plausibility alone treats them as it does
     plausible ones."""
-    if 2 * len(accounts) < len(attention[KEYS].drop_duplicates()):
+    if not tells_apart(accounts, chosen):
         return None
     names = ["plausible", "rare", "implausible"]
     items = contrasts.query("contrast == 'matched' and in_test == 'yes'").merge(accounts[KEYS])

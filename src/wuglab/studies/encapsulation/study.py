@@ -85,7 +85,14 @@ study.table(trials.attention)
 study.table(trials.intervention_items)
 study.table(accounts.contrasts)
 
-Condition = Callable[[pd.DataFrame, pd.DataFrame], Any]  # of the rows, and of the design
+
+@study.step
+def given(design: pd.DataFrame, frequencies: pd.DataFrame) -> set[str]:
+    """What this run has to test with. A user's own column of the same name does not count."""
+    return {*design, *frequencies, *["several sets"] * (design["stimulus_set"].nunique() > 1)}
+
+
+Condition = Callable[[pd.DataFrame, set[str]], Any]  # of the rows, and of what is given
 
 
 def test(
@@ -99,11 +106,11 @@ def test(
     """An analysis of each relation for which `only` holds, corrected over the relations. It is
     made of all sets together, and again of each."""
 
-    def together(rows: pd.DataFrame, design: pd.DataFrame, frequencies: pd.DataFrame) -> str | None:
-        return formula if only is None or only(rows, design.join(frequencies)) else None
+    def together(rows: pd.DataFrame, given: set[str]) -> str | None:
+        return formula if only is None or only(rows, given) else None
 
-    def apart(rows: pd.DataFrame, design: pd.DataFrame, frequencies: pd.DataFrame) -> str | None:
-        return together(rows, design, frequencies) if design["stimulus_set"].nunique() > 1 else None
+    def apart(rows: pd.DataFrame, given: set[str]) -> str | None:
+        return together(rows, given) if "several sets" in given else None
 
     family = f"{name}, {{term}}" if len(terms) > 1 else name
     options = {"on": "attention", "term": terms, "unit": "logits"} | options
@@ -118,11 +125,11 @@ def has(column: str, value: str) -> Condition:
     return lambda rows, _: rows[column].eq(value).any()
 
 
-def given(column: str) -> Condition:
-    return lambda _, design: column in design
+def needs(column: str) -> Condition:
+    return lambda _, given: column in given
 
 
-def has_other_animacy(rows: pd.DataFrame, _: pd.DataFrame) -> bool:
+def has_other_animacy(rows: pd.DataFrame, _: set[str]) -> bool:
     return rows.loc[rows["plausibility"].notna(), "logit_animacy_kept"].isna().any()
 
 
@@ -152,7 +159,7 @@ for name, more in [("rare", ""), ("rare with surprisal", "surprisal + ")]:
     test(name, f"logit ~ {' + '.join(STEPS)} + {more}(1|item)", *STEPS, only=RARE)
 test("covariates", f"logit ~ plausibility + {COVARIATES}", "plausibility")
 for name, more in [("rating", "log_frequency + (1|item)"), ("rating with covariates", COVARIATES)]:
-    test(name, f"logit ~ rating + {more}", "rating", only=given("rating"), unit="logits a point")
+    test(name, f"logit ~ rating + {more}", "rating", only=needs("rating"), unit="logits a point")
 
 # Plausibility, or only predictability?
 for name, contrast, right in [
@@ -190,7 +197,7 @@ for name, response, only in [
     test(name, MAIN.replace("logit", response), "plausibility", only=only, by_set=False)
 for source, column in trials.SOURCES.items():
     formula = MAIN.replace("log_frequency", column)
-    test(f"{source} frequencies", formula, "plausibility", only=given(column), by_set=False)
+    test(f"{source} frequencies", formula, "plausibility", only=needs(column), by_set=False)
 test("no frequency covariate", "logit ~ plausibility + (1|item)", "plausibility", by_set=False)
 
 study.step(tables.in_sets)
@@ -211,6 +218,7 @@ study.step(tables.head_changes)
 study.table(tables.interventions)
 study.table(tables.robustness)
 study.table(tables.by_set)
+study.table(tables.conclusions)
 
 study.figure(figures.surprisal)
 study.figure(figures.attention)

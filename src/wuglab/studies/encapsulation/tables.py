@@ -48,6 +48,10 @@ def by_set(set_tests: pd.DataFrame) -> pd.DataFrame | None:
     return rows[["model", "analysis", "term", *SHOWN, "n"]] if len(rows) else None
 
 
+def conclusions(judged: pd.DataFrame) -> pd.DataFrame:
+    return judged.loc[judged["tested_term"], [*KEYS, "family", *SHOWN, *SETS, "n"]]
+
+
 def head_names(rows: pd.DataFrame) -> pd.Series:
     return rows["layer"].astype(str) + "-" + rows["head"].astype(str)
 

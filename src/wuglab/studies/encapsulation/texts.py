@@ -7,7 +7,7 @@ import pandas as pd
 
 import wuglab
 
-from .accounts import CALIPER
+from .accounts import CALIPER, tells_apart
 from .materials import QUICK_INTERVENED
 from .tables import CHOICES, KEYS, TOO_COLLINEAR, head_names, of
 from .trials import CLIP, SOURCES
@@ -31,7 +31,7 @@ FURTHER = [
 ]
 
 
-def answer(judged: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[str]:
+def answer(judged: pd.DataFrame, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Iterator[str]:
     if (main := of(judged, "main")).empty:
         if len(rated := of(judged, "rating")):
             yield _finding(rated, "The slope of attention on the ratings", "positive", "negative")
@@ -42,8 +42,11 @@ def answer(judged: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[str]:
         f"attention in plausible sentences than in implausible ones, and {sum(main['sign'] < 0)} "
         f"less{_in_every_set(moved, main['sets'].max())}."
     )
-    if accounts.empty:
-        yield "These sentences cannot tell plausibility from predictability."
+    if not tells_apart(accounts, chosen):
+        yield (
+            "Whether the heads follow plausibility or only predictability is left open, for want "
+            "of plausible words as surprising as the implausible ones."
+        )
         return
     sense = accounts[accounts["responds_to"].isin(["plausibility", "both"])]
     sense = sense.rename(columns=lambda name: name.removeprefix("plausibility_"))

@@ -33,8 +33,8 @@ def judge_heads(weights: pd.DataFrame, bound: float, seed: int) -> pd.DataFrame:
     # Clipping shrinks differences, so it could make any head look encapsulated.
     bounds = pd.Series(bound, clipped.index).where(clipped == 0)
 
-    def tested(rows: pd.DataFrame) -> pd.DataFrame:
-        return wuglab.paired_tests(rows, bound=bounds, permutations=PERMUTATIONS, seed=seed)
+    def tested(rows: pd.DataFrame, bound: pd.Series | None = bounds) -> pd.DataFrame:
+        return wuglab.paired_tests(rows, bound=bound, permutations=PERMUTATIONS, seed=seed)
 
     differences = logits.loc[PAIR[0]] - logits.loc[PAIR[1]]  # item, head
     tests, sets = tested(differences), [own for _, own in differences.groupby("stimulus_set")]
@@ -48,7 +48,7 @@ def judge_heads(weights: pd.DataFrame, bound: float, seed: int) -> pd.DataFrame:
     )
     if CONTROLS[0] in logits.index.unique("condition"):
         controls = logits.loc[CONTROLS[0]] - logits.loc[CONTROLS[1]]
-        found = tested(controls)[["estimate", "p_adjusted"]].add_prefix("control_")
+        found = tested(controls, None)[["estimate", "p_adjusted"]].add_prefix("control_")
         tests = tests.join(found).join(excess(differences, controls, seed))
     return with_verdicts(tests)
 
