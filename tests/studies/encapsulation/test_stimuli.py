@@ -66,7 +66,7 @@ def test_every_marked_word_is_one_token_as_is_every_word_of_the_first_set(design
     for word in design[["governor", "dependent", "lure"]].stack().dropna().unique():
         assert len(tokenizer.encode(f" {word}", add_special_tokens=False).ids) == 1, word
     other = "masked" if "gpt2" in name else "causal"
-    for text in design.query("set == '1' and model_kind != @other")["text"]:
+    for text in design.loc[design["set"].eq("1") & design["model_kind"].ne(other), "text"]:
         tokens = tokenizer.encode(text, add_special_tokens=False).tokens
         assert len(tokens) == len(text.split()) + 1, tokens  # and the full stop
 
