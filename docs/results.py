@@ -181,14 +181,13 @@ def conclusions(name: str, *families: str) -> str:
 
 
 def _estimate(row: dict[Any, str]) -> str:
-    """Bold if it is reliable, and then with the sets in which it is."""
+    """Bold if it is reliable, and then each set's own result."""
     if not row["p_adjusted"]:
         return ""
     estimate, low, high = (f"{float(row[key]):.2f}" for key in ("estimate", "low", "high"))
-    if float(row["p_adjusted"]) >= 0.05:
-        return f"{estimate} [{low}, {high}]".replace("-", "−")
-    sets = f" {row['holds_in']}/{row['sets']}" if row["sets"] else ""
-    return f"**{estimate}** [{low}, {high}]{sets}".replace("-", "−")
+    estimate = f"**{estimate}**" if float(row["p_adjusted"]) < 0.05 else estimate
+    sets = row["by_set"] if len(row["by_set"]) > 1 else ""
+    return f"{estimate} [{low}, {high}] {sets}".replace("-", "−")
 
 
 def totals(name: str, file: str, *columns: str) -> str:

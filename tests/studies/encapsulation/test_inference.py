@@ -37,17 +37,26 @@ def test_a_planted_effect_a_precise_null_and_a_noisy_null_get_the_three_verdicts
 def test_encapsulation_needs_power_and_two_sets_that_agree():
     random = np.random.default_rng(1)
     alone = weights([0], 0.05, random, sets="a")
-    opposed = [weights([e], 0.05, random, sets=name) for e, name in [(0.15, "a"), (-0.15, "b")]]
+    apart = [weights([e], sd, random, sets=name) for e, sd, name in [(0, 0.05, "a"), (0, 0.5, "b")]]
     lucky = weights([0], 0, random)  # no effect at all, in items that vary widely
     lucky.loc[lucky["condition"] == "plausible", "attention"] = expit(np.tile([0.6, -0.6], 30))
     for frame, lacking in [
         (alone, [1, 1, True]),
-        (pd.concat(opposed), [2, 0, True]),
+        (pd.concat(apart), [2, 1, False]),
         (lucky, [2, 2, False]),
     ]:
         found = judge_heads(frame, BOUND, 0).iloc[0]
         assert found["p_equivalence"] < 0.05 and found["verdict"] == "undecided"
         assert found[["sets", "sets_within_bound", "powered"]].tolist() == lacking
+
+
+def test_sets_that_cancel_out_are_no_encapsulation():
+    random = np.random.default_rng(1)
+    sets = [
+        weights([effect], 0.05, random, sets=name) for effect, name in [(0.5, "a"), (-0.5, "b")]
+    ]
+    found = judge_heads(pd.concat(sets), BOUND, 0).iloc[0]
+    assert found["p_adjusted"] > 0.05 and found["verdict"] == "penetrable"
 
 
 def test_heads_are_counted_by_sign_and_against_the_controls():
@@ -168,10 +177,11 @@ def test_findings_say_what_the_data_show_and_in_how_many_sets(outcome):
     text = " ".join(outcome.findings)
     assert "Of 4 tests of a relation's head, 1 find" in outcome.answer[0]
     assert "and 1 less (2 of these in every set" in outcome.answer[0]
-    assert "matter in 0, and plausibility beyond it in 2" in outcome.answer[1]
+    assert "0 are shown to respond to predictability, and 2 to plausibility" in outcome.answer[1]
     assert "higher for dobj (2 of 2 sets); lower for nsubj (2 of 2 sets); no reliable" in text
     assert "overlap too far to be told apart (bert-base-uncased: nsubj)" in text
     assert "the dobj effect is negative (runner-up head)" in text
+    assert outcome.tables["claims"]["observed"][1].startswith("set by set ↓↓; ")
     assert next(iter(outcome.figures)) == "surprisal"
 
 

@@ -21,17 +21,18 @@ EFFECT = "Plausibility effect (logits)"
 def surprisal(
     attention: pd.DataFrame, contrasts: pd.DataFrame, accounts: pd.DataFrame, chosen: pd.DataFrame
 ) -> Chart:
-    """Attention against the dependent's surprisal, in the items whose rare and implausible words
-    are about equally surprising to the model. Large marks are means with 95% intervals; a dot is a
-    sentence, with the farthest 5% left out. A head that follows predictability alone treats rare
-    words as it does implausible ones. One that follows plausibility alone treats them as it does
-    plausible ones."""
+    """Attention against the dependent's surprisal, each relative to its item's mean, in the items
+    whose rare and implausible words are about equally surprising to the model. Large marks are
+    means with 95% intervals; a dot is a sentence, with the farthest 5% left out. A head that
+    follows predictability alone treats rare words as it does implausible ones. One that follows
+    plausibility alone treats them as it does plausible ones."""
     if not tells_apart(accounts, chosen):
         return None
     names = ["plausible", "rare", "implausible"]
     items = contrasts.query("contrast == 'matched' and in_test == 'yes'").merge(accounts[KEYS])
     dots = attention[attention["condition"].isin(names)].merge(items[ITEM])
-    dots["logit"] -= dots.groupby(ITEM)["logit"].transform("mean")
+    dots = chosen[KEYS].merge(dots)
+    dots[["surprisal", "logit"]] -= dots.groupby(ITEM)[["surprisal", "logit"]].transform("mean")
     dots["panel"] = dots["relation"] + ", head " + head_names(dots)
     dots = dots[["model", "panel", "condition", "text", "surprisal", "logit"]]
     cells = dots.groupby(["model", "panel", "condition"], sort=False, as_index=False)
@@ -42,8 +43,8 @@ def surprisal(
     data = pd.concat(
         [dots[dots["logit"].abs() <= reach].assign(part="dot"), means.assign(part="mean")]
     )
-    x = alt.X("surprisal:Q", title="Surprisal (bits)", axis=alt.Axis(tickCount=4))
-    title, axis = "Attention (logits from item mean)", alt.Axis(tickCount=4)
+    x = alt.X("surprisal:Q", title="Relative surprisal (bits)", axis=alt.Axis(tickCount=4))
+    title, axis = "Relative attention (logits)", alt.Axis(tickCount=4)
     y, low = (alt.Y(f"{name}:Q", title=title, axis=axis) for name in ("logit", "low"))
     hue = _colour("condition", names, [PALETTE[0], PALETTE[2], PALETTE[1]])
     layers = [
@@ -247,5 +248,5 @@ def _once() -> alt.Chart:
 
 
 def _colour(column: str, names: list[str], colours: list[str]) -> alt.Color:
-    legend = alt.Legend(title=None, orient="bottom", symbolType="circle")
+    legend = alt.Legend(title=None, orient="bottom", symbolType="circle", symbolOpacity=1)
     return alt.Color(f"{column}:N", scale=alt.Scale(domain=names, range=colours), legend=legend)

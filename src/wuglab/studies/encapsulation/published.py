@@ -55,14 +55,17 @@ REFERENCES = [
 
 
 def claims_about(test: str) -> Callable[..., list[wuglab.Claim]]:
-    def claims(model: str, models: pd.DataFrame) -> list[wuglab.Claim]:
+    def claims(model: str, models: pd.DataFrame, judged: pd.DataFrame) -> list[wuglab.Claim]:
         kind = models.loc[models["model"] == model, "kind"].iloc[0]
+        own = judged[judged["model"].eq(model) & judged["sets"].gt(1).fillna(False)]
+        marks = own[own["family"] == test].set_index("analysis")["by_set"]
         return [
             wuglab.Claim(
                 f"{analysis}: {SAYS[test, expect]}",
                 expect=expect,
                 published=f"t({df:g}) = {t:.2f}{', n.s.' if expect == 'none' else ''}",
                 analysis=analysis,
+                observed=f"set by set {marks[analysis]}" if analysis in marks else "",
             )
             for analysis, (t, df, expect) in RESULTS[kind].items()
             if analysis.endswith(test)

@@ -6,7 +6,7 @@ import pandas as pd
 KEYS, ALPHA = ["model", "relation"], 0.05
 TOO_COLLINEAR = 5  # variance inflation
 SHOWN = ["estimate", "low", "high", "df", "t", "p", "p_adjusted"]
-SETS = ["holds_in", "sets"]
+SETS, MARKS = ["holds_in", "sets", "by_set"], {1: "↑", -1: "↓", 0: "·"}
 IN_SET = " in set "
 COVARIATES = ["log_frequency", "surprisal", "similarity", "n_tokens"]
 CHOICES = ["with a start token", "without a start token", "runner-up head", "value-norm weighting"]
@@ -32,18 +32,32 @@ def in_sets(tests: pd.DataFrame, set_tests: pd.DataFrame) -> pd.DataFrame:
     return each.assign(family=each["family"].str.partition(IN_SET)[0])
 
 
-def judged(tests: pd.DataFrame, in_sets: pd.DataFrame) -> pd.DataFrame:
-    """The tests, with the `sets` in which each was made, and those in which it is reliable too."""
+def judged(tests: pd.DataFrame, in_sets: pd.DataFrame, design: pd.DataFrame) -> pd.DataFrame:
+    """The tests, with the `sets` in which each was made, those in which it is reliable too, and
+    the sign that each set gives."""
     keys, tests = [*KEYS, "family", "term"], tests.assign(sign=signs(tests))
-    each = in_sets[keys].assign(own=signs(in_sets))[in_sets["p"].notna()]
-    each = each.merge(tests[[*keys, "sign"]])
+    names = design["stimulus_set"].unique()
+    each = in_sets[keys].assign(stimulus_set=in_sets.get("stimulus_set", names[0]))
+    each = each.assign(own=signs(in_sets))[in_sets["p"].notna()].merge(tests[[*keys, "sign"]])
     agree = (each["own"] * each["sign"] > 0).groupby([each[key] for key in keys])
-    return tests.join(agree.agg(holds_in="sum", sets="size").astype("Int64"), on=keys)
+    counts = agree.agg(holds_in="sum", sets="size").astype("Int64")
+    own = each.pivot(index=keys, columns="stimulus_set", values="own").reindex(columns=names)
+    counts["by_set"] = [
+        "".join(MARKS.get(sign, "×") for sign in row)
+        for row in own.reindex(counts.index).to_numpy()
+    ]
+    return tests.join(counts, on=keys)
+
+
+def opposed(judged: pd.DataFrame) -> pd.Series:
+    """Reliable one way in one set and the other way in another, so that their mean says little."""
+    return judged["by_set"].map(lambda marks: {MARKS[1], MARKS[-1]} <= set(str(marks))).astype(bool)
 
 
 def by_set(set_tests: pd.DataFrame) -> pd.DataFrame | None:
     """The tests again in each set alone, corrected within it. In the other tables, holds_in counts
-    the sets in which a reliable result is reliable too, and has the same sign."""
+    the sets in which a reliable result is reliable too, and has the same sign. by_set gives
+    each set's result: ↑ or ↓ reliable, · not, × not tested."""
     rows = set_tests[set_tests["tested_term"]]
     return rows[["model", "analysis", "term", *SHOWN, "n"]] if len(rows) else None
 

@@ -9,7 +9,7 @@ import wuglab
 
 from .accounts import CALIPER, tells_apart
 from .materials import QUICK_INTERVENED
-from .tables import CHOICES, KEYS, TOO_COLLINEAR, head_names, of
+from .tables import CHOICES, KEYS, TOO_COLLINEAR, head_names, of, opposed
 from .trials import CLIP, SOURCES
 from .verdicts import PERMUTATIONS
 
@@ -42,6 +42,8 @@ def answer(judged: pd.DataFrame, accounts: pd.DataFrame, chosen: pd.DataFrame) -
         f"attention in plausible sentences than in implausible ones, and {sum(main['sign'] < 0)} "
         f"less{_in_every_set(moved, main['sets'].max())}."
     )
+    if where := _where(main[opposed(main)]):
+        yield f"The direction of the effect depends on the set in {opposed(main).sum()} ({where})."
     if not tells_apart(accounts, chosen):
         yield (
             "Whether the heads follow plausibility or only predictability is left open, for want "
@@ -52,9 +54,9 @@ def answer(judged: pd.DataFrame, accounts: pd.DataFrame, chosen: pd.DataFrame) -
     sense = sense.rename(columns=lambda name: name.removeprefix("plausibility_"))
     usual = accounts["responds_to"].isin(["predictability", "both"]).sum()
     yield (
-        f"Rare words could be matched with implausible ones in surprisal in {len(accounts)} of "
-        f"the {len(main)}: predictability is shown to matter in {usual}, and plausibility beyond "
-        f"it in {len(sense)}{_in_every_set(sense, accounts['plausibility_sets'].max())}."
+        f"Of the {len(accounts)} in which rare words could be matched with implausible ones in "
+        f"surprisal, {usual} are shown to respond to predictability, and {len(sense)} to "
+        f"plausibility beyond it{_in_every_set(sense, accounts['plausibility_sets'].max())}."
     )
 
 
@@ -179,12 +181,24 @@ def notes(
 
 
 def _finding(tests: pd.DataFrame, subject: str, positive: str, negative: str) -> str:
-    words, parts = {1: positive, -1: negative, 0: "no reliable difference"}, []
+    words, parts = (
+        {
+            1: positive,
+            -1: negative,
+            2: "opposite results in different sets",
+            0: "no reliable difference",
+        },
+        [],
+    )
     for name, own in _models(tests):
         counts = own["holds_in"].astype(str) + " of " + own["sets"].astype(str)
         counted = (own["sign"] != 0) & own["sets"].notna() & (tests["sets"].fillna(1).max() > 1)
         named = own["relation"].mask(counted, own["relation"] + " (" + counts + " sets)")
-        found = named.groupby(own["sign"]).agg(_and)
+        found = (
+            named.mask(opposed(own), own["relation"])
+            .groupby(own["sign"].mask(opposed(own), 2))
+            .agg(_and)
+        )
         said = "; ".join(f"{words[sign]} for {found[sign]}" for sign in words if sign in found)
         parts.append(f"In {name}: {said}.")
     return f"{subject}. {' '.join(parts)}"
@@ -206,8 +220,12 @@ def _in_every_set(results: pd.DataFrame, most_sets: int) -> str:
     return f" ({every.sum()} of these in every set of items)" if len(results) else ""
 
 
+def _where(rows: pd.DataFrame) -> str:
+    return "; ".join(f"{name}: {_and(own['relation'])}" for name, own in _models(rows))
+
+
 def _inseparable(rows: pd.DataFrame) -> Iterator[str]:
-    if where := "; ".join(f"{name}: {_and(own['relation'])}" for name, own in _models(rows)):
+    if where := _where(rows):
         yield (
             f"Plausibility and its covariates overlap too far to be told apart ({where}): within "
             f"items its variance inflation is {TOO_COLLINEAR} or more."
@@ -230,13 +248,14 @@ def _head_counts(name: str, n: pd.Series) -> str:
         parts = [
             f"{n[key]:.0f} {said}" for end, said in among.items() if (key := f"{side}_{end}") in n
         ]
-        return f"{n[side]:.0f} {side}" + (f" ({', '.join(parts)})" if parts and n[side] else "")
+        return f"{n[side]:.0f}" + (f" ({', '.join(parts)})" if parts and n[side] else "")
 
     total = n["penetrable"] + n["encapsulated"] + n["undecided"]
     return (
-        f"Of {total:.0f} tests of any head on a relation in {name}, plausible sentences get "
-        f"reliably different attention in {n['penetrable']:.0f}: {counted('more')} and "
-        f"{counted('less')}. {n['powered']:.0f} had the power to show encapsulation, and "
+        f"Of {total:.0f} tests of any head on a relation in {name}, {n['penetrable']:.0f} find "
+        f"it penetrable. Over all items, plausible sentences get more attention in "
+        f"{counted('more')} and less in {counted('less')}. "
+        f"{n['powered']:.0f} had the power to show encapsulation, and "
         f"{n['encapsulated']:.0f} did."
     )
 

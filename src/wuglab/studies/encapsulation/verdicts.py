@@ -16,11 +16,12 @@ VERDICTS = ["penetrable", "encapsulated", "undecided"]
 
 
 def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
-    """A reliable effect is penetration, however small. No effect alone is no evidence, and nor is
-    a small one in a single set of words."""
+    """A reliable effect is penetration, however small, and even if the sets cancel out. No effect
+    alone is no evidence, and nor is a small one in a single set of words."""
     agreed = (tests["sets"] > 1) & (tests["sets_within_bound"] == tests["sets"])
     small = (tests["p_equivalence"] < ALPHA) & tests["powered"] & agreed
-    verdicts = np.select([tests["p_adjusted"] < ALPHA, small], VERDICTS[:2], VERDICTS[2])
+    moved = (tests["p_adjusted"] < ALPHA) | (tests["p_in_a_set"] < ALPHA)
+    verdicts = np.select([moved, small], VERDICTS[:2], VERDICTS[2])
     return tests.assign(verdict=verdicts)
 
 
@@ -42,6 +43,9 @@ def judge_heads(weights: pd.DataFrame, bound: float, seed: int) -> pd.DataFrame:
     tests = tests.assign(
         clipped=clipped,
         sets=len(sets),
+        p_in_a_set=_least(
+            pd.concat([own["p_adjusted"] for own in each], axis=1).min(axis=1), len(sets)
+        ),
         holds_in=sum(signs(own) * signs(tests) > 0 for own in each),
         sets_within_bound=sum(_within_bound(own) for own in each),
         powered=np.all([_powered(own, bound, ALPHA / len(tests)) for own in sets], axis=0),
@@ -88,7 +92,7 @@ def every_head(
 
 def head_verdicts(every_head: pd.DataFrame) -> pd.DataFrame | None:
     """How many heads get each verdict. more and less: those that attend reliably more, or less, in
-    plausible sentences; then how many of them do so in every set, and beyond the control pairs.
+    plausible sentences of all sets; then how many do so in every set, and beyond the controls.
     in_controls: heads that reliably tell two plausible sentences apart. powered: those for which
     every set could detect an effect at the bound; only they can be encapsulated. The last column
     correlates specialisation with the effect. every_head.csv has each head."""
@@ -118,10 +122,10 @@ def equivalence(
     attention: pd.DataFrame,
     settings: Any,
 ) -> pd.DataFrame | None:
-    """The tested heads. Penetrable: a reliable effect. Encapsulated: in each of two or more sets,
-    no reliable effect, one reliably within the bound, and the power to detect one at the bound.
-    Undecided: neither. The last two columns give the items that a corrected paired test needs for
-    80% power, at the observed effect and at the bound."""
+    """The tested heads. Penetrable: a reliable effect, over all sets or in one. Encapsulated: in
+    each of two or more sets, no reliable effect, one reliably within the bound, and the power to
+    detect one at the bound. Undecided: neither. The last two columns give the items that a
+    corrected paired test needs for 80% power, at the observed effect and at the bound."""
     numbers = ["estimate", "low", "high", "p_adjusted", "p_equivalence", "holds_in", "sets"]
     if (main := of(judged, "main")).empty:
         return None
@@ -130,6 +134,8 @@ def equivalence(
         sets_within_bound=_within_bound(each), powered=each["detectable"] <= settings.bound
     )
     evidence = each.groupby(KEYS).agg({"sets_within_bound": "sum", "powered": "all"})
+    p = each.groupby(KEYS)["p_adjusted"]
+    evidence["p_in_a_set"] = _least(p.min(), p.size())
     table = chosen[[*KEYS, "layer", "head"]].merge(main[[*KEYS, *numbers]])
     table = with_verdicts(table.join(evidence, on=KEYS))
     pairs = attention.dropna(subset="plausibility")
@@ -146,6 +152,11 @@ def equivalence(
             for size, sd, alpha in zip(sizes, table["sd"], alphas, strict=True)
         ]
     return table.drop(columns="sd")
+
+
+def _least(p: pd.Series, sets: int | pd.Series) -> pd.Series:
+    """The least of the sets' p-values, corrected for their number."""
+    return (p * sets).clip(upper=1)
 
 
 def _within_bound(tests: pd.DataFrame) -> pd.Series:
