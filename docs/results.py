@@ -216,6 +216,7 @@ KINDS: dict[str, Callable[..., str]] = {
     "claims": claims,
     "conclusions": conclusions,
     "totals": totals,
+    "command": lambda *names: _commands(names),
     "reliable": reliable,
     "suites": suites,
     "trained": trained,
