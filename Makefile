@@ -7,7 +7,7 @@ demo: .venv-demo/installed
 	.venv-demo/bin/wuglab study encapsulation -o runs/encapsulation
 
 test: .venv-test/installed
-	.venv-test/bin/python -m pytest
+	OMP_NUM_THREADS=1 .venv-test/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 sweep: .venv-test/installed
 	PYTHONPATH=tests OMP_NUM_THREADS=1 .venv-test/bin/python -m sweep runs/sweep.json
