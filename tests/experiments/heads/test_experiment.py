@@ -18,7 +18,8 @@ def test_the_command_compares_two_models(tmp_path, masked_folder, causal_folder,
         *("score", "baseline", "offset", "n", "specialised"),
     ]
     assert best["relation"].tolist() == ["case", "dobj", "nsubj", "pobj"] * 2
-    assert "relations scored in both" in capsys.readouterr().out
+    assert "There is a specialised head for" in capsys.readouterr().out
+    assert "relations scored in both" in (out / "report.html").read_text(encoding="utf-8")
     figures = {path.stem for path in (out / "figures").glob("*.svg")}
     assert figures == {"winners", "maps-1", "maps-2", "examples-1", "examples-2"}
 

@@ -95,7 +95,9 @@ def test_the_search_equals_a_plain_loop(request, tmp_path, kind, choices):
 def test_spacing_by_words_reads_tokenised_text(tmp_path, causal):
     tree = "(+ X 2 punct; we+ X 3 nsubj; 'll X 0 root; go+ X 3 obj; .+ X 3 punct; ) X 3 punct"
     (tmp_path / "written.conllu").write_text(conllu(tree))
-    (tmp_path / "words.conllu").write_text(conllu(tree.replace("+", "")))
+    (tmp_path / "words.conllu").write_text(
+        "# text = ( we 'll go . )\n" + conllu(tree.replace("+", ""))
+    )
     spaced = search_heads(causal, tmp_path / "written.conllu").scores
     as_written = SearchSettings(spacing="written")
     assert spaced.equals(search_heads(causal, tmp_path / "words.conllu", as_written).scores)
