@@ -24,6 +24,7 @@ _CAPTIONS = {
     "to detect.",
 }
 _ANSWER_SENTENCES = 3
+_MOST_MODELS_COUNTED = 2  # in the answer; the claims below it count them all
 
 
 def outcome(
@@ -44,7 +45,9 @@ def outcome(
     findings = _said(study, "findings", values) or results
     if "claims_by_seed" in judged:  # a study's own sentences speak of each seed by itself
         own, findings = [], results
-    answer = [*(own or results[: max(1, _ANSWER_SENTENCES - 1 - len(counts))]), *counts]
+    answer = own or results[: max(1, _ANSWER_SENTENCES - 1 - len(counts))]
+    if claims["model"].nunique() <= _MOST_MODELS_COUNTED:
+        answer = [*answer, *counts]
     captions = _CAPTIONS | {step.name: step.caption for step in study._tables if step.caption}
     return Outcome(
         question=study.question,
