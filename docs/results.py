@@ -197,16 +197,6 @@ def totals(name: str, file: str, *columns: str) -> str:
     return _markdown(sums.rename(columns=lambda column: column.replace("_", " ")))
 
 
-def reliable(name: str) -> str:
-    """The tests that survive correction, for a study with no claims."""
-    tests = _kept(name, "tests").query("tested_term == 'True'")
-    found = tests[pd.to_numeric(tests["p_adjusted"]) < 0.05]
-    rows = found[["model", "analysis", "result"]]
-    return (
-        f"{_markdown(rows)}\n\nThat is {len(found)} of {len(tests)} tests.\n\n{_commands([name])}"
-    )
-
-
 def _kept(name: str, file: str) -> pd.DataFrame:
     parts = _by_model([name], f"{file}.csv").items()
     return pd.concat([rows.assign(model=label) for label, rows in parts], ignore_index=True)
@@ -217,7 +207,6 @@ KINDS: dict[str, Callable[..., str]] = {
     "conclusions": conclusions,
     "totals": totals,
     "command": lambda *names: _commands(names),
-    "reliable": reliable,
     "suites": suites,
     "trained": trained,
     "correlations": correlations,
