@@ -60,7 +60,9 @@ def train(
     """
     refuse_unknown(options, TrainOptions)
     kinds = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
-    for each in kinds or [""]:
+    if not kinds:
+        require_choice("kind", None, get_args(Kind))
+    for each in kinds:
         require_choice("kind", each, get_args(Kind))
     require_choice("case", case, get_args(Case))
     for name, value in {"min_count": min_count, "order": order, "repeats": repeats}.items():
