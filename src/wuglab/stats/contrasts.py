@@ -1,6 +1,6 @@
 """How a factor's levels become columns: R's contrasts, with R's names for them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,11 +28,6 @@ def parse_contrasts(given: Contrasts) -> dict[str, Scheme]:
     if not isinstance(given, Mapping):
         given = _from_texts([given] if isinstance(given, str) else given or [])
     return {OTHERS: "treatment"} | {str(name): _scheme(name, v) for name, v in given.items()}
-
-
-def only_for(columns: Collection[str], given: Contrasts) -> dict[str, Scheme]:
-    """Without the factors that a model has lost."""
-    return {name: s for name, s in parse_contrasts(given).items() if name in (OTHERS, *columns)}
 
 
 def _from_texts(texts: Sequence[str]) -> dict[str, Any]:

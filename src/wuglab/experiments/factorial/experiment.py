@@ -226,7 +226,7 @@ def _answer(effects: pd.DataFrame) -> Iterator[str]:
 
 def _findings(effects: pd.DataFrame) -> Iterator[str]:
     reliable = effects[effects["p_adjusted"] < ALPHA]
-    yield from (f"A{text[1:]}." for text in _described(reliable, effects))
+    yield from (f"{text[0].upper()}{text[1:]}." for text in _described(reliable, effects))
 
 
 def _described(rows: pd.DataFrame, effects: pd.DataFrame) -> Iterator[str]:

@@ -10,7 +10,6 @@ from wuglab.materials.trees import Sentence
 
 TO_GOVERNOR = "dependent>governor"
 TO_DEPENDENT = "governor>dependent"
-DIRECTIONS = (TO_GOVERNOR, TO_DEPENDENT)
 
 
 class Trial(NamedTuple):
