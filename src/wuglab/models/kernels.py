@@ -9,11 +9,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Forwards = Mapping[nn.Module, Callable[..., Tensor]]
+_THIN_ROWS, _THIN_SIDE = 64, 256  # a sentence against a matrix that is large both ways
+_STRIPE, _RANK = 64, 28  # up to these sizes, MKL multiplies without copying the matrix first
 
 
 def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """`x @ weight.T + bias`, then GELU's tanh form if asked. Records no gradient."""
     suits = x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.numel()
+    if suits and _is_thin(x.numel() // x.shape[-1], weight):
+        product = _striped_product(x.reshape(-1, x.shape[-1]), weight).view(*x.shape[:-1], -1)
+        return _activated(product if bias is None else product.add_(bias), gelu)
     if not (suits and _onednn_works()):
         return _plain_product(x, weight, bias, gelu)
     if torch.backends.cpu.get_cpu_capability() == "AVX512":
@@ -21,6 +26,41 @@ def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool =
     # With AVX2 alone, oneDNN's own GELU is slow, and a transposed weight halves its speed.
     product = _onednn_product if weight.is_contiguous() else _plain_product
     return _activated(product(x, weight, bias, False), gelu)
+
+
+def add_product(matrix: Tensor, left: Tensor, right: Tensor, scale: float) -> None:
+    """`matrix += scale * left.T @ right`."""
+    rank = len(left)
+    parts = -(-rank // _RANK) if rank <= 2 * _RANK and _is_thin(rank, matrix) else 1
+    for columns, rows in zip(left.tensor_split(parts), right.tensor_split(parts), strict=True):
+        matrix.addmm_(columns.T, rows, alpha=scale)
+
+
+def _is_thin(rows: int, weight: Tensor) -> bool:
+    laid_out = weight.is_contiguous() or weight.T.is_contiguous()
+    large = min(weight.shape) >= _THIN_SIDE
+    return rows <= _THIN_ROWS and large and laid_out and weight.is_cpu and _mkl_is_at_home()
+
+
+@torch.no_grad()
+def _striped_product(x: Tensor, weight: Tensor) -> Tensor:
+    """Reads the weight once, in the order in which it lies. Copying it would cost as much again."""
+    stored = weight if weight.is_contiguous() else weight.T
+    whole = len(stored) // _STRIPE * _STRIPE
+    stripes, rest = stored[:whole].unflatten(0, (-1, _STRIPE)), stored[whole:]
+    if stored is weight:
+        columns = x.T.contiguous()
+        outputs = torch.bmm(stripes, columns.expand(len(stripes), -1, -1)).flatten(0, 1)
+        return torch.cat([outputs.T, x @ rest.T], 1).contiguous()
+    inputs = x[:, :whole].unflatten(1, (-1, _STRIPE)).transpose(0, 1)
+    return (x[:, whole:] @ rest).addbmm_(inputs, stripes)
+
+
+@cache
+def _mkl_is_at_home() -> bool:
+    """Stripes were measured to help on Intel's processors, for which MKL is tuned."""
+    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    return torch.backends.mkl.is_available() and "Intel" in name
 
 
 def _plain_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from wuglab.models.distributions import read
-from wuglab.models.kernels import precise
+from wuglab.models.kernels import add_product, precise
 from wuglab.models.queries import Lesson, Query
 
 CLIP = 0.25
@@ -91,7 +91,7 @@ class FactoredGradient:
 
     def add_to(self, matrix: Tensor, scale: float) -> None:
         for left, right in self.products:
-            matrix.addmm_(left.T, right, alpha=scale)
+            add_product(matrix, left, right, scale)
         for ids, rows in self.lookups:
             matrix.index_add_(0, ids, rows, alpha=scale)
 
