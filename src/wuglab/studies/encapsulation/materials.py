@@ -99,8 +99,10 @@ def intervened(design: pd.DataFrame, settings: Any, size: str, stimuli: str) -> 
     pairs = design[design["condition"].isin(PAIR)]
     if stimuli == "bundled":
         pairs = pairs[pairs["stimulus_set"] == design["stimulus_set"].iloc[0]]
-    if size == "paper" or not settings.interventions:
-        return pairs if size == "paper" else pairs[:0]
+    if not (size == "paper" if settings.interventions is None else settings.interventions):
+        return pairs[:0]
+    if size == "paper":
+        return pairs
 
     def spaced(items: pd.Series) -> pd.Series:
         names = items.unique()

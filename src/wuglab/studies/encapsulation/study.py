@@ -59,9 +59,9 @@ class Settings:
     bound: float = wuglab.setting(0.223, above=0)
     """The largest effect, in logits, that still counts as encapsulated. The default is a factor of
     1.25 in the odds."""
-    interventions: bool = False
-    """Also ablate and patch each head and the others of its layer. Takes minutes; --size paper
-    always does."""
+    interventions: bool | None = None
+    """Also ablate and patch each head and the others of its layer, which takes most of the time.
+    By default, only --size paper does."""
 
 
 @study.step

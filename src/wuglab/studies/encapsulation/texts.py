@@ -150,13 +150,14 @@ def notes(
     settings: Any,
     size: str,
     stimuli: str,
+    intervened: pd.DataFrame,
 ) -> Iterator[str]:
     if stimuli == "bundled" and design["stimulus_set"].nunique() == 1:
         yield (
             "This run has one of the three sets of items. Sets 2 and 3 are built to tell "
             "plausibility from predictability. Add --sets 1,2,3, or --size paper."
         )
-    elif stimuli == "bundled" and (size == "paper" or settings.interventions):
+    elif stimuli == "bundled" and len(intervened):
         yield "Ablation and patching took the first set only."
     if size == "quick" and settings.interventions:
         yield (
@@ -165,6 +166,8 @@ def notes(
         )
     elif size == "quick":
         yield "This quick run left out ablation and patching. Add --interventions, or --size paper."
+    elif intervened.empty:
+        yield "This run left out ablation and patching."
     used = settings.frequency == "subtlex-us" or SOURCES["subtlex-us"] in frequencies
     if settings.language == "en" and not used:
         yield (
