@@ -9,6 +9,7 @@ import wuglab
 
 _LLAMA = {"intermediate_size": 48, "num_key_value_heads": 2}
 _WIDE = {**_LLAMA, "head_dim": 8}
+_CAPPED = {"sliding_window": 12, "final_logit_softcapping": 3.0, "query_pre_attn_scalar": 4}
 CAUSAL = {
     "gpt2": (True, {}),
     "gpt_neox": (True, {"intermediate_size": 48}),
@@ -20,7 +21,8 @@ CAUSAL = {
     "phi": (True, _LLAMA),
     "gemma": (True, _WIDE),
     "mistral": (True, {**_LLAMA, "sliding_window": 6}),  # only sentences within the window
-    "gemma2": (False, {**_WIDE, "sliding_window": 4, "final_logit_softcapping": 3.0}),
+    "gemma2": (True, {**_WIDE, **_CAPPED, "attn_logit_softcapping": 0.5}),
+    "gemma3_text": (True, {**_WIDE, **_CAPPED}),
     "cohere": (False, _LLAMA),  # scales its logits
     "opt": (False, {"ffn_dim": 48, "word_embed_proj_dim": 16}),
     "bloom": (False, {}),  # ALiBi

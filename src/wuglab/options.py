@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
-StartToken: TypeAlias = str  # auto, add, none, or a token's text
+StartToken: TypeAlias = str  # auto, add, spaced, none, or a token's text
 Alternating = Literal["good-first", "bad-first"]
 
 
@@ -20,6 +20,9 @@ class ModelOptions(TypedDict, total=False):
     dtype: str | None
     trust_remote_code: bool
     vocabulary: str | Path | None
+    max_memory: str | None
+    chat: bool
+    system: str | None
 
 
 class RunOptions(TypedDict, total=False):

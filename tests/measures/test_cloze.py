@@ -1,4 +1,4 @@
-import math
+import re
 
 import plain
 import pytest
@@ -41,17 +41,43 @@ def test_single_token_candidates_share_one_pass(request, kind):
     assert len(sizes) == 2 and sizes[0] == sizes[1]
 
 
-@pytest.mark.parametrize("kind", ["causal", "masked"])
-def test_the_top_tokens_are_the_plain_twins(request, kind):
-    model = request.getfixturevalue(kind)
-    if kind == "causal":
-        log_ps = plain.log_probabilities(model, plain.with_start(model, "I saw")[0])[-1]
-    else:
-        log_ps = plain.log_probabilities(model, model.tokenizer.encode("I saw [MASK]."))[3]
-    log_ps[model.tokenizer.all_special_ids] = -math.inf
-    found, best = cloze(table("I saw ___."), model, top=4), log_ps.topk(4)
-    assert found["token"].tolist() == model.tokenizer.convert_ids_to_tokens(best.indices.tolist())
-    assert found["probability"].tolist() == pytest.approx(best.values.exp().tolist(), rel=1e-3)
+def whole_word(model, before, ids):
+    """The probability of these tokens, and then of one that does not go on with a word."""
+    start = plain.with_start(model, before)[0]
+    log_ps = plain.log_probabilities(model, [*start, *ids])[len(start) - 1 :]
+    texts = model.tokenizer.batch_decode([[i] for i in range(log_ps.shape[1])])
+    going_on = [bool(re.fullmatch(r"['’-]?(?:[^\W_]|\ufffd)+", text)) for text in texts]
+    ending = 1 - log_ps[-1, going_on].exp().sum()
+    return (log_ps[range(len(ids)), ids].sum().exp() * ending).item()
+
+
+def test_the_top_words_of_a_causal_model_are_the_plain_twins(causal):
+    found = cloze(table("I saw ___."), causal, top=3)
+    first = plain.log_probabilities(causal, plain.with_start(causal, "I saw")[0])[-1].topk(40)
+    words = {causal.tokenizer.decode([i]): i for i in first.indices.tolist()}
+    words = {word[1:]: i for word, i in words.items() if word[0] == " " and word[1:].isalnum()}
+    best = sorted(((whole_word(causal, "I saw", [i]), w) for w, i in words.items()), reverse=True)
+    assert found["candidate"].tolist() == [word for _, word in best[:3]]
+    assert found["probability"].tolist() == pytest.approx([p for p, _ in best[:3]], rel=1e-2)
+
+
+def test_the_top_words_of_a_masked_model_are_no_pieces(masked):
+    log_ps = plain.log_probabilities(masked, masked.tokenizer.encode("I saw [MASK]."))[3]
+    tokens = masked.tokenizer.convert_ids_to_tokens(log_ps.argsort(descending=True).tolist())
+    found = cloze(table("I saw ___."), masked, top=200)
+    assert found["candidate"].tolist() == [token for token in tokens if token.isalnum()][:200]
+    ids = masked.tokenizer.convert_tokens_to_ids(found["token"].tolist())
+    assert found["probability"].tolist() == pytest.approx(log_ps[ids].exp().tolist(), rel=1e-3)
+
+
+@pytest.mark.real_model
+def test_a_word_of_several_tokens_stands_in_place_of_its_first(gpt2):
+    before = "The largest meat-eating dinosaur was the"
+    found = cloze(table(f"{before} ___."), gpt2, top=5).set_index("candidate")
+    assert "Tyrannosaurus" in found.index and "Tyrann" not in found.index
+    row, ids = found.loc["Tyrannosaurus"], gpt2.tokenizer.encode(" Tyrannosaurus")
+    assert row["n_tokens"] == len(ids) > 1
+    assert row["probability"] == pytest.approx(whole_word(gpt2, before, ids), rel=1e-2)
 
 
 def test_stray_spaces_change_nothing(causal):

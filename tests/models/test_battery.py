@@ -80,11 +80,11 @@ def test_a_prediction_does_not_see_the_future(model):
 def test_the_likeliest_word_is_as_likely_when_it_is_offered(model):
     best = wuglab.cloze(table("The man saw ___"), model, top=40)
     assert best["probability"].is_monotonic_decreasing and best["probability"].sum() <= 1
-    whole = best[best["candidate"].str.isalpha() & best["token"].str.match("Ġ|[a-z]")]
-    if model.can("predict") and not model._vocabulary.closed:
-        whole = whole[whole["token"].str.startswith("Ġ")]
-    offered = wuglab.cloze(table("The man saw ___"), model, candidates=whole["candidate"].iloc[0])
-    assert offered["surprisal"].item() == pytest.approx(whole["surprisal"].iloc[0], abs=1e-3)
+    assert best["candidate"].str.match(r"\w").all() and best["candidate"].is_unique
+    word = best.iloc[0]
+    offered = wuglab.cloze(table("The man saw ___"), model, candidates=word["candidate"])
+    ended = offered["probability"].item() * word["end_probability"]
+    assert ended == pytest.approx(word["probability"], rel=1e-3)
 
 
 def test_each_sentence_is_scored_before_the_step_on_it(model):

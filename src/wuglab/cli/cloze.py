@@ -29,7 +29,7 @@ def cloze(
     candidates
         The words or phrases to try in every gap. By default, the candidates column.
     top
-        Give the K likeliest tokens in place of candidates.
+        Give the K likeliest whole words in place of candidates.
     """
     from wuglab.cli.output import run_measure
 

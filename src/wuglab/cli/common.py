@@ -42,8 +42,9 @@ Start = Annotated[
     Parameter(
         group=MODEL,
         metavar="TOKEN",
-        help="What goes before the text: auto, add, none, or a token's text. auto adds the model's "
-        "start token for scoring, and follows the tokenizer for attention.",
+        help="What goes before the text: auto, add, spaced (add, and then a space), none, or a "
+        "token's text. auto adds the model's start token for scoring, and follows the tokenizer "
+        "for attention.",
     ),
 ]
 OutFile = Annotated[
@@ -74,9 +75,17 @@ class TableFlags:
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags:
     device: str | None = None
-    """Such as cpu, cuda or mps. By default, the best present."""
-    dtype: Literal["float32", "float64", "bfloat16", "float16"] = "float32"
-    """The precision of the weights. The 16-bit types can move a word by most of a bit."""
+    """Such as cpu, cuda or mps; all spreads a model over the GPUs. By default, the best present."""
+    dtype: Literal["float32", "float64", "mixed", "bfloat16", "float16"] = "float32"
+    """The precision of the weights. The 16-bit types can move a word by most of a bit. mixed is
+    float32 with bfloat16 products, which some processors do faster."""
+    max_memory: Annotated[str | None, Parameter(metavar="8GB")] = None
+    """The most that a model's weights may take on each device. The rest stay on disk."""
+    chat: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    """Read through the model's chat template: context is the user's turn, and sentence the start
+    of the reply."""
+    system: Annotated[str | None, Parameter(metavar="TEXT")] = None
+    """With --chat, the system message, in place of the template's own."""
     trust_remote_code: Annotated[bool, Parameter(negative=(), show_default=False)] = False
     """Run the Python code that comes with the model."""
     vocabulary: Annotated[str | None, Parameter(metavar="FILE")] = None

@@ -28,7 +28,8 @@ def run_measure(
     out: Path | None,
 ) -> None:
     model = models[0] if len(models) == 1 else models  # one model needs no model column
-    show_table(measure(path, model, **settings, **keywords(reading, loading), out=out), out)
+    options = keywords(reading, loading)
+    show_table(measure(path, model, **settings, **options, out=out, _unkept=True), out)
 
 
 def _for_terminal(frame: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,10 @@ Correction = Annotated[
     ),
 ]
 Base = Annotated[Literal["2", "e", "10"], Parameter(help="2 gives bits, and e gives nats.")]
+Layers = Annotated[
+    str | None,
+    Parameter(metavar="all|N,...", help="0 is the embeddings. Also last, and ranges such as 3-6."),
+]
 Item = Annotated[
     str, Parameter(metavar="A,B", help="The column, or columns, that rows of one item share.")
 ]
@@ -31,11 +35,14 @@ class ScoringFlags:
     """By role, extend each role over the N words after it."""
 
 
-@Parameter(name="*", group=Group("Tables with a word a row", sort_key=0))
+_WORD_ROWS = Group("Tables with a word a row", sort_key=0)
+
+
+@Parameter(name="*", group=_WORD_ROWS)
 @dataclass(frozen=True, kw_only=True)
-class WordRowFlags:
+class TextFlags:
     words: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """The column of words. The table keeps its rows and gains the scores."""
+    """The column of words."""
     group: Annotated[str | None, Parameter(metavar="A,B")] = None
     """The column, or columns, that the words of one text share."""
     order: Annotated[str | None, Parameter(metavar="COLUMN")] = None
@@ -44,6 +51,11 @@ class WordRowFlags:
     """Join the words as people write, with a space between all words, or with none."""
     space_after: Annotated[str | None, Parameter(metavar="COLUMN")] = None
     """The column that says whether a space follows each word: yes or no. It overrides --spacing."""
+
+
+@Parameter(name="*", group=_WORD_ROWS)
+@dataclass(frozen=True, kw_only=True)
+class WordRowFlags(TextFlags):
     lag: Annotated[int, Parameter(metavar="N")] = 0
     """Also give the surprisal of each of the N words before."""
 
@@ -58,3 +70,4 @@ class AblationFlags:
 
 
 SCORING_FLAGS, WORD_ROW_FLAGS, ABLATION_FLAGS = ScoringFlags(), WordRowFlags(), AblationFlags()
+TEXT_FLAGS = TextFlags()

@@ -16,6 +16,7 @@ def surprisal(
     *,
     model: common.Models,
     scores: scoring.ScoringFlags = scoring.SCORING_FLAGS,
+    layers: scoring.Layers = None,
     entropy: Extra = False,
     rank: Extra = False,
     frequency: Extra = False,
@@ -58,6 +59,7 @@ def surprisal(
         "language": language,
         "extras": [name for name, wanted in extras.items() if wanted],
         "start_token": start_token,
+        "layers": layers,
         "plot": plot,
     }
     run_measure(wuglab.surprisal, table, model, settings, reading=reading, loading=loading, out=out)

@@ -4,13 +4,15 @@ import io
 import math
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from wuglab.characters import utf8
-from wuglab.disk import write_file
+from wuglab.disk import write_file, writing
 from wuglab.errors import WuglabError, warn
 
 _FORMATS = (".csv", ".tsv", ".xlsx")
@@ -32,13 +34,29 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
         write_file(path, _workbook(frame))
     else:
         _warn_of_formulas(frame)
-        write_file(path, table_csv(frame, "\t" if path.suffix.lower() == ".tsv" else ","))
+        write_file(path, table_csv(frame, _separator(path)))
 
 
-def table_csv(frame: pd.DataFrame, separator: str = ",") -> bytes:
-    text = frame.to_csv(sep=separator, index=False, lineterminator="\n")
+@contextmanager
+def table_in_parts(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Gives a function that adds rows to a .csv or .tsv file. The file appears once it is whole."""
+
+    def add(part: pd.DataFrame) -> None:
+        _warn_of_formulas(part)
+        file.write(table_csv(part, _separator(path), header=not file.tell()))
+
+    with writing(path) as file:
+        yield add
+
+
+def _separator(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
+
+
+def table_csv(frame: pd.DataFrame, separator: str = ",", *, header: bool = True) -> bytes:
+    text = frame.to_csv(sep=separator, index=False, header=header, lineterminator="\n")
     if "\r" in text:  # Python 3.11 quotes a carriage return only if lines end in one
-        text = frame.to_csv(sep=separator, index=False, lineterminator="\r\n")
+        text = frame.to_csv(sep=separator, index=False, header=header, lineterminator="\r\n")
     return utf8(text)
 
 

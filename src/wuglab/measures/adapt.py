@@ -16,10 +16,9 @@ from wuglab.measures.tabulation import Layout, column, outputs, result, summaris
 from wuglab.measures.texts import Text
 from wuglab.measures.word_rows import Spacing
 from wuglab.models.adaptation import learner
-from wuglab.models.encoding import encode
 from wuglab.models.families import DEFAULT_RATE
 from wuglab.models.passages import require_fit
-from wuglab.models.scoring import Scoring
+from wuglab.models.scoring import Scoring, encode_passages
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 from wuglab.progress import progress
 
@@ -73,7 +72,7 @@ def adapt(
             rate = choose_rate(held_out, loaded, start_token, seed)
         else:
             rate = loaded._default_rate if lr is None else float(lr)
-        adapted = _adapted(loaded, source, texts, blocks, layout, scoring, rate, seed)
+        adapted = adapted_scores(loaded, source, texts, blocks, layout, scoring, rate, seed)
         frozen = score_texts(loaded, texts, layout, scoring)
         frame = outputs(
             loaded, texts, frozen, layout, adapted_surprisal=column(adapted, "surprisal")
@@ -97,7 +96,7 @@ def choose_rate(
     perplexity = {}
     for rate in rates:
         try:
-            scores = _adapted(model, table, texts, None, layout, scoring, rate, seed)
+            scores = adapted_scores(model, table, texts, None, layout, scoring, rate, seed)
         except Diverged:
             break
         perplexity[rate] = 2 ** np.nanmean(column(scores, "surprisal"))
@@ -113,7 +112,7 @@ def choose_rate(
     return best
 
 
-def _adapted(
+def adapted_scores(
     model: "Model",
     table: Table,
     texts: Sequence[Text],
@@ -123,8 +122,7 @@ def _adapted(
     lr: float,
     seed: int,
 ) -> list[np.ndarray]:
-    strings = [text.text for text in texts]
-    encodings = encode(model, strings, start_token=scoring.start_token, scoring=True)
+    encodings = encode_passages(model, [text.whole for text in texts], scoring)
     members: dict[str, list[int]] = {}
     for i, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
         rows = text.indices or [i]

@@ -15,7 +15,7 @@ from wuglab.measures.several import Models, with_each
 from wuglab.measures.tabulation import result
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.head_names import Heads
-from wuglab.models.passages import require_fit
+from wuglab.models.passages import in_context, require_fit
 from wuglab.options import MeasureOptions, StartToken, refuse_unknown
 from wuglab.progress import progress
 
@@ -54,9 +54,8 @@ def attention(
     def measure(loaded: "Model") -> pd.DataFrame:
         if not (heads := loaded._heads(head)):
             raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
-        encodings = encode(
-            loaded, [sentence.text for sentence in sentences], start_token=start_token
-        )
+        texts, starts = [s.text for s in sentences], [start for _, start in in_context(stimuli)]
+        encodings = encode(loaded, texts, starts=starts, start_token=start_token)
         links = [
             _links(loaded, stimuli, index, sentences[index], encoding, pairs)
             for index, encoding in enumerate(encodings)

@@ -44,9 +44,8 @@ def check(
 
     def measure(loaded: "Model") -> pd.DataFrame:
         sentences = [sentence for sentence, _ in placed]
-        encodings = encode(
-            loaded, [s.text for s in sentences], start_token=start_token, scoring=True
-        )
+        texts, starts = [s.text for s in sentences], [start for _, start in placed]
+        encodings = encode(loaded, texts, starts=starts, start_token=start_token, scoring=True)
         frame = pd.DataFrame(
             [_overview(loaded, *where, e) for where, e in zip(placed, encodings, strict=True)]
         )

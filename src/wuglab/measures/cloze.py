@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -13,9 +14,9 @@ from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.measures.several import Models, with_each
 from wuglab.measures.surprisal import Ablation
 from wuglab.measures.tabulation import nats_per_unit, result
-from wuglab.measures.texts import warn_of_chat_markers
+from wuglab.models.completions import completions
 from wuglab.models.encoding import encode
-from wuglab.models.gaps import Filling, score_fillings, top_fillings
+from wuglab.models.gaps import Filling, score_fillings
 from wuglab.models.head_names import Heads
 from wuglab.models.passages import in_context
 from wuglab.models.unknown_words import report_unknown
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 _GAP = re.compile(r"_{3,}|\[MASK\]", re.IGNORECASE)
-_Gap = tuple[str, str]  # the text before it, and after
 
 
 def cloze(
@@ -42,8 +42,9 @@ def cloze(
 ) -> pd.DataFrame:
     """The probability of each candidate in each sentence's gap, written ___ or [MASK].
 
-    Give `candidates`, or a `candidates` column, or ask for the `top` few single tokens. A causal
-    model reads only what comes before the gap. Probabilities are over the whole vocabulary.
+    Give `candidates`, or a `candidates` column, or ask for the `top` few whole words, whose
+    probability includes that the word ends there. A causal model reads only what comes before the
+    gap. Probabilities are over the whole vocabulary.
     """
     refuse_unknown(options, MeasureOptions)
     unit = nats_per_unit(base)
@@ -58,7 +59,7 @@ def cloze(
     ablation = Ablation(ablate, ablate_reference, start_token)
 
     def measure(loaded: "Model") -> pd.DataFrame:
-        if loaded.can("predict") and any(re.search(r"\w", after) for _, after in gaps):
+        if loaded.can("predict") and any(re.search(r"\w", gap.after) for gap in gaps):
             warn(
                 f"{loaded.label} is causal: the words after a gap do not affect its probabilities."
             )
@@ -69,7 +70,7 @@ def cloze(
                 frame = _likeliest(loaded, gaps, top, start_token)
         if loaded._vocabulary.closed:
             filled = frame["candidate"].fillna("") if top is None else [""] * len(frame)
-            texts = [gaps[i][0] + word for i, word in zip(frame["index"], filled, strict=True)]
+            texts = [gaps[i].before + word for i, word in zip(frame["index"], filled, strict=True)]
             report_unknown(
                 loaded, texts, encode(loaded, texts, start_token=start_token, scoring=True)
             )
@@ -83,16 +84,17 @@ def cloze(
     return with_each(model, options, source, measure, "ablation", *ablation.needs)
 
 
-def read_gaps(table: Table) -> list[_Gap]:
-    gaps, placed = [], in_context(table)
-    warn_of_chat_markers(table, enumerate(sentence.text for sentence, _ in placed))
-    for index, (sentence, start) in enumerate(placed):
+def read_gaps(table: Table) -> list[Filling]:
+    """Each with no candidate yet."""
+    gaps = []
+    for index, (sentence, start) in enumerate(in_context(table)):
         found = list(_GAP.finditer(sentence.text, start))
         if len(found) != 1:
             raise table.error(
                 index, f"the sentence has {len(found)} gaps. Write exactly one, as ___ or [MASK]."
             )
-        gaps.append((sentence.text[: found[0].start()], sentence.text[found[0].end() :]))
+        before, after = sentence.text[: found[0].start()], sentence.text[found[0].end() :]
+        gaps.append(Filling(before, after, "", start))
     return gaps
 
 
@@ -122,9 +124,9 @@ def _split(candidates: str | Sequence[str]) -> list[str]:
 
 
 def _offered(
-    model: "Model", gaps: list[_Gap], offered: list[list[str]], start_token: StartToken
+    model: "Model", gaps: list[Filling], offered: list[list[str]], start_token: StartToken
 ) -> pd.DataFrame:
-    asked = [(i, Filling(*gap, word)) for i, gap in enumerate(gaps) for word in offered[i]]
+    asked = [(i, replace(gap, candidate=word)) for i, gap in enumerate(gaps) for word in offered[i]]
     scores = score_fillings(model, [filling for _, filling in asked], start_token)
     if missing := {f.candidate for f, score in scores.items() if math.isnan(score.log_p)}:
         warn(
@@ -145,13 +147,15 @@ def _offered(
     )
 
 
-def _likeliest(model: "Model", gaps: list[_Gap], k: int, start_token: StartToken) -> pd.DataFrame:
-    vocabulary = model._vocabulary
+def _likeliest(
+    model: "Model", gaps: list[Filling], k: int, start_token: StartToken
+) -> pd.DataFrame:
     rows: list[tuple[object, ...]] = []
-    for index, best in enumerate(top_fillings(model, gaps, k, start_token)):
-        rows += [
-            (vocabulary.text(token), log_p, 1, rank, vocabulary.token(token), index)
-            for rank, (token, log_p) in enumerate(best, 1)
-        ] or [(None, math.nan, 0, None, None, index)]
-    columns = ["candidate", "log_p", "n_tokens", "rank", "token", "index"]
+    for index, best in enumerate(completions(model, gaps, k, start_token)):
+        for rank, each in enumerate(best, 1):
+            tokens, end = " ".join(map(model._vocabulary.token, each.ids)), math.exp(each.log_end)
+            rows.append((each.word, each.log_p, len(each.ids), rank, tokens, end, index))
+        if not best:
+            rows.append((None, math.nan, 0, None, None, math.nan, index))
+    columns = ["candidate", "log_p", "n_tokens", "rank", "token", "end_probability", "index"]
     return pd.DataFrame(rows, columns=columns).assign(unknown=False)

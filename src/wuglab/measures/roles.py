@@ -7,7 +7,6 @@ from wuglab.errors import listing
 from wuglab.materials.markup import Marked
 from wuglab.materials.tables import Table
 from wuglab.measures.alignment import own_tokens
-from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.encoding import Encoding
 from wuglab.models.passages import in_context
 
@@ -27,7 +26,6 @@ def with_roles(table: Table, names: Sequence[str]) -> list[Marked]:
                     f"{listing(sentence.roles) or 'none'}). Mark it as {{{name}:word}}, by hand or "
                     "with `wuglab mark`.",
                 )
-    warn_of_chat_markers(table, enumerate(sentence.text for sentence in sentences))
     return sentences
 
 

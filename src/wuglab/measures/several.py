@@ -1,11 +1,14 @@
 """One measure with one model, or with each of a list."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
 from wuglab.materials.tables import Table
+from wuglab.measures.texts import warn_of_chat_markers
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ModelOptions
 
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 Models: TypeAlias = "ModelSource | Sequence[ModelSource]"
+_Sink = Callable[[pd.DataFrame], None]
+_sink: ContextVar[_Sink | None] = ContextVar("sink", default=None)
 
 
 def with_each(
@@ -28,6 +33,8 @@ def with_each(
     A model that lacks what `purpose` needs is refused before any loads. They load one at a time.
     """
     specs = model_specs(models, options, purpose, *needs)
+    if not all(spec.chat for spec in specs):
+        warn_of_chat_markers(table)
     results = [measure(spec.load()) for spec in specs]
     if not isinstance(models, list | tuple):
         return results[0]
@@ -35,4 +42,25 @@ def with_each(
     labels = pd.Index([spec.label for spec in specs])
     frame.insert(0, "model", labels.repeat([len(result) for result in results]))
     frame.attrs = {"models": {s.label: r.attrs for s, r in zip(specs, results, strict=True)}}
+    return frame
+
+
+@contextmanager
+def handing_parts_to(sink: _Sink) -> Iterator[None]:
+    """Within this, a result that is made in parts goes to the sink, and comes back without rows."""
+    token = _sink.set(sink)
+    try:
+        yield
+    finally:
+        _sink.reset(token)
+
+
+def joined(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    kept, sink = [], _sink.get()
+    for part in parts:
+        if sink is not None:
+            sink(part)
+        kept.append(part if sink is None else part[:0].copy())
+    frame = pd.concat(kept).sort_values("row", kind="stable", ignore_index=True)
+    frame.attrs = kept[-1].attrs
     return frame

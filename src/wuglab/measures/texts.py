@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wuglab.errors import WuglabError, warn
@@ -102,17 +102,17 @@ def warn_of_characters(table: Table, texts: Sequence[Text]) -> None:
             f"decomposed accents, starting with {table.place(found[0].indices[0])}. They are "
             "scored as typed, which can raise surprisal. `wuglab check` names them."
         )
-    warn_of_chat_markers(table, [(text.indices[0], text.text) for text in scored])
 
 
-def warn_of_chat_markers(table: Table, texts: Iterable[tuple[int, str]]) -> None:
-    """`texts` has each text after the index of its row."""
-    for index, text in texts:
-        if marker := CHAT_MARKER.search(text):
+def warn_of_chat_markers(table: Table) -> None:
+    """For a model that reads plain text."""
+    columns = [table.texts(name) for name in ("context", "sentence") if name in table.frame]
+    for index, cells in enumerate(zip(*columns, strict=True)):
+        if marker := CHAT_MARKER.search(" ".join(cells)):
             warn(
                 f"{table.place(index)}: {marker[0]} is a chat template's marker, but the model "
-                "reads it as ordinary characters, and line breaks as spaces. The scores are not "
-                "those of a chat. Remove the markers and give the plain text."
+                "reads it as ordinary characters, and line breaks as spaces. Add --chat to score "
+                "a chat, or remove the markers."
             )
             return
 

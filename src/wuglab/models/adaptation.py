@@ -111,7 +111,8 @@ def learner(model: BaseModel, lr: float, seed: int) -> Iterator[Learner]:
         raise WuglabError(f"The learning rate must be a number, 0 or more, not {lr}.")
     if model._spec.dtype not in ("float32", "float64"):
         raise WuglabError(
-            f"Steps this small are lost to rounding in {model._spec.dtype}. Use --dtype float32."
+            f"Steps this small are lost to rounding in {model._spec.dtype} precision. Use --dtype "
+            "float32."
         )
     with enough_memory(f"adapting {model.label}, which copies its weights", "use a smaller model"):
         reader = Learner(model, model._stepper(), lr, seed)

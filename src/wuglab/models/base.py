@@ -13,8 +13,9 @@ from wuglab.errors import WuglabError, listing
 from wuglab.models.abilities import has, require
 from wuglab.models.encoding import Encoding, Vocabulary
 from wuglab.models.head_names import Head, Heads, head_name, parse_heads
+from wuglab.models.layer_names import Layers, parse_layers
 from wuglab.models.origin import Origin
-from wuglab.models.queries import Advance, Ids, Query, unheeded
+from wuglab.models.queries import Advance, Ids, Likeliest, Query, unheeded
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -74,10 +75,30 @@ class BaseModel(ABC):
         """For each query, (place, column). Entropy and rank may be missing without `details`."""
 
     @abstractmethod
-    def _likeliest(
-        self, queries: Sequence[Query], k: int, advance: Advance
-    ) -> list[list[tuple[int, float]]]:
-        """For queries of one place each, the top ordinary tokens and their log-probabilities."""
+    def _likeliest(self, queries: Sequence[Query], among: Sequence[int], k: int) -> list[Likeliest]:
+        """For queries of one place each."""
+
+    # layers
+
+    def _layers(self, value: Layers) -> list[int]:
+        self._require("layers", purpose="reading layers")
+        return parse_layers(value, self._last_layer, self.label)
+
+    @property
+    def _last_layer(self) -> int:
+        raise NotImplementedError
+
+    def _answer_at(
+        self, queries: Sequence[Query], layers: Sequence[int], *, details: bool, advance: Advance
+    ) -> list[list[np.ndarray]]:
+        """For each layer, what `_answer` would give if the model ended there."""
+        raise NotImplementedError
+
+    def _vectors(
+        self, queries: Sequence[Query], layers: Sequence[int]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Each query's index and states (place, layer, width)."""
+        raise NotImplementedError
 
     # attend
 

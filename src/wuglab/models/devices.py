@@ -6,7 +6,7 @@ from wuglab.errors import WuglabError
 
 
 def choose_device(name: str | None) -> torch.device:
-    if name in (None, "auto"):
+    if name in (None, "auto", "all"):
         return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
         return torch.zeros(1, device=name).cpu().new_zeros(0, device=name).device

@@ -1,12 +1,14 @@
 """From a network's outputs to answers, for every family that is built on torch."""
 
 import math
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wuglab.models.kernels import matmul_t, precise
-from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK
+from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK, Likeliest
 
 BLOCK = 1 << 23  # logits at a time where whole distributions are needed
 _TILE = 1 << 19  # logits at a time on a CPU: they stay in its cache
@@ -37,15 +39,24 @@ def read(
 
 @torch.no_grad()
 def read_tiled(
-    layer: nn.Linear, states: Tensor, rows: Tensor, targets: Tensor, classes: Tensor | None
+    layer: nn.Linear,
+    states: Tensor,
+    rows: Tensor,
+    targets: Tensor,
+    classes: Tensor | None,
+    finish: Callable[[Tensor], Tensor] = lambda logits: logits,
 ) -> Tensor:
-    """What `read` gives without details, from the output layer's inputs, a tile at a time."""
+    """What `read` gives without details, from the output layer's inputs, a tile at a time.
+
+    `finish` is what the network does to each logit afterwards.
+    """
     weight, bias = layer.weight, layer.bias
     width = max(512, (_TILE if states.is_cpu else 8 * BLOCK) // len(states) // 64 * 64)
     masses = []
     for start in range(0, len(weight), width):
         tile = slice(start, start + width)
         logits = precise(matmul_t(states, weight[tile], None if bias is None else bias[tile]))
+        logits = finish(logits)
         peak = logits.amax(1, keepdim=True)
         powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
         sums = powers.sum(1, True) if classes is None else matmul_t(powers, classes[tile].T)
@@ -55,16 +66,16 @@ def read_tiled(
     if bias is not None:
         chosen += bias[targets]
     values = chosen.new_full((len(rows), 5), torch.nan)
-    values[:, LOG_P] = (chosen - mass[:, 0]).clamp_max(0)
+    values[:, LOG_P] = (finish(chosen) - mass[:, 0]).clamp_max(0)
     if classes is not None:
         values[:, [LOG_BOUNDARY, LOG_OPENING]] = mass[:, 1:] - mass[:, :1]
     return values
 
 
-def top(log_ps: Tensor, allowed: Tensor, k: int) -> list[list[tuple[int, float]]]:
-    """For each row, the likeliest of the allowed tokens, with their log-probabilities."""
-    values, places = log_ps[:, allowed].topk(min(k, len(allowed)))
-    return [
-        list(zip(tokens, log_p, strict=True))
-        for tokens, log_p in zip(allowed[places].tolist(), values.tolist(), strict=True)
-    ]
+def top(log_ps: Tensor, among: Sequence[int], k: int) -> list[Likeliest]:
+    """For each row."""
+    allowed = torch.from_numpy(np.array(among, dtype=np.int64)).to(log_ps.device)
+    own = log_ps[:, allowed]
+    values, places = own.topk(min(k, len(allowed)))
+    rows = zip(allowed[places].tolist(), values.tolist(), own.logsumexp(1).tolist(), strict=True)
+    return [Likeliest(list(zip(ids, log_p, strict=True)), mass) for ids, log_p, mass in rows]

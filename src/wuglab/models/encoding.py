@@ -8,10 +8,13 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from wuglab.errors import WuglabError, warn
+from wuglab.models.origin import Origin
 from wuglab.models.start import (
+    CHAT,
     POLICIES,
     chosen_start,
     log_start,
@@ -89,6 +92,19 @@ class Vocabulary(ABC):
         """The tokens that begin with a space. With none, no boundary correction applies."""
         return frozenset()
 
+    @cached_property
+    def word_pieces(self) -> tuple[list[int], list[int]]:
+        """The tokens that can open a word after a space, and those that can go on with one."""
+        return [i for i in self.ordinary() if self.text(i)[:1].isalnum()], []
+
+    def word(self, ids: Sequence[int]) -> str:
+        """The tokens together, as they would be typed."""
+        return "".join(map(self.text, ids))
+
+    def in_chat(self, system: str | None, turn: str, reply: str) -> tuple[Sequence[int], Tokens]:
+        """The template's tokens up to the reply, and the reply's own."""
+        raise NotImplementedError
+
     def named(self, text: str) -> int | None:
         """The one token that this text is, as listed or as typed."""
         if listed := [i for i in self.special if self.token(i) == text]:
@@ -109,6 +125,8 @@ class Reader(Protocol):
     """As much of a model as tokenising needs."""
 
     label: str
+    max_tokens: int
+    _spec: Origin
     _vocabulary: Vocabulary
     _start_tokens: list[str]
 
@@ -116,27 +134,61 @@ class Reader(Protocol):
 
 
 def encode(
-    model: Reader, texts: Sequence[str], *, start_token: StartToken = "auto", scoring: bool = False
+    model: Reader,
+    texts: Sequence[str],
+    *,
+    starts: Sequence[int] | None = None,
+    start_token: StartToken = "auto",
+    scoring: bool = False,
 ) -> list[Encoding]:
-    """Tokenise. Line breaks and runs of spaces reach the model as one space."""
-    prefix = _start_tokens(model, chosen_start(start_token), scoring)
-    _note_start(model, prefix)
+    """Tokenise. Line breaks and runs of spaces reach the model as one space, but in a chat.
+
+    `starts` says where each text's context ends. Texts without them are never a chat.
+    """
+    if model._spec.chat and starts is not None:
+        _note_start(model, CHAT)
+        return [_in_chat(model, *each) for each in zip(texts, starts, strict=True)]
+    prefix = _start_tokens(model, policy := chosen_start(start_token), scoring)
+    remedy = "Name another with --start-token, or use --start-token none."
+    _require_row(model, "start token", prefix, remedy)
+    _note_start(model, "".join(map(model._vocabulary.token, prefix)) or "none")
     suffix = model._vocabulary.suffix if model.can("fill") else ()
-    tidied = [_tidy(text) for text in texts]
-    raw = model._vocabulary.tokenise([t for t, _ in tidied])
-    encodings = []
-    for (text, origins), tokens in zip(tidied, raw, strict=True):
-        spans = tokens.offsets
-        if not model._vocabulary.closed:  # a closed one's tokens never hold a space
-            spans = [_without_space(text, *span) for span in spans]
-        if origins:
-            spans = [(origins[start], origins[stop - 1] + 1) for start, stop in spans]
-        starts, stops = zip(*spans, strict=True) if spans else ((), ())
-        ids = (*prefix, *tokens.ids, *suffix)
-        if (highest := max(ids, default=0)) >= model._vocabulary.size:
-            raise _no_row(model, "token", highest, "Use the tokenizer that it was trained with.")
-        encodings.append(Encoding(ids, len(prefix), starts, stops, tuple(tokens.word_ids)))
-    return encodings
+    tidied = [_tidy(text, spaced=policy == "spaced") for text in texts]
+    raw = model._vocabulary.tokenise([text for text, _ in tidied])
+    return [
+        _aligned(model, text, origins, tokens, prefix, suffix)
+        for (text, origins), tokens in zip(tidied, raw, strict=True)
+    ]
+
+
+def _aligned(
+    model: Reader,
+    text: str,
+    origins: Sequence[int] | None,
+    tokens: Tokens,
+    prefix: Sequence[int],
+    suffix: Sequence[int] = (),
+) -> Encoding:
+    spans = tokens.offsets
+    if not model._vocabulary.closed:  # a closed one's tokens never hold a space
+        spans = [_without_space(text, *span) for span in spans]
+    if origins:
+        spans = [(origins[start], origins[stop - 1] + 1) for start, stop in spans]
+    starts, stops = zip(*spans, strict=True) if spans else ((), ())
+    ids = (*prefix, *tokens.ids, *suffix)
+    _require_row(model, "token", ids, "Use the tokenizer that it was trained with.")
+    return Encoding(ids, len(prefix), starts, stops, tuple(tokens.word_ids))
+
+
+def _in_chat(model: Reader, text: str, start: int) -> Encoding:
+    turn, reply = text[:start].rstrip(" "), text[start:]
+    prefix, tokens = model._vocabulary.in_chat(model._spec.system, turn, reply)
+    if len(prefix) >= model.max_tokens:
+        raise WuglabError(
+            f"The chat before {reply[:40]!r} has {len(prefix):,} tokens, and {model.label} takes "
+            f"{model.max_tokens:,} at once. Shorten the context or --system."
+        )
+    return _aligned(model, reply, range(start, len(text)), tokens, prefix)
 
 
 def _start_tokens(model: Reader, start_token: StartToken, scoring: bool) -> tuple[int, ...]:
@@ -168,31 +220,29 @@ def _tell_of_turn_opener(model: Reader, opener: str) -> None:
         logging.getLogger("wuglab").info(f"{fault}. It is used only if --start-token names it.")
 
 
-def _note_start(model: Reader, prefix: tuple[int, ...]) -> None:
-    if (highest := max(prefix, default=0)) >= model._vocabulary.size:
-        remedy = "Name another with --start-token, or use --start-token none."
-        raise _no_row(model, "start token", highest, remedy)
-    token = "".join(map(model._vocabulary.token, prefix)) or "none"
+def _note_start(model: Reader, token: str) -> None:
     if token not in model._start_tokens:
         log_start(model.label, token)
     model._start_tokens = [*(t for t in model._start_tokens if t != token), token]
 
 
-def _no_row(model: Reader, what: str, token_id: int, remedy: str) -> WuglabError:
-    return WuglabError(
-        f"The {what} {model._vocabulary.token(token_id)} has no row in {model.label}: its "
-        f"tokenizer numbers it {token_id}, and the network's rows end at "
-        f"{model._vocabulary.size - 1}. {remedy}"
-    )
+def _require_row(model: Reader, what: str, ids: Sequence[int], remedy: str) -> None:
+    if (highest := max(ids, default=0)) >= model._vocabulary.size:
+        raise WuglabError(
+            f"The {what} {model._vocabulary.token(highest)} has no row in {model.label}: its "
+            f"tokenizer numbers it {highest}, and the network's rows end at "
+            f"{model._vocabulary.size - 1}. {remedy}"
+        )
 
 
-def _tidy(text: str) -> tuple[str, list[int] | None]:
+def _tidy(text: str, *, spaced: bool) -> tuple[str, list[int] | None]:
     """The text with single spaces, and where each of its characters came from."""
-    if not _STRAY_SPACE.search(text):
+    if not (spaced or _STRAY_SPACE.search(text)):
         return text, None
     parts = list(_UNBROKEN.finditer(text))
     origins = [i for part in parts for i in range(part.start(), part.end() + 1)]
-    return " ".join(part[0] for part in parts), origins
+    lead = int(spaced and bool(parts))
+    return " " * lead + " ".join(part[0] for part in parts), origins[:lead] + origins
 
 
 def _without_space(text: str, start: int, stop: int) -> Span:

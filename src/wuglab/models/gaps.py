@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, encode
@@ -21,6 +21,7 @@ class Filling:
     before: str
     after: str
     candidate: str
+    start: int = 0  # where the context ends
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def score_fillings(
     with progress("Filling gaps", math.ceil(len(distinct) / _CHUNK)) as advance:
         for start in range(0, len(distinct), _CHUNK):
             chunk = distinct[start : start + _CHUNK]
-            located = list(_locate(model, chunk, start_token))
+            located = list(locate(model, chunk, start_token))
             asked = [_queries(model, encoding, tokens) for encoding, tokens in located]
             answers = iter(model._answer([q for some in asked for q in some], advance=advance))
             for filling, (encoding, tokens), queries in zip(chunk, located, asked, strict=True):
@@ -54,32 +55,14 @@ def score_fillings(
     return scores
 
 
-def top_fillings(
-    model: BaseModel, gaps: Sequence[tuple[str, str]], k: int, start_token: StartToken
-) -> list[list[tuple[int, float]]]:
-    """The likeliest single tokens for each (before, after); none where nothing predicts them."""
-    vocabulary = model._vocabulary
-    known = map(vocabulary.text, vocabulary.ordinary() if vocabulary.closed else [])
-    word = next(filter(str.isalpha, known), "a")
-    stand_ins = [Filling(before, after, word) for before, after in gaps]
-    asked = {}
-    for i, (encoding, tokens) in enumerate(_locate(model, stand_ins, start_token)):
-        if model.can("fill"):
-            asked[i] = masked_query(model, _as_one_token(encoding, tokens), tokens[:1])
-        elif tokens.start > 0:
-            asked[i] = causal_queries(model, encoding, tokens[:1])[0]
-    with progress("Filling gaps", 1) as advance:
-        found = dict(zip(asked, model._likeliest(list(asked.values()), k, advance), strict=True))
-    return [found.get(i, []) for i in range(len(gaps))]
-
-
-def _locate(
+def locate(
     model: BaseModel, fillings: Sequence[Filling], start_token: StartToken
 ) -> Iterator[tuple[Encoding, range]]:
     """Tokenise each candidate inside its sentence. A causal model never sees what follows."""
     masked = model.can("fill")
     texts = [f.before + f.candidate + (f.after if masked else "") for f in fillings]
-    encodings = encode(model, texts, start_token=start_token, scoring=True)
+    starts = [filling.start for filling in fillings]
+    encodings = encode(model, texts, starts=starts, start_token=start_token, scoring=True)
     for filling, encoding in zip(fillings, encodings, strict=True):
         start = len(filling.before)
         yield encoding, encoding.tokens_in((start, start + len(filling.candidate)))
@@ -103,9 +86,3 @@ def _fused(filling: Filling, encoding: Encoding, tokens: range) -> bool:
         encoding.span_of(tokens[0])[0] < start
         or encoding.span_of(tokens[-1])[1] > start + len(filling.candidate)
     )
-
-
-def _as_one_token(encoding: Encoding, tokens: range) -> Encoding:
-    """Only `ids` and the number of own tokens stay meaningful, which is all that masking needs."""
-    ids = encoding.ids[: tokens.start + 1] + encoding.ids[tokens.stop :]
-    return replace(encoding, ids=ids, starts=encoding.starts[len(tokens) - 1 :])

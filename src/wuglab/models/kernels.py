@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +13,7 @@ from torch.nn import functional
 Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 _THIN_ROWS, _THIN_SIDE = 64, 256  # a sentence against a matrix that is large both ways
 _STRIPE, _RANK = 64, 28  # up to these sizes, MKL multiplies without copying the matrix first
+_mixed: ContextVar[bool] = ContextVar("mixed_products", default=False)
 
 
 def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
@@ -59,8 +62,7 @@ def _striped_product(x: Tensor, weight: Tensor) -> Tensor:
 @cache
 def _mkl_is_at_home() -> bool:
     """Stripes were measured to help on Intel's processors, for which MKL is tuned."""
-    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
-    return torch.backends.mkl.is_available() and "Intel" in name
+    return torch.backends.mkl.is_available() and "Intel" in _capabilities().get("cpu_name", "")
 
 
 def _plain_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
@@ -74,7 +76,33 @@ def _activated(product: Tensor, gelu: bool) -> Tensor:
 def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
     """torch's default is MKL, which leaves a third of an AMD processor's speed unused."""
     after, form = ("gelu", "tanh") if gelu else ("none", "")
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+    if not _mixed.get():
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+    # For this product alone: in others, such as rotary positions, 8 bits of precision are too few.
+    settings, before = torch.backends.mkldnn.matmul, torch.backends.mkldnn.matmul.fp32_precision
+    try:
+        settings.fp32_precision = "bf16"
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)
+    finally:
+        settings.fp32_precision = before
+
+
+def has_mixed_products() -> bool:
+    return bool(_capabilities().get("avx512_bf16")) and _onednn_works()
+
+
+@contextmanager
+def mixed_products(wanted: bool) -> Iterator[None]:
+    """Let large products round their factors to bfloat16. They still sum in float32."""
+    token = _mixed.set(wanted and has_mixed_products())
+    try:
+        yield
+    finally:
+        _mixed.reset(token)
+
+
+def _capabilities() -> dict[str, Any]:
+    return getattr(torch.cpu, "get_capabilities", dict)()
 
 
 @cache

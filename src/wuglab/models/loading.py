@@ -19,17 +19,21 @@ def load(
     device: str | None = None,
     dtype: str | None = None,
     trust_remote_code: bool = False,
+    max_memory: str | None = None,
 ) -> Model:
     """Open a model, given as NAME, NAME@REVISION, a folder, an ARPA file or an LSTM checkpoint.
 
     The default device is the best one present, and the default dtype is float32. A checkpoint's
-    `vocabulary` is a file with a word on each line.
+    `vocabulary` is a file with a word on each line. `device="all"` spreads a transformer over the
+    GPUs, and weights beyond `max_memory` on each device, such as "8GB", stay on disk.
 
     A network that you already hold is used where and as it is, and is not changed. A transformers
     model comes with its `tokenizer`. Any other torch module, from ids (text, token) to next-token
     logits (text, token, word), comes with its `vocabulary`, and `max_tokens` if it has a limit.
     """
     held = not isinstance(model, str | os.PathLike | Model)
+    if held and max_memory is not None:
+        raise WuglabError("wuglab does not move your model. `max_memory` goes with a model's name.")
     if held and vocabulary is not None and tokenizer is None:
         from wuglab.models.custom import loading as custom
 
@@ -44,4 +48,4 @@ def load(
     elif tokenizer is not None:
         raise WuglabError("`tokenizer` goes with a transformers model, not with a model's name.")
     options: Any = {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
-    return model_spec(model, options | {"vocabulary": vocabulary}).load()
+    return model_spec(model, options | {"vocabulary": vocabulary, "max_memory": max_memory}).load()

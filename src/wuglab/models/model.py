@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +30,8 @@ from wuglab.progress import progress
 class Model(BaseModel):
     """A language model. Get one from `wuglab.load`.
 
-    `abilities` names what it can do: predict, fill, attend, intervene, adapt, tune, embed.
-    `network` and `tokenizer` are the objects underneath, such as those of transformers.
+    `abilities` names what it can do: predict, fill, attend, intervene, adapt, tune, embed, layers,
+    chat. `network` and `tokenizer` are the objects underneath, such as those of transformers.
     `max_tokens` is the longest input that it takes.
     """
 
@@ -126,8 +128,16 @@ class Model(BaseModel):
         self._require("tune", purpose="tuning")
         recipe = Recipe(epochs, lr, batch_size, block_size, weight_decay, warmup)
         identity = (self.label, self._changes, self._weights_digest())
-        with tuned_copy(self, identity, (sentences, validation), recipe, seed, scratch) as copy:
-            yield copy
+        with tuned_copy(self, identity, (sentences, validation), recipe, seed, scratch) as tuned:
+            yield tuned
+
+    def _reading(self, chat: bool, system: str | None) -> Model:
+        """This model, or one on the same weights that reads through its chat template."""
+        if (chat, system) == (self._spec.chat, self._spec.system):
+            return self
+        twin = copy.copy(self)
+        twin._spec, twin._start_tokens = replace(self._spec, chat=chat, system=system), []
+        return twin
 
     @contextmanager
     def _changed(self, how: str, *settings: object) -> Iterator[None]:
@@ -147,11 +157,11 @@ class Model(BaseModel):
             "device": self._spec.device,
             "start_tokens": sorted(self._start_tokens),
             "changes": [*self._changes, *([self._weights_digest()] if self._handed_over else [])],
-        }
+        } | self._spec.chat_record()
 
     def _weights_digest(self) -> str:
         digest = hashlib.sha256()
-        for parameter in self.network.parameters():
+        for parameter in (each for each in self.network.parameters() if not each.is_meta):
             sample = parameter.detach().flatten()[:: parameter.numel() // 4096 + 1]
             digest.update(sample.cpu().double().numpy().tobytes())
         return f"weights {digest.hexdigest()[:12]}"

@@ -14,6 +14,9 @@ class Origin:
     trust_remote_code: bool = False
     untrained_seed: int | None = None
     vocabulary: str | None = None  # the file of words that goes with a checkpoint
+    max_memory: str | None = None  # for weights, on each device
+    chat: bool = False
+    system: str | None = None  # the chat's system message, if not the template's own
 
     @property
     def label(self) -> str:
@@ -25,6 +28,10 @@ class Origin:
     def path(self) -> Path:
         """The file or folder that the name would be."""
         return Path(self.name).expanduser()
+
+    def chat_record(self) -> dict[str, Any]:
+        """Empty for plain text, so that such a record reads the same in every release."""
+        return {"chat": True, "system": self.system} if self.chat else {}
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(Origin)}

@@ -11,8 +11,8 @@ from wuglab.materials.markup import Marked, read_marked
 from wuglab.materials.scripts import gap_between
 from wuglab.materials.tables import Table, TableSource, read_table
 from wuglab.models.base import BaseModel
-from wuglab.models.encoding import Encoding, encode
-from wuglab.models.scoring import Passage
+from wuglab.models.encoding import Encoding
+from wuglab.models.scoring import Passage, Scoring, encode_passages
 from wuglab.models.unknown_words import report_unknown
 from wuglab.options import StartToken
 
@@ -48,7 +48,7 @@ def whole_passages(
             return []
     table = read_table(sentences)
     passages = [Passage(s.text, ((start, len(s.text)),), start) for s, start in in_context(table)]
-    encodings = encode(model, [p.text for p in passages], start_token=start_token, scoring=True)
+    encodings = encode_passages(model, passages, Scoring(start_token))
     for index, encoding in enumerate(encodings):
         require_fit(model, table, index, encoding)
     report_unknown(model, [passage.text for passage in passages], encodings)

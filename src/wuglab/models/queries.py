@@ -19,6 +19,14 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Likeliest:
+    """Of some tokens at one place."""
+
+    tokens: list[tuple[int, float]]  # the top few, each with its log-probability
+    log_mass: float  # of them all
+
+
+@dataclass(frozen=True)
 class Lesson:
     """Texts of one length, the flat places in them whose outputs count, and the tokens expected."""
 

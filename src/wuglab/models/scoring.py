@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,23 +61,25 @@ class Inquiry:
 
 
 def score(
-    model: BaseModel, passages: Sequence[Passage], scoring: Scoring
-) -> Iterator[tuple[Passage, TokenScores]]:
-    """Score each distinct passage once, in an order that lets them share their beginnings."""
+    model: BaseModel, passages: Sequence[Passage], scoring: Scoring, layers: Sequence[int] = ()
+) -> Iterator[tuple[Passage, list[TokenScores]]]:
+    """Score each distinct passage once, in an order that lets them share their beginnings.
+
+    It has scores from each of the `layers`, or if there are none, the model's own.
+    """
     distinct = sorted(set(passages))
     with progress("Scoring", sum(len(passage.text) for passage in distinct)) as advance:
         for chunk in _chunks(model, distinct, scoring):
             size = sum(len(passage.text) for passage, _ in chunk)
             queries = [query for _, inquiry in chunk for query in inquiry.queries]
-            answers = iter(
-                model._answer(
-                    queries,
-                    details=scoring.details,
-                    advance=lambda share, size=size: advance(share * size),  # type: ignore[misc]
-                )
-            )
+            how: dict[str, Any] = {"details": scoring.details}
+            how["advance"] = lambda share, size=size: advance(share * size)
+            if layers:
+                streams = [*map(iter, model._answer_at(queries, layers, **how))]
+            else:
+                streams = [iter(model._answer(queries, **how))]
             for passage, inquiry in chunk:
-                yield passage, assemble(model, inquiry, answers)
+                yield passage, [assemble(model, inquiry, answers) for answers in streams]
 
 
 def _chunks(
@@ -100,7 +103,8 @@ def encode_passages(
     model: BaseModel, passages: Sequence[Passage], scoring: Scoring
 ) -> list[Encoding]:
     texts = [passage.text for passage in passages]
-    return encode(model, texts, start_token=scoring.start_token, scoring=True)
+    starts = [passage.start for passage in passages]
+    return encode(model, texts, starts=starts, start_token=scoring.start_token, scoring=True)
 
 
 def wanted_tokens(passage: Passage, encoding: Encoding) -> list[int]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wuglab.models.model import Model
 
 ModelSource: TypeAlias = "str | Path | Model"
-DTYPES = ("float32", "float64", "bfloat16", "float16")
+DTYPES = ("float32", "float64", "mixed", "bfloat16", "float16")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ModelSpec(Origin):
     def load(self) -> Model:
         """A new copy of the model, or the caller's own."""
         if self.loaded is not None:
-            return self.loaded
+            return self.loaded._reading(self.chat, self.system)
         return loader(self).load(self)
 
     def load_for(self, purpose: str, *needs: str) -> Model:
@@ -64,12 +64,22 @@ class ModelSpec(Origin):
 
     def describe(self) -> dict[str, Any]:
         """What is known before loading, for the run record. The device moves no number."""
-        return {"model": self.label, "dtype": self.dtype, "untrained_seed": self.untrained_seed}
+        known = {"model": self.label, "dtype": self.dtype, "untrained_seed": self.untrained_seed}
+        return known | self.chat_record()
 
 
 def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:
-    if not isinstance(source, str | os.PathLike):
-        return _spec_of_loaded(source, options)
+    named = isinstance(source, str | os.PathLike)
+    spec = _spec_of_name(source, options) if named else _spec_of_loaded(source, options)
+    chat, system = options.get("chat") or spec.chat, options.get("system")
+    if system is not None and not chat:
+        raise WuglabError("--system goes with --chat. Add that, or leave this out.")
+    if chat:
+        spec.require("chat", purpose="--chat")
+    return replace(spec, chat=chat, system=spec.system if system is None else system)
+
+
+def _spec_of_name(source: Any, options: ModelOptions) -> ModelSpec:
     name, revision = os.fspath(source), None
     if "@" in name and not Path(name).exists():
         name, revision = name.rsplit("@", 1)
@@ -82,7 +92,8 @@ def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:
     if not isinstance(vocabulary, str | os.PathLike | None):
         raise WuglabError("With a model's name, `vocabulary` is a file with a word on each line.")
     words = os.fspath(vocabulary) if vocabulary else None
-    return ModelSpec(name, revision or None, options.get("device"), dtype, remote_code, None, words)
+    device, cap = options.get("device"), options.get("max_memory")
+    return ModelSpec(name, revision or None, device, dtype, remote_code, None, words, cap)
 
 
 def model_specs(
@@ -102,6 +113,8 @@ def model_specs(
             raise WuglabError(f"The model {label} is given twice. Give each model once.")
     for spec in specs:
         spec.require(*needs, purpose=purpose)
+        if spec.chat and "tune" in needs:
+            raise WuglabError("wuglab fine-tunes on plain text alone. Leave out --chat.")
     return specs
 
 
@@ -127,7 +140,7 @@ def _spec_of_loaded(model: Any, options: ModelOptions) -> ModelSpec:
             "name, a file, a folder, or what wuglab.load returns. A torch module of your own "
             "goes through wuglab.load(network, vocabulary=[...])."
         )
-    for setting in ("device", "dtype"):
+    for setting in ("device", "dtype", "max_memory"):
         if options.get(setting) not in (None, getattr(spec, setting)):
             raise WuglabError(f"The model is already loaded. Give {setting} to wuglab.load.")
     return ModelSpec(**spec.settings(), loaded=model)

@@ -8,7 +8,8 @@ from contextvars import ContextVar
 from wuglab.errors import WuglabError
 from wuglab.options import StartToken
 
-POLICIES = ("auto", "add", "none")
+POLICIES = ("auto", "add", "spaced", "none")
+CHAT = "chat template"  # stands for the start token in a record
 # That of the run in progress, so that no study has to pass it on to each measure.
 _of_run: ContextVar[StartToken] = ContextVar("start_token", default="auto")
 
@@ -38,11 +39,12 @@ def require_start_token(value: object) -> None:
 
 def no_such_start(value: object, why: str = "") -> WuglabError:
     return WuglabError(
-        f"start_token cannot be {value!r}{why}. Choose from: auto, add, none, or the text of one "
-        "token, such as '<|endoftext|>'."
+        f"start_token cannot be {value!r}{why}. Choose from: auto, add, spaced, none, or the text "
+        "of one token, such as '<|endoftext|>'."
     )
 
 
 def log_start(label: str, token: str) -> None:
-    before = "no start token" if token == "none" else f"the start token {token}"
+    before = {"none": "no start token", CHAT: "its chat template"}.get(token)
+    before = before or f"the start token {token}"
     logging.getLogger("wuglab").info(f"{label} reads each text with {before}.")

@@ -113,6 +113,8 @@ def _model_differences(earlier: Record, record: Record) -> Iterator[str]:
             yield f"the model {key[0]} is no longer given"
         elif before[key]["dtype"] != now[key]["dtype"]:
             yield f"the dtype of {key[0]} {_change(before[key]['dtype'], now[key]['dtype'])}"
+        elif changed := [n for n in ("chat", "system") if before[key].get(n) != now[key].get(n)]:
+            yield f"--{changed[0]} {_change(before[key].get(changed[0]), now[key].get(changed[0]))}"
         elif before[key].get("checksum") != now[key].get("checksum"):
             yield f"the files of the model {key[0]} have changed"
     if len(measured) == len(before):

@@ -31,7 +31,9 @@ def save_table(
     settings: Mapping[str, Any],
     inputs: Sequence[Table],
     models: Sequence[ModelSpec],
+    written: bool = False,
 ) -> None:
+    """Of a table that is `written` already, only the record is left to save."""
     if out.suffix.lower() == ".xlsx" and not fits_workbook(frame):
         out = out.with_name(f"{out.name}.csv")
         warn(f"The table is too large for a workbook, so it is in {out}.")
@@ -39,7 +41,7 @@ def save_table(
         from wuglab.rendering.paper import paper_table
 
         write_file(out, paper_table(frame, out.suffix.lower()))
-    else:
+    elif not written:
         write_table(frame, out)
     checksums = {str(table.source or table.name): table.checksum for table in inputs}
     record = table_record(command, settings, checksums, [_model_record(m, frame) for m in models])

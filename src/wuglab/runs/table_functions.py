@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, cast, overload
@@ -14,11 +15,13 @@ from wuglab.errors import WuglabError
 from wuglab.materials.datasets import data as _data
 from wuglab.materials.marking import mark as _mark
 from wuglab.materials.tables import Table, read_table
+from wuglab.materials.writing import table_in_parts
 from wuglab.measures.adapt import adapt as _adapt
 from wuglab.measures.attention import attention as _attention
 from wuglab.measures.check import check as _check
 from wuglab.measures.cloze import cloze as _cloze
 from wuglab.measures.patch import patch as _patch
+from wuglab.measures.several import handing_parts_to
 from wuglab.measures.surprisal import surprisal as _surprisal
 from wuglab.models.spec import model_specs
 from wuglab.options import ModelOptions
@@ -62,6 +65,7 @@ def _with_files(
     @guarding_inputs()
     def function(*args: Any, out: str | Path | None = None, **keywords: Any) -> pd.DataFrame:
         plot = keywords.pop("plot", None) if chart else None
+        unkept = keywords.pop("_unkept", False)  # the command line has no use for the rows
         call = signature.bind(*args, **keywords)
         call.apply_defaults()
         arguments = dict(call.arguments)
@@ -78,14 +82,17 @@ def _with_files(
         for spec in models:
             note_model(spec)
         tables = _tables(arguments, required)
-        frame = cast(Any, work)(**arguments | tables)
+        with ExitStack() as stack:
+            in_parts = unkept and arguments.get("layers") is not None and len(models) == 1
+            if written := bool(in_parts and out and out.suffix.lower() in (".csv", ".tsv")):
+                add = stack.enter_context(table_in_parts(cast(Path, out)))
+                stack.enter_context(handing_parts_to(add))
+            frame = cast(Any, work)(**arguments | tables)
         if out is not None:
             settings = {n: v for n, v in arguments.items() if n not in _UNRECORDED}
             settings |= {n: tables[n].name for n in settings.keys() & tables.keys()}
-            inputs = list(tables.values())
-            save_table(
-                frame, out, command=work.__name__, settings=settings, inputs=inputs, models=models
-            )
+            how: dict[str, Any] = {"inputs": list(tables.values()), "models": models}
+            save_table(frame, out, command=work.__name__, settings=settings, written=written, **how)
         if chart and plot is not None:
             save_chart(chart(frame, arguments), plot)
         return frame
@@ -142,6 +149,8 @@ def _power_chart(frame: pd.DataFrame, arguments: _Arguments) -> Any:
 
 
 def _require_figure(arguments: _Arguments) -> None:
+    if arguments.get("layers") is not None:
+        raise WuglabError("--plot draws ordinary surprisal. Leave out it or --layers.")
     if arguments.get("compare") or arguments.get("show") in ("anova", "lr", "variances"):
         raise WuglabError(
             "That table has no figure. --plot goes with --show terms, means, pairs, slopes, random "

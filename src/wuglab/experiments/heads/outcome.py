@@ -167,6 +167,7 @@ def _methods(treebank: Treebank, searches: pd.DataFrame, settings: SearchSetting
     start = {
         "auto": "Sentences had only the special tokens that the tokenizer adds.",
         "add": "Each sentence began with a start token.",
+        "spaced": "Each sentence began with a start token and a space.",
         "none": "No start token was added.",
     }.get(settings.start_token, f"Each sentence began with the token {settings.start_token}.")
     transposed = (

@@ -14,10 +14,12 @@ from wuglab.models.words.vocabulary import WordVocabulary
 
 
 def abilities(origin: Origin) -> frozenset[str]:
-    return frozenset({"predict", "adapt", "tune", "embed"})
+    return frozenset({"predict", "adapt", "tune", "embed", "layers"})
 
 
 def load(origin: Origin) -> Lstm:
+    if origin.dtype == "mixed":
+        raise WuglabError(f"--dtype mixed is for transformers, and {origin.name} is an LSTM.")
     weights = origin.path / WEIGHTS_FILE if origin.path.is_dir() else origin.path
     if not weights.exists():
         raise WuglabError(f"There is no file {origin.name}. Check its name and folder.")

@@ -1,11 +1,14 @@
 """An LSTM's answers. The output layer is most of the cost, so texts that start alike share it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from wuglab.errors import WuglabError
+from wuglab.models.distributions import read
+from wuglab.models.kernels import precise
 from wuglab.models.lstm import RATE
 from wuglab.models.lstm.files import write_model
 from wuglab.models.lstm.network import LstmNetwork
@@ -43,6 +46,45 @@ class Lstm(WordNetwork):
                 answers[i][:, LOG_P] = own
             advance(len(batch) / len(queries))
         return answers
+
+    @property
+    def _last_layer(self) -> int:
+        return self.network.rnn.num_layers
+
+    @torch.no_grad()
+    def _answer_at(
+        self, queries: Sequence[Query], layers: Sequence[int], *, details: bool, advance: Advance
+    ) -> list[list[np.ndarray]]:
+        if 0 in layers:
+            self._require_one_width()
+        answers: list[list[np.ndarray]] = [[] for _ in layers]
+        for query in queries:
+            states, targets = self._states(query, layers), torch.tensor(query.targets)
+            for own, layer in zip(answers, states.unbind(1), strict=True):
+                log_ps = precise(self.network.decoder(layer)).log_softmax(1)
+                values = read(log_ps, torch.arange(len(targets)), targets, None, details)
+                own.append(values.cpu().double().numpy())
+            advance(1 / len(queries))
+        return answers
+
+    def _vectors(
+        self, queries: Sequence[Query], layers: Sequence[int]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        if 0 in layers and len(layers) > 1:
+            self._require_one_width()
+        for i, query in enumerate(queries):
+            yield i, self._states(query, layers).float().cpu().numpy()
+
+    def _states(self, query: Query, layers: Sequence[int]) -> torch.Tensor:
+        states = self.network.layers(query.ids)
+        return torch.stack([states[layer] for layer in layers], 1)[list(query.places)]
+
+    def _require_one_width(self) -> None:
+        if self.network.rnn.input_size != self.network.rnn.hidden_size:
+            raise WuglabError(
+                f"The embeddings of {self.label}, its layer 0, are not as wide as its other "
+                f"layers. Write --layers 1-{self._last_layer}."
+            )
 
     def _stepper(self) -> Stepper:
         return LstmStepper(self.network)

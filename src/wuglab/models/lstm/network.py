@@ -42,6 +42,16 @@ class LstmNetwork(nn.Module):
             yield batch, self.rnn(self.encoder(ids.T))[0]
 
     @torch.no_grad()
+    def layers(self, ids: Sequence[int]) -> list[Tensor]:
+        """One text's embeddings and each layer's outputs, as [time, unit]."""
+        found = [self.encoder(torch.tensor(ids, device=self.decoder.weight.device))[:, None]]
+        zero = found[0].new_zeros(1, 1, self.rnn.hidden_size)
+        for weights in self.rnn.all_weights:
+            outputs = torch.lstm(found[-1], (zero, zero), weights, True, 1, 0, False, False, False)
+            found.append(outputs[0])
+        return [states[:, 0] for states in found]
+
+    @torch.no_grad()
     def log_normalisers(self, states: Tensor) -> Tensor:
         """The log of the sum of each state's exponentiated logits."""
         weight, bias = self.decoder.weight, self.decoder.bias

@@ -12,7 +12,7 @@ from wuglab.models.model import Model
 from wuglab.models.ngram.reading import read_arpa
 from wuglab.models.ngram.table import Ngrams
 from wuglab.models.origin import Origin
-from wuglab.models.queries import ENTROPY, LOG_P, RANK, Advance, Query, unheeded
+from wuglab.models.queries import ENTROPY, LOG_P, RANK, Advance, Likeliest, Query, unheeded
 from wuglab.models.words.vocabulary import WordVocabulary
 
 _NATS = math.log(10)
@@ -50,16 +50,13 @@ class NgramModel(Model):
         ends = np.cumsum([0, *(len(query.places) for query in queries)]).tolist()
         return [values[start:stop] for start, stop in pairwise(ends)]
 
-    def _likeliest(
-        self, queries: Sequence[Query], k: int, advance: Advance
-    ) -> list[list[tuple[int, float]]]:
-        contexts, allowed = self._contexts(queries), np.array(self._vocabulary.ordinary())
-        found = []
+    def _likeliest(self, queries: Sequence[Query], among: Sequence[int], k: int) -> list[Likeliest]:
+        contexts, allowed, found = self._contexts(queries), np.array(among), []
         for row in range(len(queries)):
-            log_ps = self._distribution(contexts, row)
-            best = allowed[np.argsort(-log_ps[allowed], kind="stable")[:k]]
-            found.append(list(zip(best.tolist(), log_ps[best].tolist(), strict=True)))
-            advance(1 / len(queries))
+            log_ps = self._distribution(contexts, row)[allowed]
+            best = np.argsort(-log_ps, kind="stable")[:k]
+            tokens = list(zip(allowed[best].tolist(), log_ps[best].tolist(), strict=True))
+            found.append(Likeliest(tokens, float(np.logaddexp.reduce(log_ps))))
         return found
 
     def _contexts(self, queries: Sequence[Query]) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-HALVES = ("bfloat16", "float16")
+HALVES = ("mixed", "bfloat16", "float16")
 # That of the run in progress, whose models have loaded in float32 all the same.
 _of_run: ContextVar[bool] = ContextVar("mixed_precision", default=False)
 

@@ -1,19 +1,25 @@
-"""The network answers queries about tokens' probabilities."""
+"""The network answers queries about tokens' probabilities, and about its states."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from wuglab.models.distributions import read, read_tiled, top
-from wuglab.models.queries import Advance, Ids, Query, unheeded
+from wuglab.models.distributions import top
+from wuglab.models.queries import Advance, Ids, Likeliest, Query, unheeded
 from wuglab.models.transformer import forward
 from wuglab.models.transformer.forward import Runner
+from wuglab.models.transformer.hidden import HiddenLayers
 from wuglab.models.transformer.packed_attention import Observer
+from wuglab.models.transformer.packing import Pack
 from wuglab.models.transformer.projection import Projection
+
+# From a pack, its distinct wanted nodes, and each place's row among those and its target, to
+# something with a row a place.
+_Work = Callable[[Pack, Tensor, Tensor, Tensor], np.ndarray]
 
 
 def answer(
@@ -25,62 +31,79 @@ def answer(
     advance: Advance = unheeded,
 ) -> list[np.ndarray]:
     """Answer each query. Entropy and rank are missing without `details`."""
-    answers = [np.empty(0)] * len(queries)
-    for asking, states, rows in _states(projection.runner, queries, observer):
-        targets = rows.new_tensor([t for i in asking for t in queries[i].targets])
-        if projection.is_linear and not details:
-            values = read_tiled(projection.layer, states, rows, targets, projection.classes)
-        else:
-            values = projection.classes.new_empty((len(rows), 5))
-            for block, log_ps in projection.distributions(states):
-                here = (rows >= block.start) & (rows < block.stop)
-                at = rows[here] - block.start
-                part = read(log_ps, at, targets[here], projection.classes, details)
-                values[here] = part.to(values.dtype)
-        ends = np.cumsum([len(queries[i].places) for i in asking])[:-1]
-        for i, part in zip(asking, np.split(values.cpu().double().numpy(), ends), strict=True):
-            answers[i] = part
-        advance(len(asking) / len(queries))
-    return answers
+    runner = projection.runner
+
+    def work(pack: Pack, nodes: Tensor, rows: Tensor, targets: Tensor) -> np.ndarray:
+        states = forward.states(runner, pack, nodes, observer)
+        return projection.read(states, rows, targets, details).cpu().double().numpy()
+
+    return _in_order(_by_query(runner, queries, work, advance, apart=observer is not None))
+
+
+def answer_at(
+    hidden: HiddenLayers,
+    queries: Sequence[Query],
+    layers: Sequence[int],
+    details: bool,
+    advance: Advance,
+) -> list[list[np.ndarray]]:
+    def work(pack: Pack, nodes: Tensor, rows: Tensor, targets: Tensor) -> np.ndarray:
+        ends = map(hidden.ended, hidden.states(pack, nodes, layers), layers)
+        values = [hidden.projection.read(states, rows, targets, details) for states in ends]
+        return torch.stack(values, 1).cpu().double().numpy()
+
+    answers = _in_order(_by_query(hidden.runner, queries, work, advance))
+    return [[own[:, place] for own in answers] for place in range(len(layers))]
+
+
+def vectors(
+    hidden: HiddenLayers, queries: Sequence[Query], layers: Sequence[int]
+) -> Iterator[tuple[int, np.ndarray]]:
+    def work(pack: Pack, nodes: Tensor, rows: Tensor, targets: Tensor) -> np.ndarray:
+        return torch.stack(hidden.states(pack, nodes, layers), 1)[rows].float().cpu().numpy()
+
+    hidden.require_one_width(layers)
+    return _by_query(hidden.runner, queries, work, unheeded)
 
 
 def likeliest(
-    projection: Projection, queries: Sequence[Query], k: int, advance: Advance
-) -> list[list[tuple[int, float]]]:
-    """For queries of one place each, the top ordinary tokens and their log-probabilities."""
-    runner = projection.runner
-    ordinary = [i for i in runner.vocabulary.ordinary() if i < projection.size]
-    allowed = torch.tensor(ordinary, device=runner.network.device)
-    found: list[list[tuple[int, float]]] = [[] for _ in queries]
-    for asking, states, rows in _states(runner, queries, None):
-        best = []
-        for _, log_ps in projection.distributions(states):
-            best += top(log_ps, allowed, k)
-        for i, row in zip(asking, rows.tolist(), strict=True):
-            found[i] = best[row]
-        advance(len(asking) / len(queries))
-    return found
+    projection: Projection, queries: Sequence[Query], among: Sequence[int], k: int
+) -> list[Likeliest]:
+    allowed = [token for token in among if token < projection.size]
+
+    def work(pack: Pack, nodes: Tensor, rows: Tensor, targets: Tensor) -> np.ndarray:
+        blocks = projection.distributions(forward.states(projection.runner, pack, nodes))
+        best = [each for _, log_ps in blocks for each in top(log_ps, allowed, k)]
+        return np.array(best, dtype=object)[rows.tolist()]
+
+    return [own[0] for own in _in_order(_by_query(projection.runner, queries, work, unheeded))]
 
 
-def _states(
-    runner: Runner, queries: Sequence[Query], observer: Observer | None
-) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-    """For each pass: the queries it serves, its distinct states, and each place's row in them.
-
-    Queries about one sentence share it, unless an observer has to tell them apart by index.
-    """
+def _by_query(
+    runner: Runner, queries: Sequence[Query], work: _Work, advance: Advance, *, apart: bool = False
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Queries about one sentence share it, unless an observer has to tell them `apart` by index."""
     askers: dict[Ids | int, list[int]] = {}
     for i, query in enumerate(queries):
-        askers.setdefault(i if observer else query.ids, []).append(i)
+        askers.setdefault(i if apart else query.ids, []).append(i)
     groups = list(askers.values())
-    sentences = [queries[group[0]].ids for group in groups]
-    for pack in forward.packs(runner, sentences, share_prefixes=observer is None):
+
+    def one_pass(pack: Pack) -> list[tuple[int, np.ndarray]]:
         asking, wanted = [], []
         for member, nodes in zip(pack.members, pack.nodes, strict=True):
             for i in groups[member]:
                 asking.append(i)
                 wanted += [nodes[place] for place in queries[i].places]
-        distinct, rows = torch.tensor(wanted, device=runner.network.device).unique(
-            return_inverse=True
-        )
-        yield asking, forward.states(runner, pack, distinct, observer), rows
+        distinct, rows = torch.tensor(wanted, device=runner.device).unique(return_inverse=True)
+        targets = rows.new_tensor([target for i in asking for target in queries[i].targets])
+        ends = np.cumsum([len(queries[i].places) for i in asking])[:-1]
+        return list(zip(asking, np.split(work(pack, distinct, rows, targets), ends), strict=True))
+
+    sentences = [queries[group[0]].ids for group in groups]
+    for found in forward.passes(runner, sentences, one_pass, share_prefixes=not apart):
+        yield from found
+        advance(len(found) / len(queries))
+
+
+def _in_order(found: Iterator[tuple[int, np.ndarray]]) -> list[np.ndarray]:
+    return [own for _, own in sorted(found, key=lambda pair: pair[0])]

@@ -9,6 +9,7 @@ from transformers import PreTrainedModel
 # Many sentences can then share one sequence. Every other family takes the plain route.
 PACKABLE = {
     *("gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "olmo", "olmo2", "phi", "gemma"),
+    *("gemma2", "gemma3_text"),
     *("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra"),
 }
 _WINDOW_NAMES = ("max_position_embeddings", "max_seq_len", "context_length", "max_target_positions")

@@ -12,6 +12,8 @@ from wuglab.models.transformer import forward
 from wuglab.models.transformer.forward import Runner
 from wuglab.models.transformer.heads import HeadMap
 from wuglab.models.transformer.layers import weight_of
+from wuglab.models.transformer.packing import Pack
+from wuglab.models.transformer.placement import resident
 
 
 def token_attention(
@@ -22,21 +24,20 @@ def token_attention(
     if value_norm:
         require_packed(runner, sentences, "read the value vectors")
     reweigh = _by_value_norm(heads) if value_norm else None
-    for pack in forward.packs(runner, sentences, share_prefixes=False):
+
+    def observe(pack: Pack) -> dict[tuple[int, ...], list[Tensor]]:
         found: dict[tuple[int, ...], list[Tensor]] = {}
 
-        def keep(
-            layer: int,
-            members: list[int],
-            weights: Tensor,
-            values: Tensor | None,
-            found: dict[tuple[int, ...], list[Tensor]] = found,
-        ) -> None:
+        def keep(layer: int, members: list[int], weights: Tensor, values: Tensor | None) -> None:
             if layer in layers:
                 kept = reweigh(layer, weights, values) if reweigh else weights
-                found.setdefault(tuple(members), []).append(precise(runner.require_finite(kept)))
+                kept = precise(runner.require_finite(kept)).to(runner.device)
+                found.setdefault(tuple(members), []).append(kept)
 
         heads.observe(pack, keep, max(layers))
+        return found
+
+    for found in forward.passes(runner, sentences, observe, share_prefixes=False):
         while found:
             members, by_layer = found.popitem()
             yield from zip(members, torch.stack(by_layer, 1), strict=True)
@@ -64,7 +65,8 @@ def _by_value_norm(heads: HeadMap) -> Callable[[int, Tensor, Tensor | None], Ten
     def reweigh(layer: int, weights: Tensor, values: Tensor | None) -> Tensor:
         assert values is not None
         if layer not in grams:
-            output = precise(weight_of(outlets[layer])).unflatten(1, (n_heads, -1))
+            with resident(outlets[layer]):
+                output = precise(weight_of(outlets[layer])).unflatten(1, (n_heads, -1))
             grams[layer] = torch.einsum("ohi,ohj->hij", output, output)
         values = precise(values)
         norms = ((values @ grams[layer]) * values).sum(-1).clamp_min(0).sqrt()  # sentence, head, to

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -13,11 +13,15 @@ from torch import Tensor, nn
 from wuglab.errors import WuglabError
 from wuglab.models.encoding import Vocabulary
 from wuglab.models.kernels import replaced, without_dropout
+from wuglab.models.memory import is_out_of_memory
 from wuglab.models.queries import Ids
 from wuglab.models.transformer import architecture
 from wuglab.models.transformer.layers import inference_forwards
 from wuglab.models.transformer.packed_attention import Observer, PassDone, packed_attention
 from wuglab.models.transformer.packing import Pack, prefix_trees, side_by_side
+from wuglab.models.transformer.placement import working_device
+
+_Result = TypeVar("_Result")
 
 
 class Runner:
@@ -27,7 +31,8 @@ class Runner:
         self.network, self.vocabulary, self.label, self.causal = network, vocabulary, label, causal
         self.n_layers, self.n_heads = architecture.layers_and_heads(network.config)
         self.without_cache = {"use_cache": False} if causal else {}
-        self.token_budget = 1024 if network.device.type == "cpu" else 8192
+        self.device = working_device(network)
+        self.token_budget = 1024 if self.device.type == "cpu" else 8192
 
     @cached_property
     def longest_packable(self) -> int:
@@ -58,7 +63,7 @@ class Runner:
         nodes = [
             node for _, path in sorted(zip(pack.members, pack.nodes, strict=True)) for node in path
         ]
-        return states(self, pack, torch.tensor(nodes, device=self.network.device))
+        return states(self, pack, torch.tensor(nodes, device=self.device))
 
     def sample_ids(self) -> list[Ids]:
         """Two short sequences of ordinary tokens that begin alike."""
@@ -75,6 +80,33 @@ def packs(runner: Runner, sentences: Sequence[Ids], *, share_prefixes: bool) -> 
     return side_by_side(sentences, budget, limit)
 
 
+def passes(
+    runner: Runner,
+    sentences: Sequence[Ids],
+    work: Callable[[Pack], _Result],
+    *,
+    share_prefixes: bool,
+) -> Iterator[_Result]:
+    """The work on each pack. If one does not fit in memory, what is left goes in smaller ones."""
+    waiting, usual = dict(enumerate(sentences)), runner.token_budget
+    while waiting:
+        indices = list(waiting)
+        share = share_prefixes and runner.token_budget > 1  # a tree may outgrow its budget
+        for pack in packs(runner, list(waiting.values()), share_prefixes=share):
+            pack.members = [indices[member] for member in pack.members]
+            try:
+                result = work(pack)
+            except Exception as error:
+                if not is_out_of_memory(error) or len(pack.members) == 1:
+                    runner.token_budget = usual
+                    raise
+                runner.token_budget = max(1, min(runner.token_budget, len(pack.ids)) // 2)
+                break
+            for member in pack.members:
+                del waiting[member]
+            yield result
+
+
 @contextmanager
 def inference(runner: Runner) -> Iterator[None]:
     network = runner.network
@@ -85,7 +117,7 @@ def inference(runner: Runner) -> Iterator[None]:
 def call(runner: Runner, ids: Tensor, **inputs: Any) -> Any:
     """The network's own forward pass over (sentence, token) ids."""
     inputs |= runner.without_cache
-    ids = ids.to(runner.network.device)
+    ids = ids.to(runner.device)
     return runner.network(input_ids=ids, attention_mask=torch.ones_like(ids), **inputs)
 
 
@@ -102,7 +134,7 @@ def states(runner: Runner, pack: Pack, nodes: Tensor, observer: Observer | None 
         stack.enter_context(inference(runner))
         if mixing_point is not None:
             keep = mixing_point.register_forward_pre_hook(
-                lambda module, inputs: tuple(x[:, nodes] for x in inputs)
+                lambda module, inputs: tuple(x[:, nodes.to(x.device)] for x in inputs)
             )
             stack.enter_context(keep)
         elif not pack.plain and (mlp := architecture.last_feed_forward(runner.network)) is not None:
@@ -112,7 +144,8 @@ def states(runner: Runner, pack: Pack, nodes: Tensor, observer: Observer | None 
         with suppress(PassDone):
             # A network that never calls its projection as a module runs on, and gives logits.
             caught.append(run(runner, pack, observer, None).logits.flatten(0, -2))
-    return runner.require_finite(caught[0] if mixing_point is not None else caught[0][nodes])
+    found = caught[0].to(runner.device)
+    return runner.require_finite(found if mixing_point is not None else found[nodes])
 
 
 @contextmanager
@@ -120,20 +153,23 @@ def _only_at(module: nn.Module, nodes: Tensor, length: int) -> Iterator[None]:
     """Run a token-by-token module at these nodes alone. The others get zeros."""
 
     def spread(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
-        return output.new_zeros((1, length, output.shape[-1])).index_copy_(1, nodes, output)
+        whole = output.new_zeros((1, length, output.shape[-1]))
+        return whole.index_copy_(1, nodes.to(output.device), output)
 
-    with (
-        module.register_forward_pre_hook(lambda module, inputs: (inputs[0][:, nodes],)),
-        module.register_forward_hook(spread),
-    ):
+    def gather(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor]:
+        return (inputs[0][:, nodes.to(inputs[0].device)],)
+
+    with module.register_forward_pre_hook(gather), module.register_forward_hook(spread):
         yield
 
 
-def run(runner: Runner, pack: Pack, observer: Observer | None, last_layer: int | None) -> Any:
+def run(
+    runner: Runner, pack: Pack, observer: Observer | None, last_layer: int | None, **inputs: Any
+) -> Any:
     """Only a pack that is not plain can show its attention to an observer."""
     network, ids = runner.network, torch.tensor([pack.ids])
     if pack.plain:
-        return call(runner, ids.view(len(pack.members), -1))
+        return call(runner, ids.view(len(pack.members), -1), **inputs)
     positions = torch.tensor([pack.positions]) + architecture.first_position(network)
     with packed_attention(network, pack, runner.causal, observer, last_layer):
-        return call(runner, ids, position_ids=positions.to(network.device))
+        return call(runner, ids, position_ids=positions.to(runner.device), **inputs)

@@ -61,7 +61,7 @@ def _mean_outputs(
                 for member, nodes in zip(pack.members, pack.nodes, strict=True)
                 for node in nodes[reference[member].first : reference[member].end]
             ]
-            forward.states(runner, pack, torch.arange(len(pack.ids), device=runner.network.device))
+            forward.states(runner, pack, torch.arange(len(pack.ids), device=runner.device))
     count = sum(encoding.end - encoding.first for encoding in reference)
     return {
         layer: (torch.stack(parts).sum(0) / count).view(runner.n_heads, -1)

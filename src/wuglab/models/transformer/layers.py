@@ -36,6 +36,7 @@ def inference_forwards(network: nn.Module) -> Forwards:
         if type(module).__name__ == "GPT2MLP"
         and type(module.act) is NewGELUActivation
         and is_linear(module.c_fc)
+        and "forward" not in vars(module.c_fc)  # as it is when offloaded
     }
     return {**products, **mlps, **fused_activations(network)}
 

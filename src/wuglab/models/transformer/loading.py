@@ -14,32 +14,34 @@ from huggingface_hub import try_to_load_from_cache
 from transformers.models.auto import modeling_auto
 
 from wuglab.errors import WuglabError
-from wuglab.models.devices import choose_device
+from wuglab.models.abilities import require
 from wuglab.models.memory import enough_memory, is_out_of_memory
 from wuglab.models.origin import Origin
 from wuglab.models.transformer.diagnosis import why_not
 from wuglab.models.transformer.model import Transformer, abilities_of, random_copy
+from wuglab.models.transformer.placement import Placement, working_device
 
 _MASKED = transformers.AutoModelForMaskedLM
 
 
 def abilities(origin: Origin) -> frozenset[str]:
-    """From the configuration alone."""
+    """From the configuration alone. Whether it has a chat template is found out on loading."""
     try:
         config = transformers.AutoConfig.from_pretrained(_source(origin), **_where(origin))
     except Exception as error:
         raise _refusal(origin, error) from error
-    return abilities_of(config, _auto_class(config, origin.label) is _MASKED)
+    return abilities_of(config, _auto_class(config, origin.label) is _MASKED, has_template=True)
 
 
 def load(origin: Origin) -> Transformer:
-    smaller = "use a smaller model" + " or --dtype bfloat16" * (origin.dtype[-2:] != "16")
+    smaller = "use a smaller model" + ", --dtype bfloat16" * (origin.dtype[-2:] != "16")
+    smaller += " or --max-memory"
     with enough_memory(f"loading {origin.label}", smaller):
         return _load(origin)
 
 
 def _load(origin: Origin) -> Transformer:
-    device = choose_device(origin.device)
+    placement = Placement(origin)
     source, where = _source(origin), _where(origin)
     downloading = not Path(source).exists() and _snapshot(origin) is None
     try:
@@ -50,11 +52,15 @@ def _load(origin: Origin) -> Transformer:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
         if not origin.path.exists() and len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise OSError("It has no tokenizer.")  # what transformers makes of a failed download
+        if origin.chat:
+            able = abilities_of(config, auto is _MASKED, has_template=bool(tokenizer.chat_template))
+            require(origin.label, able, ["chat"], "--chat")
         network, loading = auto.from_pretrained(
             source,
-            dtype=getattr(torch, origin.dtype),
+            dtype=torch.float32 if origin.dtype == "mixed" else getattr(torch, origin.dtype),
             attn_implementation="eager",
             output_loading_info=True,
+            **placement.options,
             **where,
         )
     except Exception as error:  # the hub, JSON, safetensors and tokenizers each have their own
@@ -68,7 +74,7 @@ def _load(origin: Origin) -> Transformer:
         )
     if origin.untrained_seed is not None:
         network = random_copy(network, origin.untrained_seed)
-    network = network.to(device).eval()
+    network = placement.placed(network).eval()
     commit = snapshot.name if (snapshot := _snapshot(origin)) else None
     return Transformer(origin, network, tokenizer, auto is _MASKED, commit)
 
@@ -81,7 +87,8 @@ def wrap(network: Any, tokenizer: Any, device: str | None, dtype: str | None) ->
     name = network.name_or_path or type(network).__name__
     if tokenizer is None:
         raise WuglabError("Give the model's tokenizer too: wuglab.load(model, tokenizer=...).")
-    origin = Origin(name, None, str(network.device), str(network.dtype).removeprefix("torch."))
+    place, precision = str(working_device(network)), str(network.dtype).removeprefix("torch.")
+    origin = Origin(name, None, place, precision)
     if device not in (None, origin.device) or dtype not in (None, origin.dtype):
         raise WuglabError("wuglab does not change your model. Move it with model.to(...) first.")
     if network.get_output_embeddings() is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import timeit
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,15 +17,17 @@ from torch import Tensor
 from wuglab.errors import WuglabError
 from wuglab.models.encoding import Encoding
 from wuglab.models.head_names import Head
-from wuglab.models.kernels import without_dropout
+from wuglab.models.kernels import mixed_products, without_dropout
 from wuglab.models.memory import enough_memory
 from wuglab.models.model import Model
 from wuglab.models.origin import Origin
-from wuglab.models.queries import Advance, Ids, Query, unheeded
+from wuglab.models.queries import Advance, Ids, Likeliest, Query, unheeded
 from wuglab.models.training.recipe import Recipe
 from wuglab.models.transformer import answers, architecture, forward, interventions
 from wuglab.models.transformer.attention import token_attention
 from wuglab.models.transformer.heads import HeadMap
+from wuglab.models.transformer.hidden import HiddenLayers
+from wuglab.models.transformer.placement import is_spread, resident, working_device
 from wuglab.models.transformer.projection import Projection
 from wuglab.models.transformer.step import FusedStepper
 from wuglab.models.transformer.trainer import TransformerTrainer
@@ -33,10 +35,11 @@ from wuglab.models.transformer.trial import require_gradients, require_sound
 from wuglab.models.transformer.vocabulary import Subwords
 
 
-def abilities_of(config: Any, masked: bool) -> frozenset[str]:
+def abilities_of(config: Any, masked: bool, *, has_template: bool) -> frozenset[str]:
     _, has_heads = architecture.layers_and_heads(config)
-    of_heads = ["attend", "intervene"] if has_heads else []
-    return frozenset(["fill" if masked else "predict", "adapt", "tune", "embed", *of_heads])
+    able = {"fill" if masked else "predict", "adapt", "tune", "embed", "layers"}
+    able |= {"attend", "intervene"} if has_heads else set()
+    return frozenset(able | {"chat"} if has_template and not masked else able)
 
 
 class Transformer(Model):
@@ -54,14 +57,16 @@ class Transformer(Model):
                 f"{origin.label} has no tokenizer. Save one beside it with "
                 "tokenizer.save_pretrained."
             )
-        origin = replace(origin, device=str(network.device))
-        super().__init__(origin, abilities_of(network.config, masked), vocabulary)
+        origin = replace(origin, device=str(working_device(network)))
+        able = abilities_of(network.config, masked, has_template=bool(tokenizer.chat_template))
+        super().__init__(origin, able, vocabulary)
         self.network, self.tokenizer, self._commit = network, tokenizer, commit
         self._runner = forward.Runner(network, vocabulary, self.label, causal=not masked)
         self.n_layers, self.n_heads = self._runner.n_layers, self._runner.n_heads
         self.max_tokens = architecture.window(network)
         self._head_map = HeadMap(self._runner)
         self._has_gradients = False  # not known yet
+        self._is_mixed = origin.dtype == "mixed"
         require_sound(self._runner)
 
     @property
@@ -69,8 +74,11 @@ class Transformer(Model):
         with self._running():
             return self._head_map.layers
 
-    def _running(self) -> AbstractContextManager[None]:
-        return enough_memory(f"running {self.label}", "use shorter texts or a smaller model")
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        remedy = "use shorter texts or a smaller model"
+        with enough_memory(f"running {self.label}", remedy), mixed_products(self._is_mixed):
+            yield
 
     @cached_property
     def _projection(self) -> Projection:
@@ -82,17 +90,44 @@ class Transformer(Model):
         with self._running():
             return answers.answer(self._projection, queries, details=details, advance=advance)
 
-    def _likeliest(
-        self, queries: Sequence[Query], k: int, advance: Advance
-    ) -> list[list[tuple[int, float]]]:
+    def _likeliest(self, queries: Sequence[Query], among: Sequence[int], k: int) -> list[Likeliest]:
         with self._running():
-            return answers.likeliest(self._projection, queries, k, advance)
+            return answers.likeliest(self._projection, queries, among, k)
+
+    @cached_property
+    def _hidden(self) -> HiddenLayers:
+        with self._running():
+            return HiddenLayers(self._projection)
+
+    @property
+    def _last_layer(self) -> int:
+        return self._hidden.last
+
+    def _answer_at(
+        self, queries: Sequence[Query], layers: Sequence[int], *, details: bool, advance: Advance
+    ) -> list[list[np.ndarray]]:
+        with self._running():
+            return answers.answer_at(self._hidden, queries, layers, details, advance)
+
+    def _vectors(
+        self, queries: Sequence[Query], layers: Sequence[int]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        return self._stepwise(answers.vectors(self._hidden, queries, layers))
 
     def _attention(
         self, sentences: Sequence[Ids], layers: Sequence[int], *, value_norm: bool = False
     ) -> Iterator[tuple[int, Tensor]]:
-        with self._running():
-            yield from token_attention(self._head_map, sentences, layers, value_norm=value_norm)
+        found = token_attention(self._head_map, sentences, layers, value_norm=value_norm)
+        return self._stepwise(found)
+
+    def _stepwise(self, work: Iterator[Any]) -> Iterator[Any]:
+        """Between its results the caller runs, perhaps another model."""
+        while True:
+            with self._running():
+                result = next(work, None)
+            if result is None:
+                return
+            yield result
 
     @contextmanager
     def _ablation(
@@ -109,10 +144,18 @@ class Transformer(Model):
         advance: Advance,
     ) -> Iterator[list[np.ndarray]]:
         with self._running():
-            projection, places = self._projection, self._head_map
-            yield from interventions.patched(projection, places, queries, donors, heads, advance)
+            given = (self._projection, self._head_map, queries, donors, heads, advance)
+        return self._stepwise(interventions.patched(*given))
+
+    def _require_whole(self, purpose: str) -> None:
+        if is_spread(self.network):
+            raise WuglabError(
+                f"To be {purpose}, {self.label} must fit on one device. Leave out --device all and "
+                "--max-memory, or use a smaller model."
+            )
 
     def _stepper(self) -> FusedStepper:
+        self._require_whole("adapted")
         stepper = FusedStepper(self._projection)
         if not self._has_gradients:
             with stepper.unfrozen(), without_dropout(self.network):
@@ -121,12 +164,15 @@ class Transformer(Model):
         return stepper
 
     def _trainer(self, recipe: Recipe) -> TransformerTrainer:
+        self._require_whole("tuned")
         return TransformerTrainer(self._runner, self.tokenizer, recipe)
 
     def _embeddings(self, ids: Sequence[int]) -> np.ndarray:
-        return self.network.get_input_embeddings().weight[ids].detach().cpu().double().numpy()
+        with resident(table := self.network.get_input_embeddings()):
+            return table.weight[ids].detach().cpu().double().numpy()
 
     def _untrained(self, seed: int) -> Transformer:
+        self._require_whole("copied")
         origin, network = replace(self._spec, untrained_seed=seed), random_copy(self.network, seed)
         return Transformer(origin, network, self.tokenizer, self.can("fill"), self._commit)
 

@@ -27,6 +27,7 @@ class _Attention:
     ) -> None:
         self.pack, self.causal, self.observer, self.last_layer = pack, causal, observer, last_layer
         self.layer = 0
+        self.cap: float | None = None  # of the scores, in a network that has one
         self.blocks: list[tuple[slice, Tensor, Tensor]] = []
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
@@ -45,25 +46,35 @@ class _Attention:
             q, k, v = (
                 x[nodes].unflatten(0, (-1, length)).transpose(1, 2) for x in (query, key, value)
             )  # sentence, head, token, width
-            if self.observer is None:
+            if self.observer is None and not self.cap:
                 output = scaled_dot_product_attention(q, k, v, is_causal=self.causal, scale=scale)
             else:
-                scores = (q @ k.transpose(2, 3)).mul_(scale)
+                scores = self._scores(q, k, scale)
                 if self.causal:
                     scores += scores.new_full((length, length), -torch.inf).triu_(1)
                 weights = scores.softmax(-1)
-                self.observer(self.layer, members, weights, v)
+                if self.observer is not None:
+                    self.observer(self.layer, members, weights, v)
                 output = weights @ v
             yield output.transpose(1, 2).flatten(0, 1)
 
     def _in_tree(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Iterator[Tensor]:
-        self.blocks = self.blocks or list(self._tree_blocks(query))
+        if not self.blocks or self.blocks[0][1].device != query.device:
+            self.blocks = list(self._tree_blocks(query))
         for nodes, seen, mask in self.blocks:
             q, k, v = (
                 x.transpose(0, 1)[None]
                 for x in (query[nodes], key.index_select(0, seen), value.index_select(0, seen))
             )
-            yield scaled_dot_product_attention(q, k, v, mask, scale=scale)[0].transpose(0, 1)
+            if self.cap:
+                output = self._scores(q, k, scale).add_(mask).softmax(-1) @ v
+            else:
+                output = scaled_dot_product_attention(q, k, v, mask, scale=scale)
+            yield output[0].transpose(0, 1)
+
+    def _scores(self, query: Tensor, key: Tensor, scale: float) -> Tensor:
+        scores = (query @ key.transpose(2, 3)).mul_(scale)
+        return scores.div_(self.cap).tanh_().mul_(self.cap) if self.cap else scores
 
     def _tree_blocks(self, like: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Stretches of nodes, each with the nodes that any of them sees and an additive mask."""
@@ -88,7 +99,9 @@ def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
 ) -> tuple[Tensor, None]:
     scale = options.get("scaling") or query.shape[-1] ** -0.5
-    return _current.get()(query, key, value, scale), None
+    attention = _current.get()
+    attention.cap = options.get("softcap")
+    return attention(query, key, value, scale), None
 
 
 # With no mask function under this name, transformers builds no mask: the pack says who sees whom.

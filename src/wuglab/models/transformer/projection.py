@@ -8,11 +8,12 @@ from functools import cached_property
 import torch
 from torch import Tensor, nn
 
-from wuglab.models.distributions import BLOCK
+from wuglab.models.distributions import BLOCK, read, read_tiled
 from wuglab.models.kernels import matmul_t, precise
 from wuglab.models.transformer import forward
 from wuglab.models.transformer.forward import Runner
 from wuglab.models.transformer.packing import side_by_side
+from wuglab.models.transformer.placement import resident
 
 
 class Projection:
@@ -24,14 +25,15 @@ class Projection:
             logits = forward.call(runner, torch.tensor([sample])).logits[0]
         self.size: int = logits.shape[-1]
         pack = next(side_by_side([sample], len(sample), longest_packable=0))
-        states = forward.states(runner, pack, torch.arange(len(sample), device=logits.device))
+        states = forward.states(runner, pack, torch.arange(len(sample), device=runner.device))
+        logits = logits.to(runner.device)
         self.gives_logits = states.shape == logits.shape and torch.allclose(states, logits)
-        # Some networks scale or cap their logits after the projection.
+        self.cap = getattr(runner.network.config.get_text_config(), "final_logit_softcapping", None)
+        # A network that does anything else to its logits has to be run to its end.
         self.is_linear = (
             not self.gives_logits
             and type(self.layer) is nn.Linear
             and torch.equal(self._linear(states[None])[0], logits)
-            and not getattr(runner.network.config, "final_logit_softcapping", None)
         )
 
     @cached_property
@@ -44,7 +46,21 @@ class Projection:
         if vocabulary.end is not None and vocabulary.end < self.size:
             follows_word[vocabulary.end] = True
         classes = torch.stack([torch.ones_like(opens_word), follows_word, ~opens_word], 1)
-        return precise(classes.to(self.runner.network.device, self.runner.network.dtype))
+        return precise(classes.to(self.runner.device, self.runner.network.dtype))
+
+    def read(self, states: Tensor, rows: Tensor, targets: Tensor, details: bool) -> Tensor:
+        """An answer's columns, for a target at each of these rows of the states."""
+        if self.is_linear and not details:
+            with resident(self.layer):
+                given = (states, rows, targets, self.classes)
+                beside = [each.to(self.layer.weight.device) for each in given]
+                return read_tiled(self.layer, *beside, finish=self._capped)
+        values = self.classes.new_empty((len(rows), 5))
+        for block, log_ps in self.distributions(states):
+            here = (rows >= block.start) & (rows < block.stop)
+            part = read(log_ps, rows[here] - block.start, targets[here], self.classes, details)
+            values[here] = part.to(values.dtype)
+        return values
 
     def distributions(self, states: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """Whole log-distributions, a few rows at a time."""
@@ -55,7 +71,12 @@ class Projection:
 
     @torch.no_grad()
     def _linear(self, states: Tensor) -> Tensor:
-        return matmul_t(states, self.layer.weight, self.layer.bias)
+        with resident(self.layer):
+            weight, bias = self.layer.weight, self.layer.bias
+            return self._capped(matmul_t(states.to(weight.device), weight, bias)).to(states.device)
+
+    def _capped(self, logits: Tensor) -> Tensor:
+        return logits.div_(self.cap).tanh_().mul_(self.cap) if self.cap else logits
 
     def _logits(self, states: Tensor) -> Tensor:
         if self.gives_logits:
@@ -65,4 +86,5 @@ class Projection:
         # Run the network on one token and slip our states in, so that it does its own last steps.
         swap = self.layer.register_forward_pre_hook(lambda module, inputs: (states[None],))
         with swap, forward.inference(self.runner):
-            return forward.call(self.runner, torch.zeros((1, 1), dtype=torch.long)).logits[0]
+            logits = forward.call(self.runner, torch.zeros((1, 1), dtype=torch.long)).logits
+        return logits[0].to(states.device)

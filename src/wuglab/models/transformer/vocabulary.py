@@ -5,18 +5,23 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import regex
 from tokenizers import Tokenizer
 
 from wuglab.characters import require_whole
 from wuglab.models.encoding import Tokens, Vocabulary
+from wuglab.models.transformer.chat import Template
 
 _END_OF_TEXT = "<|endoftext|>"
+_LETTERS = r"[\p{L}\p{N}\p{M}\uFFFD]"  # the last stands for part of a character's bytes
+_OPENING, _GOING_ON = regex.compile(f"{_LETTERS}*"), regex.compile(f"['’-]?{_LETTERS}+")
 
 
 class Subwords(Vocabulary):
     """A private copy of a tokenizer, so that the caller's settings neither matter nor change."""
 
     def __init__(self, tokenizer: Any, network: Any) -> None:
+        self.original = tokenizer
         self.backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.backend.no_padding()
         self.backend.no_truncation()
@@ -47,6 +52,26 @@ class Subwords(Vocabulary):
                 i for t, i in tokens.items() if t[:1].isalnum() and not t.startswith(marker)
             )
         return frozenset(i for token, i in tokens.items() if token.startswith(("Ġ", "▁", " ")))
+
+    @cached_property
+    def word_pieces(self) -> tuple[list[int], list[int]]:
+        ids, openers = self.ordinary(), self.word_openers
+        marker = getattr(self.backend.model, "continuing_subword_prefix", None) or ""
+        texts = dict(zip(ids, self.backend.decode_batch([[i] for i in ids]), strict=True))
+        return (
+            [i for i in ids if i in openers and _OPENING.fullmatch(texts[i].removeprefix(" "))],
+            [i for i in ids if i not in openers and _GOING_ON.fullmatch(texts[i].lstrip(marker))],
+        )
+
+    def word(self, ids: Sequence[int]) -> str:
+        return self.backend.decode(ids).strip()
+
+    @cached_property
+    def _template(self) -> Template:
+        return Template(self.original, self.backend)
+
+    def in_chat(self, system: str | None, turn: str, reply: str) -> tuple[Sequence[int], Tokens]:
+        return self._template.tokens(system, turn, reply)
 
     def named(self, text: str) -> int | None:
         listed = self.backend.token_to_id(text)

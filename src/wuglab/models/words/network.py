@@ -19,7 +19,7 @@ from wuglab.models.distributions import BLOCK, read, top
 from wuglab.models.kernels import precise, without_dropout
 from wuglab.models.model import Model
 from wuglab.models.origin import Origin
-from wuglab.models.queries import Advance, Query, unheeded
+from wuglab.models.queries import Advance, Likeliest, Query, unheeded
 from wuglab.models.stepping import Stepper
 from wuglab.models.training.recipe import Recipe
 from wuglab.models.training.trainer import Trainer
@@ -57,13 +57,8 @@ class WordNetwork(Model):
             answers[i] = read(log_ps, rows, targets, None, details).cpu().double().numpy()
         return answers
 
-    def _likeliest(
-        self, queries: Sequence[Query], k: int, advance: Advance
-    ) -> list[list[tuple[int, float]]]:
-        allowed = torch.tensor(self._vocabulary.ordinary(), device=self._device)
-        found = {
-            i: top(log_ps, allowed, k)[0] for i, log_ps in self._distributions(queries, advance)
-        }
+    def _likeliest(self, queries: Sequence[Query], among: Sequence[int], k: int) -> list[Likeliest]:
+        found = {i: top(own, among, k)[0] for i, own in self._distributions(queries, unheeded)}
         return [found[i] for i in range(len(queries))]
 
     def _distributions(
