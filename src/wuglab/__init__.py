@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from wuglab.experiments.factorial.experiment import factorial
     from wuglab.experiments.heads.experiment import heads
     from wuglab.experiments.heads.relations import Relations
+    from wuglab.experiments.predict.experiment import predict
+    from wuglab.experiments.predict.responses import Responses
     from wuglab.experiments.prime.declaration import Priming
     from wuglab.experiments.prime.experiment import prime
     from wuglab.experiments.suite.experiment import suite
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
         power,
         surprisal,
     )
+    from wuglab.runs.vector_files import embed
     from wuglab.stats.equivalence import items_for_power
     from wuglab.stats.paired import paired_tests
 
@@ -58,6 +61,7 @@ __all__ = [
     "Model",
     "Priming",
     "Relations",
+    "Responses",
     "Run",
     "Study",
     "WuglabError",
@@ -72,6 +76,7 @@ __all__ = [
     "data",
     "data_file",
     "edit_pronouns",
+    "embed",
     "factorial",
     "fit",
     "frequency",
@@ -84,6 +89,7 @@ __all__ = [
     "paired_tests",
     "patch",
     "power",
+    "predict",
     "prime",
     "report",
     "setting",
@@ -105,6 +111,7 @@ _HOMES = {
     "Model": "models.model",
     "Priming": "experiments.prime.declaration",
     "Relations": "experiments.heads.relations",
+    "Responses": "experiments.predict.responses",
     "Run": "runs.run",
     "Study": "protocol.declaration",
     "adapt": "runs.table_functions",
@@ -116,6 +123,7 @@ _HOMES = {
     "data": "runs.table_functions",
     "data_file": "materials.datasets",
     "edit_pronouns": "materials.edits.table",
+    "embed": "runs.vector_files",
     "factorial": "experiments.factorial.experiment",
     "fit": "runs.table_functions",
     "frequency": "materials.frames",
@@ -128,6 +136,7 @@ _HOMES = {
     "paired_tests": "stats.paired",
     "patch": "runs.table_functions",
     "power": "runs.table_functions",
+    "predict": "experiments.predict.experiment",
     "prime": "experiments.prime.experiment",
     "report": "runs.reporting",
     "setting": "protocol.settings",

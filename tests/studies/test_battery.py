@@ -9,6 +9,7 @@ import sys
 import pandas as pd
 import pytest
 from adaptation_designs import SMALL
+from made_responses import garden_paths, small, stories
 from made_trees import spanish_treebank
 from r_programs import has_lmertest
 
@@ -57,11 +58,13 @@ HEAD = {"relation": "dobj", "head": "1-2"}
 DESIGNS = {  # the tiny model, the stimuli and the options
     "context-priming": ("causal", few_targets, {}),
     "datives": ("causal", SMALL.get, {"repeats": 2}),
+    "effect-sizes": ("causal", lambda _: garden_paths(), {"times": stories}),
     "encapsulation": ("masked", one_relation, HEAD),
     "filler-gaps": ("causal", few_structures, {}),
     "forgetting": ("causal", SMALL.get, {}),
     "garden-paths": ("causal", SMALL.get, {}),
     "implicit-causality": ("masked", few_verbs, {}),
+    "predictability": ("causal", lambda _: small(), {"predictor": "bits"}),
     "primed-heads": ("masked", few_primes, HEAD),
     "pro-drop": ("masked", few_verbs, {"epochs": 1, "treebank": spanish_treebank}),
     "reading": ("causal", SMALL.get, {}),

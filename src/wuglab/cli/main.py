@@ -16,6 +16,7 @@ _HINT = "For a command's options, run: wuglab COMMAND --help"
 _RUNS = {
     "study": "Run a published study or your own, or list the studies.",
     "factorial": "Effects of crossed factors on marked regions.",
+    "predict": "How well surprisal predicts people's responses.",
     "heads": "Find the attention heads that track syntactic relations.",
     "suite": "Accuracy on minimal pairs, BLiMP and SyntaxGym.",
     "prime": "Measure which structures prime which.",
@@ -27,6 +28,7 @@ _COMMANDS = {
     "Tables in, tables out": {
         "surprisal": "Surprisal by word, token, role or sentence.",
         "cloze": "The probability of words in a gap.",
+        "embed": "A model's vectors for words, roles or sentences.",
         "attention": "A head's attention from one role to another.",
         "adapt": "Surprisal as the model learns from each sentence in turn.",
         "patch": "Surprisal with a head's attention taken from a paired sentence.",

@@ -168,7 +168,7 @@ def _selected(table: Table, conditions: list[tuple[str, Any]], renames: dict[str
     for name, value in conditions:
         unless, name = name.endswith("!"), name.removesuffix("!").strip()
         column = table.column(name if table.has(name) else renames.get(column_key(name), name))
-        found = _matching_rows(table, column, value)
+        found = matching_rows(table, column, value)
         matches[column, unless] = matches.get((column, unless), False) | found
     if not matches:
         return table
@@ -178,7 +178,7 @@ def _selected(table: Table, conditions: list[tuple[str, Any]], renames: dict[str
     return table.subset(keep)
 
 
-def _matching_rows(table: Table, column: str, value: Any) -> np.ndarray:
+def matching_rows(table: Table, column: str, value: Any) -> np.ndarray:
     cells = pd.Series([unicodedata.normalize("NFC", text) for text in table.texts(column)])
     present = dict.fromkeys(cells)
     several = pd.api.types.is_list_like(value)

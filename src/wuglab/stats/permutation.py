@@ -9,8 +9,10 @@ from wuglab.errors import require_at_least
 _CELLS_AT_ONCE = 1_000_000
 
 
-def max_t_test(differences: ArrayLike, *, permutations: int = 9999, seed: int = 0) -> pd.DataFrame:
-    """Two-sided tests of a zero mean in each column of `differences` [item, test].
+def max_t_test(
+    differences: ArrayLike, *, permutations: int = 9999, seed: int = 0, one_sided: bool = False
+) -> pd.DataFrame:
+    """Tests of a zero mean, or if `one_sided` for a positive one, in `differences` [item, test].
 
     A permutation flips the signs of whole items, so tests keep their correlations. `p_adjusted`
     compares each t with the largest of every permutation. Missing differences are left out; a test
@@ -27,13 +29,17 @@ def max_t_test(differences: ArrayLike, *, permutations: int = 9999, seed: int = 
         table = pd.DataFrame({"estimate": sums / n, "t": np.nan, "p": np.nan, "p_adjusted": np.nan})
     if testable.any():
         table.loc[testable, ["t", "p", "p_adjusted"]] = _test(
-            values[:, testable], n[testable], permutations, np.random.default_rng(seed)
+            values[:, testable], n[testable], permutations, np.random.default_rng(seed), one_sided
         )
     return table
 
 
 def _test(
-    values: np.ndarray, n: np.ndarray, permutations: int, random: np.random.Generator
+    values: np.ndarray,
+    n: np.ndarray,
+    permutations: int,
+    random: np.random.Generator,
+    one_sided: bool,
 ) -> np.ndarray:
     squares = (values**2).sum(axis=0)  # the same under every flip
 
@@ -42,12 +48,14 @@ def _test(
             return sums * np.sqrt((n - 1) / np.maximum(n * squares - sums**2, 0))
 
     observed = t(values.sum(axis=0))
-    bar = np.minimum(np.abs(observed), 1e6) * (1 - 1e-9)  # a tie counts, whatever the rounding
+    size = np.positive if one_sided else np.abs
+    bar = np.minimum(size(observed), 1e6)
+    bar -= 1e-9 * np.abs(bar)  # a tie counts, whatever the rounding
     reached = np.zeros((2, len(n)))
     batch = max(1, _CELLS_AT_ONCE // max(values.shape))
     for done in range(0, permutations, batch):
         signs = random.choice([-1.0, 1.0], size=(min(batch, permutations - done), len(values)))
-        flipped = np.abs(t(signs @ values))  # [permutation, test]
+        flipped = size(t(signs @ values))  # [permutation, test]
         reached[0] += (flipped >= bar).sum(axis=0)
         reached[1] += (flipped.max(axis=1, keepdims=True) >= bar).sum(axis=0)
     return np.column_stack([observed, *((reached + 1) / (permutations + 1))])

@@ -12,10 +12,7 @@ import wuglab
 
 from .materials import FILLER, PHASES, STRUCTURES
 
-SIZES = {
-    "quick": {"primes": 10, "tests": 10, "fillers": 10},
-    "paper": {"primes": 100, "tests": 100, "fillers": 1000},
-}
+SIZES = {"quick": {"primes": 10, "tests": 10}, "paper": {"primes": 100, "tests": 100}}
 RATES = (0.002, 0.02, 0.2, 2.0, 20.0, 200.0)
 N_OTHER_RATES = {"quick": 2, "paper": 4}
 
@@ -24,11 +21,12 @@ _FUNCTION_WORDS = """a an the this that these those some any each every another 
     is are was were be been has have had do does did will would can could s"""
 
 
-def counts(items: pd.DataFrame, size: str) -> dict[str, int]:
+def counts(items: pd.DataFrame, settings: Any, size: str) -> dict[str, int]:
     """The size's numbers, within what the materials hold. No sentence is used twice."""
     held = {f"{phase}s": len(_pairs(items, phase)) for phase in PHASES}
     held["fillers"] = items["structure"].eq(FILLER).sum()
-    return {name: int(min(n, held[name])) for name, n in SIZES[size].items()}
+    wanted = SIZES[size] | {"fillers": settings.fillers}
+    return {name: int(min(n, held[name])) for name, n in wanted.items()}
 
 
 def samples(

@@ -71,6 +71,8 @@ class Settings:
     and ten times it; --size paper adds two more."""
     repeats: int = wuglab.setting(quick=4, paper=10, least=1)
     """How many samples of sentences to adapt to."""
+    fillers: int = wuglab.setting(quick=10, paper=1000, least=0)
+    """How many fillers a sample has among its datives. They take most of the time."""
 
 
 study.step(design.counts)
@@ -168,20 +170,24 @@ def answer(gains: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def deviations(model: str, gains: pd.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+def deviations(
+    model: str, gains: pd.DataFrame, counts: dict[str, int], settings: Settings
+) -> Iterator[str]:
     lr, _ = analysis.main_and_highest_rate(gains[gains["model"] == model])
     yield f"lr {lr:g}, fixed in advance, where the paper took the best of its sweep"
-    yield from _shortfalls(counts)
+    yield from _shortfalls(counts, settings)
 
 
 @study.text
-def notes(gains: pd.DataFrame, counts: dict[str, int], items: pd.DataFrame) -> Iterator[str]:
+def notes(
+    gains: pd.DataFrame, counts: dict[str, int], items: pd.DataFrame, settings: Settings
+) -> Iterator[str]:
     if (pool := items.loc[items["phase"] == "test", "item"].nunique()) < 10 * counts["tests"]:
         yield (
             f"Each repetition draws {counts['tests']} of only {pool} test items, so the tests "
             "generalise to other samples of this table, and not to other sentences."
         )
-    if shortfalls := _shortfalls(counts):
+    if shortfalls := _shortfalls(counts, settings):
         yield f"Each repetition is smaller than the paper's: {'; '.join(shortfalls)}."
     adaptations = gains[gains["shared"] == WORDS].groupby(["model", "lr"], sort=False)
     for (model, lr), diverged in adaptations["diverged"]:
@@ -216,6 +222,6 @@ def _change(bits: float) -> str:
     return f"fall of {1 - 2**-bits:.0%}" if bits >= 0 else f"rise of {2**-bits - 1:.0%}"
 
 
-def _shortfalls(counts: dict[str, int]) -> list[str]:
-    paper = design.SIZES["paper"]
+def _shortfalls(counts: dict[str, int], settings: Settings) -> list[str]:
+    paper = design.SIZES["paper"] | {"fillers": settings.fillers}
     return [f"{n} {name}, not {paper[name]:,}" for name, n in counts.items() if n != paper[name]]

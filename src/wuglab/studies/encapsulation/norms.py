@@ -15,18 +15,11 @@ _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 def dtfit() -> pd.DataFrame:
     """Each sentence is "The SUBJECT VERB the OBJECT.", and a pair differs in the object."""
-    rows = pd.read_csv(wuglab.data_file("dtfit", "clean_DTFit_human_dat.csv"))
-    marked = r"\1 {governor:\2} the {dependent:\3}."
-    return pd.DataFrame(
-        {
-            "relation": "dobj",
-            "item": rows["ItemNum"],
-            "condition": rows["Plausibility"].str.lower(),
-            "sentence": rows["Sentence"].replace(
-                r"^(The \S+) (\S+) the (.+)\.$", marked, regex=True
-            ),
-            "rating": rows["Score"],
-        }
+    rows = wuglab.Responses("dtfit").table
+    rows.insert(0, "relation", "dobj")
+    marked = r"{governor:\1} the {dependent:"
+    return rows.assign(
+        sentence=rows["sentence"].replace(r"(\S+) the \{object:", marked, regex=True)
     )
 
 

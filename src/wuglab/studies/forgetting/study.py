@@ -39,7 +39,6 @@ CORPORA = {
     "brown": "Francis & Kučera, 1979",
     "masc": "Ide et al., 2010",
 }
-SENTENCES = {"quick": 30, "paper": 1000}
 QUICK_GENRES, FIRST_ADAPTATIONS = 6, 5
 STAGES = {"before": "before", "after_first": "after the first genre", "after_both": "after both"}
 CONTRASTS = {  # the stage that the paper found higher, then the lower
@@ -60,6 +59,8 @@ class Settings:
     """The learning rate. By default, that of the model's family."""
     repeats: int | None = wuglab.setting(least=1)
     """How many samples of each genre to adapt to. Default: enough for five first adaptations."""
+    sentences: int = wuglab.setting(quick=30, paper=1000, least=1)
+    """The most sentences of a genre to adapt to, and to hold out."""
     corpus: str | None = None
     """Whose genres: ud-english-ewt (the default), brown or masc, or some of them, as in
     brown:news,lore,romance. The model must not have been trained on them."""
@@ -73,7 +74,7 @@ def courses(
     items: pd.DataFrame, texts: pd.DataFrame, settings: Settings, size: str, seed: int
 ) -> Iterator[dict[str, Any]]:
     """Every other genre follows each first one; in a quick run, one other, in rotation."""
-    genres, n = items["genre"].unique().tolist(), SENTENCES[size]
+    genres, n = items["genre"].unique().tolist(), settings.sentences
     genres = genres[:QUICK_GENRES] if size == "quick" else genres
     for repeat in range(1, 1 + (settings.repeats or math.ceil(FIRST_ADAPTATIONS / len(genres)))):
         random = np.random.default_rng([abs(seed), repeat])
@@ -219,10 +220,9 @@ def notes(
     if size == "quick":
         pairs, genres = trials.groupby(["first", "second"]).ngroups, texts["genre"].nunique()
         yield (
-            f"This quick run has {pairs} of {genres * (genres - 1)} ordered pairs of genres, and "
-            f"up to {SENTENCES['quick']} sentences a genre. So few may teach the model more about "
-            "lone sentences than about a genre. --size paper runs every pair, with up to "
-            f"{SENTENCES['paper']:,} sentences."
+            f"This quick run has {pairs} of {genres * (genres - 1)} ordered pairs of genres. So "
+            "few sentences may teach the model more about lone sentences than about a genre. "
+            "--size paper runs every pair."
         )
     if repeated := len(items) - len(texts):
         yield (

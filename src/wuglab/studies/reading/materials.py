@@ -1,6 +1,5 @@
 """Stories with a word a row and its reading time: Natural Stories, or the user's own."""
 
-import csv
 import re
 import warnings
 
@@ -12,30 +11,19 @@ import wuglab
 FAIRY_TALES, DOCUMENTARIES = "fairy tales", "documentaries"
 PLACE = ["story", "zone"]
 
-_LAST_FAIRY_TALE = 7
 _QUICK_STORIES, _QUICK_SENTENCES = 10, 10
 _STOP = re.compile(r"[.!?…][\"'’”»)\]]*$")
 _TITLE_OR_INITIAL = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Sr|Sra|Jr|[A-HJ-Z])\.")
 
 
 def natural_stories() -> pd.DataFrame:
-    """The words, the treebank's sentence boundaries, and the mean times moved to their words."""
-    words = _read("all_stories.tok")
-    times = _read("processed_wordinfo.tsv")[["item", "zone", "meanItemRT"]]
-    times["zone"] += 1  # the file lists each time one word early
-    words = words.merge(times, on=["item", "zone"], how="left").sort_values(["item", "zone"])
-    openings = wuglab.treebank("natural-stories").drop_duplicates("sentence")["misc"]
-    starts = {tuple(map(int, misc["TokenId"].split(".")[:2])) for misc in openings}
-    words["starts"] = [place in starts for place in zip(words["item"], words["zone"], strict=True)]
-    columns = {
-        "story": words["item"],
-        "genre": np.where(words["item"] <= _LAST_FAIRY_TALE, FAIRY_TALES, DOCUMENTARIES),
-        "sentence": words.groupby("item")["starts"].cumsum(),
-        "zone": words["zone"],
-        "word": words["word"],
-        "rt": words["meanItemRT"].round(4),
-    }
-    return pd.DataFrame(columns).reset_index(drop=True)
+    return wuglab.Responses("natural-stories").table
+
+
+def maze() -> pd.DataFrame:
+    """Each reader's times for the one story that they read."""
+    rows = wuglab.Responses("natural-stories-maze").table
+    return rows[["story", "genre", "sentence", "zone", "word", "reader", "rt"]]
 
 
 def readings(items: pd.DataFrame) -> pd.DataFrame:
@@ -83,11 +71,6 @@ def texts(readings: pd.DataFrame, size: str) -> pd.DataFrame:
         early = pd.factorize(words["story"])[0] < _QUICK_STORIES
         words = words[early & (words["sentence"] <= _QUICK_SENTENCES)]
     return words[["story", "genre", "sentence", "zone", "word"]]
-
-
-def _read(file: str) -> pd.DataFrame:
-    path = wuglab.data_file("natural-stories", file)
-    return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
 
 
 def _refuse(rows: pd.DataFrame, wrong: pd.Series, message: str) -> None:

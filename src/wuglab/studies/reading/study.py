@@ -19,6 +19,7 @@ from . import figures, likelihood, materials, regression
 from .materials import DOCUMENTARIES, FAIRY_TALES, PLACE, natural_stories
 from .perplexity import ALL, KEPT_SHARE, RESET, gains, passes, perplexity, words
 
+MAZE = "natural-stories-maze"
 study = wuglab.Study(
     "reading",
     question="Does a model that adapts as it reads predict the text, and reading times, better?",
@@ -27,6 +28,7 @@ study = wuglab.Study(
     materials=wuglab.Materials(
         natural_stories,
         published=natural_stories,
+        named={MAZE: materials.maze},
         columns=["word", "story"],
         optional={"story": "1", "genre": "", "sentence": "", "zone": np.nan, "reader": ""},
         numbers=["rt", "zone"],
@@ -209,7 +211,9 @@ def methods(texts: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[s
         f"The texts were {texts.groupby(['story', 'sentence']).ngroups:,} sentences "
         f"({len(texts):,} words) from {texts['story'].nunique()} stories."
     )
-    if stimuli != "own":
+    if stimuli == MAZE:
+        yield "They came from Natural Stories, with each reader's Maze times (Boyce & Levy, 2023)."
+    elif stimuli != "own":
         yield (
             "They came from Natural Stories (Futrell et al., 2021). Its file of mean times lists "
             "each one word early; we realigned them, which leaves a story's first word untimed."

@@ -1,0 +1,1 @@
+"""How well a model's surprisal predicts people's responses."""

@@ -1,0 +1,272 @@
+"""What people read. Each word or marked span is one part, however many rows respond to it."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, listing, warn
+from wuglab.experiments.predict.settings import Settings
+from wuglab.materials.columns import column_key, column_list
+from wuglab.materials.markup import Marked, Span
+from wuglab.materials.tables import Table
+from wuglab.measures.texts import Text, warn_of_characters, words_from
+from wuglab.measures.word_rows import WordRows
+from wuglab.models.passages import in_context
+from wuglab.stats.predictive import FEWEST_GROUPS
+
+_STOP = re.compile(r"[.!?…。！？][\"'’”»)\]]*$")
+_TITLE_OR_INITIAL = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Sr|Sra|Jr|[A-HJ-Z])\.")
+
+
+class Reading(ABC):
+    words: list[str]  # each part as typed
+    units: list[str]  # for each row, what it stays with in folds and permutations
+    unit_name: str
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    @abstractmethod
+    def values(self, of_parts: np.ndarray, lag: int) -> np.ndarray:
+        """For each row, the value of the part this many words before its own."""
+
+    def shifted(self, of_rows: np.ndarray, lag: int) -> np.ndarray | None:
+        """The same for a column of the table, if its rows have an order."""
+        return None
+
+    @property
+    def texts(self) -> list[Text]:
+        """Their `indices` are the numbers of their parts."""
+        raise WuglabError(
+            f"{self.table.name} has nothing for a model to read. Name its column of words with "
+            "--words, or give it a column sentence."
+        )
+
+    @property
+    def sentences(self) -> tuple[list[Text], list[str] | None]:
+        """What a model adapts to, in order, and for each part the text after which it resets."""
+        return self.texts, None
+
+    @property
+    def first_rows(self) -> Table:
+        """A row a part, for messages."""
+        return self.table
+
+
+class Rows(Reading):
+    """A table that has its predictors already, and no text."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        super().__init__(table)
+        named = settings.item or settings.group or ("item" if table.has("item") else None)
+        self.words, self.unit_name = [], "items" if named else "rows"
+        self.units = table.items(named) if named else list(map(str, range(len(table))))
+        if not named:
+            warn(
+                f"The rows of {table.name} are taken as independent. If some share a text or an "
+                "item, name that column with --item."
+            )
+
+    def values(self, of_parts: np.ndarray, lag: int) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Words(Reading):
+    """A word a row, perhaps again for each reader."""
+
+    def __init__(self, table: Table, settings: Settings, readers: np.ndarray | None) -> None:
+        super().__init__(table)
+        self.settings = settings
+        self.readers = np.zeros(len(table), int) if readers is None else readers
+        names = table.items(settings.group) if settings.group else [""] * len(table)
+        words = table.texts(settings.words) if settings.words else [""] * len(table)
+        rows = pd.DataFrame({"text": pd.factorize(np.array(names, object))[0], "word": words})
+        rows["position"] = self._positions(rows)
+        self.own = rows.groupby(["text", "position"]).ngroup().to_numpy()
+        self.first = np.unique(self.own, return_index=True)[1]
+        self.parts = rows.iloc[self.first].reset_index(drop=True)
+        self._require_one_text(rows, named_readers=readers is not None)
+        self.words = self.parts["word"].tolist() if settings.words else []
+        self.parts["sentence"] = _sentence_starts(self.parts).cumsum()
+        self.units, self.unit_name = self._units(names)
+
+    def values(self, of_parts: np.ndarray, lag: int) -> np.ndarray:
+        return _at(of_parts, self._earlier(lag)[self.own])
+
+    def shifted(self, of_rows: np.ndarray, lag: int) -> np.ndarray:
+        by_part = pd.Series(of_rows).groupby(self.own)
+        if by_part.nunique().max() <= 1:  # the word's, so a reader who lacks its row has it too
+            return self.values(by_part.first().to_numpy(), lag)
+        theirs = pd.Series(of_rows).groupby([self.readers, self.own]).first()
+        wanted = pd.MultiIndex.from_arrays([self.readers, self._earlier(lag)[self.own]])
+        return theirs.reindex(wanted).to_numpy()
+
+    @cached_property
+    def first_rows(self) -> Table:
+        return self.table.subset(self.first)
+
+    @cached_property
+    def texts(self) -> list[Text]:
+        return self._joined("text", self.parts["position"]) if self.words else super().texts
+
+    @cached_property
+    def sentences(self) -> tuple[list[Text], list[str] | None]:
+        counts = self.parts.groupby("text")["sentence"].nunique()
+        resets = self.parts["text"].astype(str).tolist() if counts.median() > 1 else None
+        if counts.max() == 1:
+            return self.texts, None
+        return self._joined("sentence", self.parts.index), resets
+
+    def _joined(self, unit: str, positions: pd.Series | pd.Index) -> list[Text]:
+        settings, order = self.settings, self.settings.order or "position"
+        table = self.first_rows.with_columns(**{"read in": self.parts[unit], order: positions})
+        how = WordRows(
+            str(settings.words), "read in", order, settings.spacing, settings.space_after
+        )
+        return how.texts(table)
+
+    def _positions(self, rows: pd.DataFrame) -> pd.Series:
+        if (order := self.settings.order) is None:
+            return rows.groupby(["text", self.readers]).cumcount() + 1
+        if (positions := self.table.numbers(order)).isna().any():
+            index = int(positions.isna().argmax())
+            raise self.table.error(index, f"{order} is empty. Give every word one.")
+        return positions
+
+    def _require_one_text(self, rows: pd.DataFrame, *, named_readers: bool) -> None:
+        first = self.first[self.own]
+        for index in np.flatnonzero(rows["word"].to_numpy() != rows["word"].to_numpy()[first])[:1]:
+            ordering = "" if self.settings.order else ", and the words' positions with --order"
+            raise self.table.error(
+                index,
+                f"the word is {rows['word'][index]!r}, but row {self.table.rows[first[index]]} has "
+                f"{rows['word'][first[index]]!r} at the same place in the same text. Name all the "
+                f"columns that tell texts apart, as in --group item,condition{ordering}.",
+            )
+        for index in np.flatnonzero(first != np.arange(len(rows)))[: int(not named_readers)]:
+            raise self.table.error(
+                index,
+                f"this word is also in row {self.table.rows[first[index]]}. If each reader has a "
+                "row for it, name their column with --reader; or else choose rows with --where.",
+            )
+
+    def _earlier(self, lag: int) -> np.ndarray:
+        """For each part, that which is `lag` words before it, or -1."""
+        parts = self.parts
+        follows = parts["text"].eq(parts["text"].shift(lag))
+        if parts.groupby("text")["position"].diff().median() == 1:  # so a longer step is a gap
+            follows &= parts["position"].diff(lag).eq(lag)
+        return np.where(follows, parts.index - lag, -1)
+
+    def _units(self, texts: list[str]) -> tuple[list[str], str]:
+        grouped = map(column_key, column_list(self.settings.group or ()))
+        if item := self.settings.item or ("item" if "item" in grouped else None):
+            texts = self.table.items(item)
+        sentences = self.parts.groupby("text")["sentence"].rank("dense").to_numpy()[self.own]
+        if self.settings.item or len(set(texts)) >= FEWEST_GROUPS or sentences.max() == 1:
+            return texts, "items" if self.settings.item else "texts"
+        warn(
+            f"With fewer than {FEWEST_GROUPS} texts, folds and tests go by sentence, so the "
+            "results hold for these texts and say nothing of others. --group tells texts apart."
+        )
+        return [f"{text}/{n:.0f}" for text, n in zip(texts, sentences, strict=True)], "sentences"
+
+
+class Sentences(Reading):
+    """A sentence a row, whole or with a marked role, less any `control` sentence."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        super().__init__(table)
+        self.settings, self.words = settings, []
+        self._texts: list[Text] = []
+        self._rows: list[int] = []
+        self._known: dict[tuple[str, int, Span], int] = {}
+        self.own = self._parts_of(table)
+        self.control = None
+        if table.has("control") and "{" in (controls := table.texts("control"))[0]:
+            self.control = self._parts_of(table.with_columns(sentence=controls))
+        self.units, self.unit_name = self._units()
+
+    def values(self, of_parts: np.ndarray, lag: int) -> np.ndarray:
+        if lag > self.settings.lag:
+            raise WuglabError(f"The baseline looks {lag} words back. Add --lag {lag}.")
+        values = _at(of_parts, self.own[:, lag])
+        return values if self.control is None else values - _at(of_parts, self.control[:, lag])
+
+    @cached_property
+    def texts(self) -> list[Text]:
+        warn_of_characters(self.first_rows, self._texts)
+        return self._texts
+
+    @cached_property
+    def first_rows(self) -> Table:
+        return self.table.subset(self._rows)
+
+    def _parts_of(self, table: Table) -> np.ndarray:
+        """[row, lag]. Rows that mark other words of one sentence share its text."""
+        keys = [table.texts(name) for name in ("context", "sentence", "role") if table.has(name)]
+        codes = pd.MultiIndex.from_arrays(keys).factorize()[0]
+        first = np.unique(codes, return_index=True)[1]
+        placed = in_context(table.subset(first))
+        roles = list(dict.fromkeys(role for sentence, _ in placed for role in sentence.roles))
+        if self.settings.role not in (None, *roles):
+            has = f"It has: {listing(roles)}." if roles else "Mark it as {name:words}."
+            raise WuglabError(f"{table.name} has no role {self.settings.role}. {has}")
+        if self.settings.lag and not roles:
+            raise WuglabError("--lag needs --words, or a marked role in each sentence.")
+        found = np.full((len(first), self.settings.lag + 1), -1)
+        named = table.texts("role") if table.has("role") else [""] * len(table)
+        places = {(text.text, text.start): i for i, text in enumerate(self._texts)}
+        for own, row, (sentence, start) in zip(found, first.tolist(), placed, strict=True):
+            whole = (start, len(sentence.text))
+            if span := self._span(sentence, named[row], row) if roles else whole:
+                before = [word for word in words_from(sentence.text, start) if word[1] <= span[0]]
+                place = places.setdefault((sentence.text, start), len(places))
+                if place == len(self._texts):
+                    self._texts.append(Text(sentence.text, start, [], ()))
+                spans = [span, *before[::-1]][: len(own)]
+                own[: len(spans)] = [self._part(place, each, row) for each in spans]
+        return found[codes]
+
+    def _span(self, sentence: Marked, named: str, row: int) -> Span | None:
+        role = self.settings.role or (named if named in sentence.roles else None)
+        if role is None and len(sentence.roles) > 1:
+            message = f"the sentence has the roles {listing(sentence.roles)}. Choose with --role."
+            raise self.table.error(row, message)
+        return sentence.roles.get(role) if role else next(iter(sentence.roles.values()), None)
+
+    def _part(self, place: int, span: Span, row: int) -> int:
+        text = self._texts[place]
+        number = self._known.setdefault((text.text, text.start, span), len(self.words))
+        if number == len(self.words):
+            self.words.append(text.text[slice(*span)])
+            self._rows.append(row)
+            more = {"indices": [*text.indices, number], "parts": (*text.parts, span)}
+            self._texts[place] = replace(text, **more)  # type: ignore[arg-type]
+        return number
+
+    def _units(self) -> tuple[list[str], str]:
+        table, named = self.table, self.settings.item or self.settings.group
+        if named:
+            return table.items(named), "items"
+        plain = {part: text.text for text in self._texts for part in text.indices}
+        sentences = [plain.get(part, "") for part in self.own[:, 0].tolist()]
+        if table.has("item"):
+            items = pd.Series(table.items("item"))
+            if items.nunique() <= len(set(sentences)):
+                return items.tolist(), "items"
+        return sentences, "sentences"
+
+
+def _at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return np.append(values.astype(float), np.nan)[places]
+
+
+def _sentence_starts(parts: pd.DataFrame) -> pd.Series:
+    stops = [bool(_STOP.search(w)) and not _TITLE_OR_INITIAL.fullmatch(w) for w in parts["word"]]
+    lower = parts["word"].str[:1].str.islower() | ~parts["word"].str.contains(r"\w")
+    return (pd.Series(stops).shift(fill_value=False) & ~lower) | parts["text"].diff().ne(0)

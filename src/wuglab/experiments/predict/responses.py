@@ -1,0 +1,266 @@
+"""`Responses`: a table of people's responses, ready to be set against models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from wuglab.errors import WuglabError, require_at_least, warn
+from wuglab.experiments.predict.analysis import COLUMNS, analyse
+from wuglab.experiments.predict.reading import Reading, Rows, Sentences, Words
+from wuglab.experiments.predict.settings import ResponseOptions, Settings
+from wuglab.experiments.predict.variables import (
+    Variables,
+    formulas,
+    lag_names,
+    without_other_events,
+)
+from wuglab.materials.columns import assignments, column_list
+from wuglab.materials.response_sets import response_set
+from wuglab.materials.tables import Table, TableSource, read_table
+from wuglab.measures.adapt import adapted_scores
+from wuglab.measures.surprisal import score_layers, score_texts
+from wuglab.measures.tabulation import Layout, column
+from wuglab.measures.texts import Text
+from wuglab.models.layer_names import Layers
+from wuglab.models.scoring import Scoring
+from wuglab.options import refuse_unknown
+from wuglab.stats.design import build_design
+from wuglab.stats.formula import Formula
+from wuglab.stats.predictive import FEWEST_GROUPS, Baseline, Sample
+from wuglab.stats.variables import RowError
+
+if TYPE_CHECKING:
+    from wuglab.models.model import Model
+
+FOLDS = 10
+
+
+class Responses:
+    """People's responses to words or sentences: a table, or a data set by name.
+
+    It takes the options with which `wuglab.predict` reads its table, and does that function's two
+    steps for a study: `score` in a measure, and `compare` on what the measure gave.
+    """
+
+    def __init__(self, table: TableSource, **options: Unpack[ResponseOptions]) -> None:
+        refuse_unknown(options, ResponseOptions)
+        source, self._settings = _read(table, options)
+        settings = self._settings
+        self._formulas = formulas(source, settings)
+        measured = [source.column(f.response.columns()[0]) for f in self._formulas.values()]
+        source = without_other_events(source, settings, measured)
+        self._readers = None
+        if settings.reader:
+            self._readers = pd.factorize(np.array(source.items(settings.reader)), sort=True)[0]
+        self._reading = _reading(source, settings, self._readers)
+        variables = Variables(self._reading, settings)
+        self._columns = pd.DataFrame(
+            {
+                name: variables.column(name, as_numbers=name in formula.response.columns())
+                for formula in self._formulas.values()
+                for name in formula.columns
+            }
+        )
+        self._faults = {
+            response: dict(variables.faults(source.numbers(name).to_numpy()))
+            for response, name in zip(self._formulas, measured, strict=True)
+        }
+        self._own = {
+            name: np.column_stack(
+                [variables.column(n, as_numbers=True) for n in lag_names(name, settings.lag)]
+            )
+            for name in column_list(settings.predictor)
+        }
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows as they were read."""
+        return self._reading.table.frame.copy()
+
+    def score(
+        self,
+        model: Model,
+        *,
+        layers: Layers | None = None,
+        adapt: bool = False,
+        lr: float | None = None,
+    ) -> pd.DataFrame:
+        """The model reads each text once. Gives `variant`, `part`, `word`, `surprisal`, `unknown`.
+
+        A part is a word or a marked span. The variants are the model as it is (empty), each of its
+        `layers`, and with `adapt` the model as it learns from each sentence in turn.
+        """
+        settings, reading, layout = self._settings, self._reading, Layout()
+        scoring = Scoring(settings.start_token, settings.correction)
+        chosen = [] if layers is None else model._layers(layers)
+        # The last layer is the model itself.
+        chosen = sorted({*chosen, model._last_layer}) if chosen else []
+        names = [f"layer {layer}" for layer in chosen[:-1]] + [""]
+        scored = score_layers(model, reading.texts, layout, scoring, chosen)
+        found = [(name, reading.texts, own) for name, own in zip(names, scored, strict=True)]
+        if adapt:
+            texts, resets = reading.sentences
+            if texts is not reading.texts:  # or adapting would seem to cost what context is worth
+                found.append(("by sentence", texts, score_texts(model, texts, layout, scoring)))
+            rate = model._default_rate if lr is None else lr
+            given = (model, reading.first_rows, texts, resets, layout, scoring, rate, 0)
+            found.append(("adapted", texts, adapted_scores(*given)))
+        return pd.concat((self._scores(*each) for each in found), ignore_index=True)
+
+    def compare(
+        self, scores: pd.DataFrame | None = None, *, folds: int = FOLDS, seed: int = 0
+    ) -> dict[str, pd.DataFrame]:
+        """The tables of `wuglab.predict`, by name. `scores` are `score`'s, with a `model` column.
+
+        In `gains`, the mean over units of the held-out `gain` is a model's predictive power.
+        """
+        require_folds(folds)
+        predictors = dict(self._surprisals(scores))
+        if clash := predictors.keys() & self._own.keys():
+            raise WuglabError(f"{min(clash)} names a model and a column. Use --rename.")
+        if not (predictors := predictors | self._own):
+            raise WuglabError("Nothing to predict with. Name a model with -m, or a --predictor.")
+        units, names = pd.factorize(np.array(self._reading.units), sort=True)
+        fold = np.random.default_rng(abs(seed)).permutation(len(names))[units] % (folds or FOLDS)
+        parts: dict[str, list[pd.DataFrame]] = {name: [] for name in (*COLUMNS, "gains", "counts")}
+        rows = self._observations(predictors).assign(fold=fold + 1)
+        for response, formula in self._formulas.items():
+            used, counts = self._usable(response, predictors)
+            self._require_units(response, fold[used], counts)
+            readers = None if self._readers is None else self._readers[used]
+            sample = Sample(units[used], fold[used], readers, abs(seed))
+            own = {name: values[used] for name, values in predictors.items()}
+            tables = self._tables(response, formula, used, own, sample, counts, not folds)
+            tables["gains"]["unit"] = np.tile(names[np.unique(units[used])], len(tables["power"]))
+            for name, table in tables.items():
+                parts[name].append(table.assign(response=response))
+            rows[f"used_{response}"] = used
+        order = COLUMNS | {"gains": ["model", "response", "unit", "gain"]}
+        order["counts"] = ["response", *parts["counts"][0].columns[:-1]]
+        return {
+            name: pd.concat(own or [pd.DataFrame()], ignore_index=True).reindex(columns=order[name])
+            for name, own in parts.items()
+        } | {"observations": rows}
+
+    def _scores(self, variant: str, texts: list[Text], summaries: list[Any]) -> pd.DataFrame:
+        parts = [part for text in texts for part in text.indices]
+        columns: dict[str, Any] = {"variant": variant, "part": parts}
+        columns["word"] = [self._reading.words[part] for part in parts]
+        columns["surprisal"] = column(summaries, "surprisal")
+        columns["unknown"] = column(summaries, "unknown").astype(bool)
+        return pd.DataFrame(columns).sort_values("part")
+
+    def _surprisals(self, scores: pd.DataFrame | None) -> Iterator[tuple[str, np.ndarray]]:
+        if scores is None:
+            return
+        scores = scores.assign(model=scores.get("model", "model"))
+        lags, n = range(self._settings.lag + 1), len(self._reading.words)
+        for (model, variant), own in scores.groupby(["model", "variant"], sort=False):
+            bits = own.set_index("part")["surprisal"].reindex(range(n)).to_numpy()
+            bits = np.where(np.isfinite(bits), bits, np.nan)
+            values = np.column_stack([self._reading.values(bits, lag) for lag in lags])
+            yield f"{model} ({variant})" if variant else str(model), values
+
+    def _usable(
+        self, response: str, predictors: dict[str, np.ndarray]
+    ) -> tuple[np.ndarray, dict[str, int]]:
+        """A row counts for the first reason to leave it out that it has."""
+        faults = self._faults[response] | {
+            "no_baseline": self._columns[self._formulas[response].columns].isna().any(axis=1),
+            "no_predictor": np.isnan(np.hstack(list(predictors.values()))).any(axis=1),
+        }
+        used, counts = np.ones(len(self._columns), bool), {"rows": len(self._columns)}
+        for reason, rows in faults.items():
+            counts[reason], used = int((used & rows).sum()), used & ~np.asarray(rows)
+        return used, counts | {"n": int(used.sum())}
+
+    def _require_units(self, response: str, folds: np.ndarray, counts: dict[str, int]) -> None:
+        if len(np.unique(folds)) < 2:
+            lost = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in counts.items() if n)
+            raise WuglabError(
+                f"{response} needs usable rows from two {self._reading.unit_name} or more, and "
+                f"{self._reading.table.name} has too few ({lost}). Check --group, --lag and "
+                "--language."
+            )
+
+    def _tables(
+        self,
+        response: str,
+        formula: Formula,
+        used: np.ndarray,
+        predictors: dict[str, np.ndarray],
+        sample: Sample,
+        counts: dict[str, int],
+        in_sample: bool,
+    ) -> dict[str, pd.DataFrame]:
+        table, unit = self._reading.table, self._reading.unit_name
+        if (units := sample.units.max() + 1) < FEWEST_GROUPS:
+            warn(f"{response} has only {units} {unit}, too few for any test to reach p < .05.")
+        try:
+            design = build_design(self._columns[used], formula, "treatment", {})
+        except RowError as error:
+            raise table.error(error.label, error.problem) from None
+        if (baseline := Baseline(design.y, design.x, sample)).leaves_nothing:
+            raise WuglabError(f"The baseline leaves nothing of {response} to predict. Change it.")
+        found = {name: baseline.plus(values) for name, values in predictors.items()}
+        added = {name: each for name, each in found.items() if each is not None}
+        for name in found.keys() - added.keys():
+            fault = f"{name} is constant, or the same as {response} or as a term of the baseline"
+            if not added:
+                raise WuglabError(f"{fault}. Choose another predictor.")
+            warn(f"{fault}, so it is left out.")
+        gains = sample.by_unit(np.column_stack([each.held_out for each in added.values()]))
+        readers = 0 if sample.readers is None else sample.readers.max() + 1
+        counts |= {"units": units, "readers": readers}
+        return analyse(baseline, predictors, added, in_sample=in_sample) | {
+            "gains": pd.DataFrame(gains, columns=list(added)).melt(None, None, "model", "gain"),
+            "counts": pd.DataFrame([counts]),
+        }
+
+    def _observations(self, predictors: dict[str, np.ndarray]) -> pd.DataFrame:
+        table, settings = self._reading.table, self._settings
+        columns: dict[str, Any] = {"row": table.rows, "unit": self._reading.units}
+        if settings.reader:
+            columns["reader"] = table.items(settings.reader)
+        if settings.words:
+            columns["word"] = table.texts(settings.words)
+        columns |= dict(self._columns.items())
+        for name, values in predictors.items():
+            columns |= dict(zip(lag_names(name, settings.lag), values.T, strict=True))
+        return pd.DataFrame(columns)
+
+
+def require_folds(folds: int) -> None:
+    if folds < 0 or folds == 1:
+        raise WuglabError(f"folds must be 2 or more, or 0 for gains in sample, not {folds}.")
+
+
+def _read(source: TableSource, options: Any) -> tuple[Table, Settings]:
+    given = {f.name: options[f.name] for f in fields(Settings) if options.get(f.name) is not None}
+    if named := response_set(source):
+        table = replace(read_table(named.rows, options, required=()), name=str(source))
+        lists = (own.get("exclude") for own in (named.protocol, given))
+        pairs = [pair for each in lists for pair in assignments(each, "--exclude", "COLUMN=VALUE")]
+        given = named.protocol | given | {"exclude": [f"{name}={value}" for name, value in pairs]}
+    else:
+        sought = [name for name in column_list(given.get("response", ())) if "(" not in name]
+        words = [given["words"]] if "words" in given else []
+        table = read_table(source, options, required=[*words, *sought])
+    if "words" not in given and table.has("word") and not table.has("sentence"):
+        given["words"] = "word"
+    settings = Settings(**{"lag": 2 if given.get("words") else 0} | given)
+    require_at_least("lag", settings.lag, 0)
+    if settings.words and settings.role:
+        raise WuglabError("--words is for a word a row, and --role for sentences. Give one.")
+    return table, settings
+
+
+def _reading(table: Table, settings: Settings, readers: np.ndarray | None) -> Reading:
+    if settings.words or settings.order:
+        return Words(table, settings, readers)
+    return Sentences(table, settings) if table.has("sentence") else Rows(table, settings)

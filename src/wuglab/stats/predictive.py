@@ -1,0 +1,153 @@
+"""What predictors add to a least-squares baseline, where rows share texts and readers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import orth
+from scipy.special import stdtrit
+
+from wuglab.stats.permutation import max_t_test
+
+FEWEST_GROUPS = 5  # with fewer, no flipping of their signs gives p < .05
+_MOST_BLOCKS = 1000  # beyond this, units are flipped in blocks, so that time grows with rows alone
+_TOLERANCE = 1e-9
+
+
+class Sample:
+    """Which rows go together. Each array has a code for each row."""
+
+    def __init__(
+        self, units: np.ndarray, folds: np.ndarray, readers: np.ndarray | None, seed: int
+    ) -> None:
+        self.units, self.seed = _recoded(units), seed
+        self.folds = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        self.readers = None if readers is None else _recoded(readers)
+        # Readers who each read one text are sampled along with it.
+        self._crossed: tuple[np.ndarray, np.ndarray] | None = None
+        if self.readers is not None and (n := self.readers.max() + 1) >= FEWEST_GROUPS:
+            cells = _recoded(self.units * n + self.readers)
+            self._crossed = (self.readers, cells) if cells.max() + 1 > n else None
+
+    def within_readers(self, values: np.ndarray) -> np.ndarray:
+        """[row, column], less each reader's mean, which gives each an intercept."""
+        if self.readers is None:
+            return values
+        means = _sums(values, self.readers) / np.bincount(self.readers)[:, None]
+        return values - means[self.readers]
+
+    def interval(self, estimate: float, influence: np.ndarray) -> dict[str, float]:
+        """Cluster-robust, by unit and by reader (Cameron, Gelbach & Miller 2011).
+
+        `influence` is each row's part in the estimate's error.
+        """
+        variance, df = _variance(influence, self.units)
+        if self._crossed is not None:
+            (of_readers, their_df), (shared, _) = (_variance(influence, c) for c in self._crossed)
+            if of_readers > shared:
+                total = variance + of_readers - shared
+                variance, df = total, total**2 / (variance**2 / df + of_readers**2 / their_df)
+        se = variance**0.5
+        half = se * stdtrit(df, 0.975)
+        return {"estimate": estimate, "se": se, "low": estimate - half, "high": estimate + half}
+
+    def mean(self, values: np.ndarray) -> dict[str, float]:
+        return self.interval(values.mean(), (values - values.mean()) / len(values))
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        """[unit, column], scaled so that the mean over units is that over rows."""
+        return _sums(values, self.units) * (self.units.max() + 1) / len(values)
+
+    def flipped(self, values: np.ndarray, mix: np.ndarray, *, one_sided: bool) -> pd.DataFrame:
+        """`p` and `p_adjusted` for the mean of each column of `values @ mix`.
+
+        Whole units change sign, and then whole readers. The larger p stands.
+        """
+        found = []
+        for codes in (self.units, *(self._crossed or ())[:1]):
+            blocks = np.random.default_rng(self.seed).permutation(codes.max() + 1) % _MOST_BLOCKS
+            sums = _sums(values, blocks[codes]) @ mix
+            found.append(max_t_test(sums, seed=self.seed, one_sided=one_sided))
+        return np.maximum(found[0], found[-1])[["p", "p_adjusted"]]
+
+
+@dataclass(frozen=True)
+class Addition:
+    """Of some predictors. Gains are in log-likelihood, for each row."""
+
+    in_sample: np.ndarray
+    held_out: np.ndarray
+    slopes: np.ndarray  # [predictor]
+    influence: np.ndarray  # [row, predictor]
+
+
+class Baseline:
+    def __init__(self, y: np.ndarray, x: np.ndarray, sample: Sample) -> None:
+        self.sample = sample
+        self.y = sample.within_readers(y[:, None])[:, 0]
+        scaled = sample.within_readers(x) / np.linalg.norm(x, axis=0)
+        varying = scaled[:, np.linalg.norm(scaled, axis=0) > _TOLERANCE]
+        self.basis = orth(varying, _TOLERANCE) if varying.size else varying
+        self.residuals = self._unexplained(self.y)
+        self.leaves_nothing = _is_nothing(self.residuals, y)
+        if not self.leaves_nothing:
+            self._own = _log_likelihood(self.residuals), self._held_out(self.basis)
+
+    def plus(self, predictors: np.ndarray) -> Addition | None:
+        """None if the baseline and the other predictors determine the first."""
+        new = self._unexplained(self.sample.within_readers(predictors))
+        sizes = np.linalg.norm(predictors, axis=0)
+        scaled = new / np.where(sizes > 0, sizes, 1)
+        left, values, right = np.linalg.svd(scaled, full_matrices=False)
+        kept = values > _TOLERANCE
+        identified = np.linalg.norm(right[kept], axis=0) > 1 - 1e-6
+        weights = (left[:, kept] / values[kept]) @ right[kept] / np.where(identified, sizes, np.nan)
+        residuals = self.residuals - left[:, kept] @ (self.residuals @ left[:, kept])
+        if not identified[0] or _is_nothing(residuals, self.y):
+            return None
+        return Addition(
+            _log_likelihood(residuals) - self._own[0],
+            self._held_out(np.hstack([self.basis, left[:, kept]])) - self._own[1],
+            self.residuals @ weights,
+            weights * residuals[:, None],
+        )
+
+    def _unexplained(self, values: np.ndarray) -> np.ndarray:
+        return values - self.basis @ (self.basis.T @ values)
+
+    def _held_out(self, basis: np.ndarray) -> np.ndarray:
+        """Each row's log-likelihood under the fit to the other folds. The basis is orthonormal."""
+        y, found = self.residuals, np.empty(len(self.y))
+        products, squares = basis.T @ y, y @ y
+        for rows in self.sample.folds:
+            x, own = basis[rows], y[rows]
+            values, axes = np.linalg.eigh(np.eye(basis.shape[1]) - x.T @ x)
+            axes, values = axes[:, values > _TOLERANCE], values[values > _TOLERANCE]
+            theirs = products - x.T @ own
+            slopes = axes @ (theirs @ axes / values)
+            left = max(squares - own @ own - slopes @ theirs, _TOLERANCE * squares)
+            found[rows] = _log_likelihood(own - x @ slopes, left / (len(y) - len(rows)))
+        return found
+
+
+def _log_likelihood(residuals: np.ndarray, variance: float | None = None) -> np.ndarray:
+    """Less a constant."""
+    variance = variance or float(np.mean(residuals**2))
+    return -(np.log(variance) + residuals**2 / variance) / 2
+
+
+def _is_nothing(part: np.ndarray, whole: np.ndarray) -> bool:
+    return bool(np.linalg.norm(part) <= _TOLERANCE * np.linalg.norm(whole))
+
+
+def _variance(influence: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
+    sums = np.bincount(codes, influence)
+    return sums @ sums * len(sums) / (len(sums) - 1), len(sums) - 1
+
+
+def _sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(codes, column) for column in values.T])
+
+
+def _recoded(codes: np.ndarray) -> np.ndarray:
+    return pd.factorize(codes, sort=True)[0]

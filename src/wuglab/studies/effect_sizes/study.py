@@ -1,0 +1,215 @@
+"""Does surprisal explain how large garden paths are? (Huang et al. 2024)
+
+Milliseconds a bit are learnt on ordinary text, and applied to the surprisal of a hard sentence less
+that of its control (van Schijndel & Linzen 2021). Our own question: does a model come closer if it
+adapts as it reads the experiment?
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+PUBLISHED = {  # at the word after the critical one, in ms: people's effect, and GPT-2's
+    "MV/RR": (202.1, 7.1),
+    "NP/S": (63.9, 5.5),
+    "NP/Z": (150.2, 8.6),
+    "agreement": (57.4, 11.6),
+}
+FILLER, LAG, TESTED_ROI = "filler", 2, 1
+READINGS = {"frozen": "surprisal", "adapted": "adapted_surprisal"}
+STORIES: dict[str, Any] = {"words": "word", "group": ["story", "sentence"], "order": "zone"}
+STORIES |= {"response": "rt", "item": "story", "correction": False}
+
+
+def sap() -> pd.DataFrame:
+    rows = wuglab.Responses("sap-benchmark").table
+    fillers = pd.read_csv(wuglab.data_file("sap-benchmark", "items_filler.pivot.csv"))
+    fillers = fillers[["item"]].assign(construction=FILLER, sentence=fillers["Sentence"])
+    return pd.concat([rows[rows["construction"].isin(PUBLISHED)], fillers], ignore_index=True)
+
+
+study = wuglab.Study(
+    "effect-sizes",
+    question="Does surprisal explain how much a garden path slows people down?",
+    models=["openai-community/gpt2"],
+    needs=["predict", "adapt"],
+    materials=wuglab.Materials(
+        sap,
+        published=sap,
+        columns=["item", "construction", "sentence"],
+        numbers=["roi", "effect"],
+    ),
+    published_models=["openai-community/gpt2"],
+    references=[
+        "van Schijndel, M., & Linzen, T. (2021). Single-stage prediction models do not explain the "
+        "magnitude of syntactic disambiguation difficulty. Cognitive Science.",
+        "Huang, K.-J., et al. (2024). Large-scale benchmark yields no evidence that language model "
+        "surprisal explains syntactic disambiguation difficulty. Journal of Memory and Language.",
+    ],
+)
+
+
+@study.settings
+class Settings:
+    times: str = "natural-stories"
+    """The reading times that turn bits into milliseconds: that data set, or a table with story,
+    sentence, zone, word and rt."""
+    sentences: int | None = wuglab.setting(quick=10, paper=None, least=1)
+    """How many sentences of each story, and how many items and fillers."""
+    lr: float | None = wuglab.setting(above=0)
+    """The learning rate. By default, that of the model's family."""
+
+
+@study.step
+def stories(settings: Settings) -> wuglab.Responses:
+    rows = wuglab.Responses(settings.times, **STORIES).table
+    number = rows.groupby("story")["sentence"].transform(lambda own: pd.factorize(own)[0])
+    return wuglab.Responses(rows[number < (settings.sentences or np.inf)], **STORIES)
+
+
+@study.step
+def pairs(items: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Each hard sentence and its control as plain text, with the place of the marked word."""
+    rows = items[items["construction"] != FILLER]
+    rows = rows[rows["item"].isin(rows["item"].unique()[: settings.sentences])]
+    for column in ("sentence", "control"):
+        found = wuglab.unmark(rows, column=column).reindex(columns=["text", "critical_first"])
+        for row in rows.index[found["critical_first"].isna()]:
+            raise wuglab.WuglabError(f"mark a word of the {column} as {{critical:word}}.", row=row)
+        rows = rows.assign(**{column: found["text"], f"{column}_at": found["critical_first"]})
+    return rows
+
+
+@study.step
+def lists(items: pd.DataFrame, pairs: pd.DataFrame, settings: Settings, seed: int) -> pd.DataFrame:
+    """As people met them: one version of each item among the fillers, in a random order."""
+    versions = pairs.melt("item", ["sentence", "control"]).drop_duplicates(["item", "value"])
+    versions = versions[["item", "value"]].rename(columns={"value": "sentence"})
+    fillers = items.loc[items["construction"] == FILLER, ["sentence"]][: settings.sentences]
+    grouped, random = versions.groupby("item", sort=False), np.random.default_rng(abs(seed))
+    turn, count = grouped.cumcount() + grouped.ngroup(), grouped["item"].transform("size")
+    shown = (pd.concat([versions[(turn - n) % count == 0], fillers]) for n in range(count.max()))
+    shuffled = (rows.sample(frac=1, random_state=random)[["sentence"]] for rows in shown)
+    return pd.concat((rows.assign(list=n) for n, rows in enumerate(shuffled, 1)), ignore_index=True)
+
+
+@study.measure(save=False)
+def ordinary(model: wuglab.Model, stories: wuglab.Responses) -> pd.DataFrame:
+    return stories.score(model)
+
+
+@study.measure(over="lists", by="list")
+def words(model: wuglab.Model, items: pd.DataFrame, settings: Settings, start_token: str) -> Any:
+    start = "spaced" if start_token == "auto" else start_token  # as the authors scored them
+    found = wuglab.adapt(items, model, lr=settings.lr, correction=False, start_token=start)
+    return found[["sentence", "position", "word", *READINGS.values()]]
+
+
+@study.table
+def conversion(stories: wuglab.Responses, ordinary: pd.DataFrame) -> pd.DataFrame:
+    """Milliseconds a bit in ordinary text, for a word and the two before it."""
+    return stories.compare(ordinary)["slopes"].drop(columns="response")
+
+
+@study.table
+def effects(pairs: pd.DataFrame, words: pd.DataFrame, conversion: pd.DataFrame) -> pd.DataFrame:
+    parts = []
+    for model, own in words.groupby("model", sort=False):
+        bits = own.groupby(["sentence", "position"])[list(READINGS.values())].mean()
+        slopes = conversion.loc[conversion["model"] == model, "estimate"][: LAG + 1]
+        hard, control = (_milliseconds(bits, slopes, pairs, n) for n in ("sentence", "control"))
+        rows = pairs[["construction", "item", "roi"]].assign(model=model, people=pairs["effect"])
+        rows[list(READINGS)] = hard - control
+        rows["shortfall"] = rows["people"] - rows["frozen"]
+        rows["closer"] = rows["shortfall"].abs() - (rows["people"] - rows["adapted"]).abs()
+        parts.append(rows)
+    return pd.concat(parts)
+
+
+def _milliseconds(bits: pd.DataFrame, slopes: pd.Series, pairs: pd.DataFrame, side: str) -> Any:
+    places = ([pairs[side], pairs[f"{side}_at"].astype(int) - lag] for lag in range(len(slopes)))
+    found = (bits.reindex(pd.MultiIndex.from_arrays(each)).to_numpy() for each in places)
+    return sum(slope * values for slope, values in zip(slopes, found, strict=True))
+
+
+@study.figure
+def sizes(effects: pd.DataFrame) -> alt.TopLevelMixin:
+    """The slowdown at the word after the critical one: people's, and that which surprisal predicts.
+    A dot is an item, and a bar the mean's 95% interval."""
+    rows = effects[effects["roi"] == TESTED_ROI]
+    rows = rows.melt(["model", "construction", "item"], ["people", *READINGS], "source", "ms")
+    how: dict[str, Any] = {"color": "source", "tooltip": ["item"], "zero": True}
+    return wuglab.charts.means(rows, x="construction", y="ms", y_title="Slowdown (ms)", **how)
+
+
+def _claims(analysis: str, text: str, published: str) -> Iterator[wuglab.Claim]:
+    for name, figures in PUBLISHED.items():
+        yield wuglab.Claim(
+            f"{name}: {text}",
+            expect="positive",
+            published=published.format(*figures) or None,
+            analysis=f"{name}, {analysis}",
+        )
+
+
+TEST: dict[str, Any] = {"on": effects, "where": {"roi": TESTED_ROI}, "figure": sizes}
+for column, text, published in [
+    ("frozen", "surprisal predicts a slowdown", "{1} ms"),
+    ("shortfall", "people slow down more than that", "{0} against {1} ms"),
+    ("closer", "an adapted model comes closer to people", ""),
+]:
+    claims = list(_claims(column, text, published))
+    name = f"{{construction}}, {column}"
+    study.test(f"{column} ~ 1", name=name, family=column, unit="ms", claim=claims, **TEST)
+study.test(
+    "people ~ frozen + construction + (1|item)",
+    term="frozen",
+    name="by item",
+    family="by item",
+    unit="ms for each predicted",
+    claim=wuglab.Claim("Within a construction, it predicts the hard items", expect="positive"),
+    **TEST,
+)
+
+
+@study.text
+def answer(effects: pd.DataFrame) -> Iterator[str]:
+    parts = []
+    for model, own in effects[effects["roi"] == TESTED_ROI].groupby("model", sort=False):
+        means = own.groupby("construction")[["people", *READINGS]].mean()
+        shares = means[list(READINGS)].div(means["people"], axis=0)
+        frozen, adapted = (f"{shares[n].min():.0%} to {shares[n].max():.0%}" for n in READINGS)
+        parts.append(f"{frozen} for {model} ({adapted} if it adapts)".replace("-", "−"))
+    yield f"Of people's slowdown in each construction, surprisal predicts {'; '.join(parts)}."
+
+
+@study.text
+def notes(effects: pd.DataFrame) -> Iterator[str]:
+    for model, own in effects[effects["roi"] == TESTED_ROI].groupby("model", sort=False):
+        means = own.groupby("construction")[["people", "frozen"]].mean()
+        people, frozen = (" > ".join(means[name].nlargest(len(means)).index) for name in means)
+        yield f"People's effects fall in the order {people}, and those of {model} as {frozen}."
+    yield "Intervals are over items. They leave out the error of the conversion, in conversion.csv."
+
+
+@study.text
+def deviations(settings: Settings) -> Iterator[str]:
+    yield f"milliseconds a bit from {settings.times}, not from the authors' fillers"
+
+
+@study.text
+def methods(pairs: pd.DataFrame, lists: pd.DataFrame, settings: Settings) -> str:
+    return (
+        f"Reading times of {settings.times} were regressed on the length, frequency and surprisal "
+        "of each word and the two before it, each sentence being read alone. The three slopes of "
+        "surprisal turned its difference between a hard sentence and its control into "
+        f"milliseconds, for {pairs['item'].nunique()} items, with no word-boundary correction. The "
+        f"adapted model read {lists['list'].nunique()} lists, each from its original weights, with "
+        "one version of each item among the fillers; it kept the frozen model's slopes. Tests are "
+        "over items, at the word after the critical one."
+    )

@@ -1,0 +1,240 @@
+"""Do cloze, ratings or models best predict times and ERPs? (de Varda et al. 2023)
+
+Each is added to one baseline, on the same words. With --stimuli meco-l1, the question is whether
+surprisal predicts reading times in 11 languages (Wilcox et al. 2023).
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+import wuglab
+
+LANGUAGES = {"nl": "Dutch", "en": "English", "fi": "Finnish", "de": "German", "el": "Greek"}
+LANGUAGES |= {"he": "Hebrew", "it": "Italian", "ko": "Korean", "ru": "Russian", "es": "Spanish"}
+LANGUAGES |= {"tr": "Turkish"}
+RESPONSES = {
+    "RTfirstpass": "first-pass times",
+    "self_paced_reading_time": "self-paced times",
+    "N400": "the N400",
+    "gaze_rt": "gaze durations",
+    "rt": "reading times",
+}
+COLUMNS = {"cloze_s": "cloze", "rating_mean": "ratings", "mgpt_lc": "mGPT, as published"}
+MECO = " + ".join(name + lag for name in ("len", "freq") for lag in ("", "_lag1", "_lag2"))
+PROTOCOLS: dict[str, dict[str, Any]] = {  # each paper's, known by a column that its table has
+    "Subtlex_log10": {"baseline": "(Subtlex_log10 + length + context_length)^2", "lag": 0},
+    "freq_lag2": {"baseline": MECO, "keep_zeros": True},
+}
+GAINS = {"RTfirstpass": "0.0141", "self_paced_reading_time": "0.0019", "N400": "0.0166"}  # GPT-2's
+CONTESTS = {
+    ("RTfirstpass", "cloze_s"): ("better", "0.0141 against 0.0096"),
+    ("self_paced_reading_time", "rating_mean"): ("worse", "0.0019 against 0.0069"),
+    ("N400", "rating_mean"): ("worse", "0.0166 against 0.0241"),
+}
+UNIT, KEYS = "nats a word", ["language", "response"]
+
+
+def ucl() -> pd.DataFrame:
+    return wuglab.Responses("ucl-predictability").table
+
+
+def meco() -> pd.DataFrame:
+    sets = (wuglab.Responses(f"meco-l1:{code}").table for code in LANGUAGES)
+    return pd.concat(sets, ignore_index=True)
+
+
+study = wuglab.Study(
+    "predictability",
+    question="What best predicts people's reading: cloze, ratings or a model's surprisal?",
+    models=["openai-community/gpt2"],
+    materials=wuglab.Materials(
+        ucl,
+        published=ucl,
+        named={"meco-l1": meco},
+        columns=["text", "word", "language"],
+        optional={"language": "en", "excluded": "no"},
+        numbers=["position"],
+    ),
+    published_models=["openai-community/gpt2"],
+    references=[
+        "de Varda, A. G., Marelli, M., & Amenta, S. (2023). Cloze probability, predictability "
+        "ratings, and computational estimates for 205 English sentences, aligned with existing EEG "
+        "and reading time data. Behavior Research Methods.",
+        "Wilcox, E., et al. (2023). Testing the predictions of surprisal theory in 11 languages. "
+        "TACL.",
+    ],
+)
+
+
+@study.settings
+class Settings:
+    response: tuple[str, ...] = ()
+    """The columns to predict. By default, those of the table among RTfirstpass,
+    self_paced_reading_time, N400, gaze_rt and rt."""
+    predictor: tuple[str, ...] = ()
+    """The columns to set beside the models. By default, those among cloze_s, rating_mean and
+    mgpt_lc."""
+    folds: int = wuglab.setting(10, published=0, least=0)
+    """0 gives the table of power in sample, as in the paper. Tests are always of held-out texts."""
+
+
+@study.step
+def people(items: pd.DataFrame, settings: Settings) -> list[dict[str, Any]]:
+    how: dict[str, Any] = next((own for column, own in PROTOCOLS.items() if column in items), {})
+    how = how | {"words": "word", "group": "text", "order": "position"}
+    how["response"] = settings.response or [name for name in RESPONSES if name in items]
+    how["predictor"] = settings.predictor or [name for name in COLUMNS if name in items]
+    how["reader"] = "reader" if "reader" in items else None
+    found = []
+    for language, rows in items.groupby("language", sort=False):
+        exclude = ["excluded=yes"] if rows["excluded"].eq("yes").any() else []
+        responses = wuglab.Responses(rows, language=language, exclude=exclude, **how)
+        found.append({"language": language, "responses": responses, "words": rows})
+    return found
+
+
+@study.measure(over="people")
+def scores(model: wuglab.Model, responses: wuglab.Responses, words: pd.DataFrame) -> pd.DataFrame:
+    return responses.score(model)
+
+
+@study.step
+def compared(people: list[Any], scores: pd.DataFrame, settings: Settings, seed: int) -> Any:
+    found: dict[str, list[pd.DataFrame]] = {"power": [], "gains": [], "counts": []}
+    for each in people:
+        own = scores[scores["language"] == each["language"]]
+        tables = each["responses"].compare(own, folds=settings.folds, seed=seed)
+        for name, parts in found.items():
+            parts.append(tables[name].assign(language=each["language"]))
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in found.items()}
+
+
+@study.table
+def power(compared: Any, scores: pd.DataFrame) -> pd.DataFrame:
+    """What each predictor adds to the baseline, in nats a word. A model's perplexity is for a word,
+    over those that every model knows."""
+    lacking = scores["unknown"] | scores["surprisal"].isna()
+    known = scores[~lacking.groupby([scores["language"], scores["part"]]).transform("any")]
+    perplexity = 2 ** known.groupby(["model", "language"])["surprisal"].mean().rename("perplexity")
+    return compared["power"].join(perplexity, on=["model", "language"])
+
+
+@study.table
+def counts(compared: Any) -> pd.DataFrame:
+    """The rows that were left out, by their first reason."""
+    return compared["counts"]
+
+
+@study.table
+def gains(compared: Any, models: pd.DataFrame) -> pd.DataFrame:
+    # Each text's held-out gain for each model, and that less the gain of each column.
+    rows, keys = compared["gains"], ["language", "response", "unit"]
+    own = rows[rows["model"].isin(models["model"])]
+    rivals = own.merge(rows.drop(own.index).rename(columns={"model": "rival"}), on=keys)
+    rivals = rivals.assign(gain=rivals.pop("gain_x") - rivals.pop("gain_y"))
+    return pd.concat([own.assign(rival="baseline"), rivals])
+
+
+@study.table
+def perplexity_slopes(compared: Any, power: pd.DataFrame) -> pd.DataFrame | None:
+    """Over these models, the change in gain for each doubling of perplexity, with its test over
+    texts. A positive estimate means that the better language models fit people worse."""
+    found = []
+    for (language, response), own in power.dropna(subset="perplexity").groupby(KEYS, sort=False):
+        bits = np.log2(own.set_index("model")["perplexity"])
+        rows = compared["gains"].query("language == @language and response == @response")
+        if bits.nunique() > 2:
+            weights = (bits - bits.mean()) / ((bits - bits.mean()) ** 2).sum()
+            slopes = rows.pivot(index="unit", columns="model", values="gain")[bits.index] @ weights
+            test = wuglab.paired_tests(slopes.to_frame()).drop(columns="p_adjusted")
+            found.append(test.assign(language=language, response=response, models=len(bits)))
+    return pd.concat(found).set_index([*KEYS, "models"]) if found else None
+
+
+def _panels(rows: pd.DataFrame) -> pd.Series:
+    responses = rows["response"].replace(RESPONSES)
+    several = rows["language"].nunique() > 1
+    return rows["language"].replace(LANGUAGES) + ", " + responses if several else responses
+
+
+@study.figure
+def by_predictor(power: pd.DataFrame) -> alt.TopLevelMixin:
+    """What each predictor adds to the baseline, with its 95% interval."""
+    rows = power.assign(estimate=power["delta_loglik"], panel=_panels(power))
+    rows["model"] = rows["model"].replace(COLUMNS)
+    how: dict[str, Any] = {"y": "panel"}
+    if power["language"].nunique() == 1:
+        rows, how = rows.rename(columns={"model": "name"}), {"y": "name", "group": "panel"}
+    return wuglab.charts.intervals(rows, title=f"Gain in log-likelihood ({UNIT})", **how)
+
+
+@study.figure
+def by_perplexity(power: pd.DataFrame, perplexity_slopes: pd.DataFrame) -> Any:
+    """Each model's gain against its perplexity."""
+    rows = power.assign(panel=_panels(power), bits=np.log2(power["perplexity"]))
+    titles = {"x_title": "Bits a word (log perplexity)", "y_title": f"Gain ({UNIT})"}
+    rows = rows.rename(columns={"model": "name"})
+    chart = wuglab.charts.trend(
+        rows, x="bits", y="delta_loglik", color="panel", tooltip=["name"], **titles
+    )
+    return chart if len(perplexity_slopes) else None
+
+
+def claims(gains: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    for language, response in gains[KEYS].drop_duplicates().to_numpy():
+        where = f" in {LANGUAGES.get(language, language)}" * (gains["language"].nunique() > 1)
+        yield wuglab.Claim(
+            f"Surprisal predicts {RESPONSES.get(response, response)}{where}",
+            expect="positive",
+            published="a gain (mGPT)" if response == "gaze_rt" else GAINS.get(response),
+            analysis=f"{language} {response} over baseline",
+        )
+
+
+def contests(gains: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    for (response, rival), (how, published) in CONTESTS.items():
+        if len(gains.query("language == 'en' and response == @response and rival == @rival")):
+            yield wuglab.Claim(
+                f"It predicts {RESPONSES[response]} {how} than {COLUMNS[rival]}",
+                expect="positive" if how == "better" else "negative",
+                published=published,
+                analysis=f"en {response} over {rival}",
+            )
+
+
+def against_rivals(rows: pd.DataFrame) -> str | None:
+    return None if rows["rival"].iloc[0] == "baseline" else "gain ~ 1"
+
+
+TEST: dict[str, Any] = {"on": gains, "name": "{language} {response} over {rival}", "unit": UNIT}
+TEST["figure"] = by_predictor
+study.test("gain ~ 1", where={"rival": "baseline"}, side="positive", claim=claims, **TEST)
+study.test(against_rivals, family="rivals", claim=contests, **TEST)
+
+
+@study.text
+def answer(power: pd.DataFrame) -> Iterator[str]:
+    power = power.assign(panel=_panels(power), model=power["model"].replace(COLUMNS))
+    if (languages := power["language"].nunique()) > 1:
+        reliable = power[power["p"] < 0.05].groupby("model")["language"].nunique()
+        parts = (f"{name} in {reliable.get(name, 0)}" for name in power["model"].unique())
+        yield f"Of {languages} languages, uncorrected, there is a gain from {'; '.join(parts)}."
+        return
+    best = power.loc[power.groupby("panel", sort=False)["delta_loglik"].idxmax()]
+    parts = (f"{r.model} for {r.panel} ({r.delta_loglik:.3f} {UNIT})" for r in best.itertuples())
+    yield f"The largest gain, whether or not its lead is reliable, is from {'; '.join(parts)}."
+
+
+@study.text
+def methods(counts: pd.DataFrame, items: pd.DataFrame) -> str:
+    paper = next((own["baseline"] for name, own in PROTOCOLS.items() if name in items), None)
+    return (
+        f"Each predictor joined the baseline {paper or 'of length and frequency, with two lags'}, "
+        f"on the same {counts['n'].min():,} words or more. Gains in Gaussian log-likelihood were "
+        "those of held-out texts, in folds, and the verdicts rest on t tests over texts. The table "
+        "of power has permutation tests of the same gains."
+    )
