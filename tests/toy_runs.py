@@ -160,3 +160,7 @@ class Diary:
 
     def clear(self):
         self.path.write_text("")
+
+
+def own_gpu(job):
+    return {"gpus": pd.DataFrame({"gpu": [os.environ["CUDA_VISIBLE_DEVICES"]]})}

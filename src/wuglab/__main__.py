@@ -1,4 +1,4 @@
-from wuglab.cli.main import main
+from wuglab.cli.main import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

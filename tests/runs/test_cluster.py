@@ -14,7 +14,9 @@ import toy_runs
 from toy_runs import assert_same_tables, toy_plan
 
 from wuglab import WuglabError, WuglabWarning
+from wuglab.models.spec import ModelSpec
 from wuglab.runs.execution import execute
+from wuglab.runs.plan import Outcome, Plan, Unit
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -120,3 +122,12 @@ def test_an_address_where_no_scheduler_listens_is_refused(out, monkeypatch):
         with pytest.raises(WuglabError, match="No Dask scheduler answers"):
             execute(toy_plan(), {"scheduler": address, "out": out})
     assert not out.exists()
+
+
+def test_several_gpus_get_a_worker_each(causal_folder, monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    monkeypatch.setattr("wuglab.runs.execution._may_spawn", lambda: True)
+    units = [Unit(ModelSpec(causal_folder), (n,), toy_runs.own_gpu) for n in range(2)]
+    plan = Plan("toy", "Toy", 0, {}, {}, units, lambda tables: Outcome([], tables, {}, ""))
+    assert sorted(execute(plan, {}).tables["gpus"]["gpu"]) == ["3", "5"]

@@ -8,12 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+import pandas as pd
 import pytest
+from made_responses import small
 from toy_runs import assert_same_tables, toy_plan
 
+import wuglab
 from wuglab import WuglabError, WuglabWarning, open_run, report
 from wuglab.materials.tables import read_table
 from wuglab.runs.execution import execute
+from wuglab.runs.worker import Worker
 
 GATED_RUN = """
 import functools, sys, toy_runs
@@ -288,3 +292,23 @@ def test_resuming_under_another_library_says_so_from_then_on(out, package):
             execute(toy_plan(), {"out": out})
         assert f'"notice">The run was resumed under {package}' in (out / "report.html").read_text()
     assert "resumed" not in repr(execute(toy_plan(), {"out": out, "overwrite": True}))
+
+
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
+def test_a_finished_bundled_study_stands_until_a_file_or_wuglab_changes(
+    causal_folder, tmp_path, monkeypatch
+):
+    how = {"stimuli": small(), "predictor": "bits", "out": tmp_path / "run"}
+    first, loads, load = wuglab.study("predictability", causal_folder, **how), [], Worker.describe
+    monkeypatch.setattr(Worker, "describe", lambda *given: loads.append(1) or load(*given))
+    power = tmp_path / "run" / "power.csv"
+    written = power.stat().st_mtime_ns
+    again = wuglab.study("predictability", causal_folder, **how)
+    assert power.stat().st_mtime_ns == written and again.answer == first.answer and not loads
+    pd.testing.assert_frame_equal(again.tables["power"], first.tables["power"])
+    power.unlink()
+    wuglab.study("predictability", causal_folder, **how)
+    written = power.stat().st_mtime_ns
+    monkeypatch.setattr("wuglab.runs.execution.installation", lambda: "edited")
+    wuglab.study("predictability", causal_folder, **how)
+    assert power.stat().st_mtime_ns != written

@@ -1,5 +1,6 @@
 """The `wuglab` command. A command's module is imported only when that command is used."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -68,6 +69,13 @@ def build_app(arguments: Sequence[str] = ()) -> App:
             app.command(path, name=name, help=listed, group=group, sort_key=place)
     app["--help"].group = app["--version"].group = Group("Options", sort_key=len(_COMMANDS))
     return app
+
+
+def program() -> int:
+    """`main` in a process of its own."""
+    status = main()
+    gc.freeze()  # or leaving would take a second, to collect what torch and transformers imported
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,5 +1,7 @@
 """Where a network runs."""
 
+import os
+
 import torch
 
 from wuglab.errors import WuglabError
@@ -14,3 +16,9 @@ def choose_device(name: str | None) -> torch.device:
         raise WuglabError(
             f"The device {name!r} is not available here. Use --device cpu, or leave the option out."
         ) from error
+
+
+def visible_gpus() -> list[str]:
+    """As CUDA_VISIBLE_DEVICES names them. A scheduler may have set it to some of a node's."""
+    count, given = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return given.split(",")[:count] if given else [str(number) for number in range(count)]

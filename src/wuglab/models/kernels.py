@@ -22,7 +22,7 @@ def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool =
     if suits and _is_thin(x.numel() // x.shape[-1], weight):
         product = _striped_product(x.reshape(-1, x.shape[-1]), weight).view(*x.shape[:-1], -1)
         return _activated(product if bias is None else product.add_(bias), gelu)
-    if not (suits and _onednn_works()):
+    if not (suits and (_mixed.get() or prefers_onednn())):
         return _plain_product(x, weight, bias, gelu)
     if torch.backends.cpu.get_cpu_capability() == "AVX512":
         return _onednn_product(x, weight, bias, gelu)
@@ -40,6 +40,7 @@ def add_product(matrix: Tensor, left: Tensor, right: Tensor, scale: float) -> No
 
 
 def _is_thin(rows: int, weight: Tensor) -> bool:
+    """Stripes were measured to help on Intel's processors, and are untried on others."""
     laid_out = weight.is_contiguous() or weight.T.is_contiguous()
     large = min(weight.shape) >= _THIN_SIDE
     return rows <= _THIN_ROWS and large and laid_out and weight.is_cpu and _mkl_is_at_home()
@@ -61,8 +62,12 @@ def _striped_product(x: Tensor, weight: Tensor) -> Tensor:
 
 @cache
 def _mkl_is_at_home() -> bool:
-    """Stripes were measured to help on Intel's processors, for which MKL is tuned."""
     return torch.backends.mkl.is_available() and "Intel" in _capabilities().get("cpu_name", "")
+
+
+def prefers_onednn() -> bool:
+    """torch's default is MKL, which is the faster on Intel's processors alone."""
+    return not _mkl_is_at_home() and _onednn_works()
 
 
 def _plain_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
@@ -74,7 +79,6 @@ def _activated(product: Tensor, gelu: bool) -> Tensor:
 
 
 def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
-    """torch's default is MKL, which leaves a third of an AMD processor's speed unused."""
     after, form = ("gelu", "tanh") if gelu else ("none", "")
     if not _mixed.get():
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, after, [], form)

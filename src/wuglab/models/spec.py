@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -30,7 +32,8 @@ class ModelSpec(Origin):
         """What the model can do. No weights are read."""
         if self.loaded is not None:
             return self.loaded.abilities
-        return loader(self).abilities(self)
+        with _collector_paused():
+            return loader(self).abilities(self)
 
     def default_rate(self) -> float:
         """The learning rate at which the model's family adapts."""
@@ -56,7 +59,8 @@ class ModelSpec(Origin):
         """A new copy of the model, or the caller's own."""
         if self.loaded is not None:
             return self.loaded._reading(self.chat, self.system)
-        return loader(self).load(self)
+        with _collector_paused():
+            return loader(self).load(self)
 
     def load_for(self, purpose: str, *needs: str) -> Model:
         self.require(*needs, purpose=purpose)
@@ -66,6 +70,18 @@ class ModelSpec(Origin):
         """What is known before loading, for the run record. The device moves no number."""
         known = {"model": self.label, "dtype": self.dtype, "untrained_seed": self.untrained_seed}
         return known | self.chat_record()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing torch and transformers makes a million objects, none of them garbage."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def model_spec(source: ModelSource, options: ModelOptions) -> ModelSpec:

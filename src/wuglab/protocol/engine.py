@@ -18,6 +18,7 @@ from wuglab.models.spec import ModelSource, model_specs, split_precision
 from wuglab.options import ModelOptions
 from wuglab.protocol import checking, units
 from wuglab.protocol.declaration import Study
+from wuglab.protocol.finding import bundled
 from wuglab.protocol.fingerprint import fingerprint
 from wuglab.protocol.judging import judge
 from wuglab.protocol.materials import Materials, checked, factors, required_columns
@@ -28,6 +29,7 @@ from wuglab.protocol.settings import Size, settle
 from wuglab.protocol.steps import Step, Values, as_table, explained
 from wuglab.protocol.testing import Tester
 from wuglab.runs.plan import Outcome, Plan, Tables, Unit
+from wuglab.runs.resuming import finished_models
 from wuglab.runs.worker import collected_warnings
 
 
@@ -84,7 +86,10 @@ class Engine:
         study, seed = self.study, self.values("seed")
         sources = model or self._of_settings(study._models)
         loading = cast(ModelOptions, self.options)
-        specs = model_specs(sources, loading, f"wuglab {command}", *study._needs)
+        specs = model_specs(sources, loading)
+        # Asking what a model can do takes seconds, and one that did the whole study has answered.
+        if not {spec.label for spec in specs} <= finished_models(self.options, command):
+            model_specs(sources, loading, f"wuglab {command}", *study._needs)
         if "tune" in study._needs:
             specs, self.mixed_precision = split_precision(specs)
         try:
@@ -116,6 +121,7 @@ class Engine:
             ],
             combine=partial(self._combine, cautions),
             workload=len(specs) * sum(units.workload(study, *each) for each in work),
+            settled=study._place.folder in [folder.resolve() for folder in bundled().values()],
         )
 
     def _source(self) -> Any:

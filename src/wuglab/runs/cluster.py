@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -103,9 +103,12 @@ class _Call:
 
 
 @contextmanager
-def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+def connect(
+    workers: int | None, scheduler: str | None, gpus: Sequence[str] = ()
+) -> Iterator[Cluster]:
+    """Workers that are started here take the `gpus` in turn."""
     with ExitStack() as stack:
-        address = scheduler or stack.enter_context(_local_cluster(workers or 1))
+        address = scheduler or stack.enter_context(_local_cluster(workers or 1, gpus))
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -118,14 +121,14 @@ def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
 
 
 @contextmanager
-def _local_cluster(workers: int) -> Iterator[LocalCluster]:
+def _local_cluster(workers: int, gpus: Sequence[str]) -> Iterator[LocalCluster]:
     threads = dict.fromkeys(_THREAD_VARIABLES, str(max(1, CPU_COUNT // workers)))
     environment = dict(os.environ)
     try:
         with (
             dask.config.set({"distributed.nanny.pre-spawn-environ": threads}),
             LocalCluster(
-                n_workers=workers,
+                n_workers=0,
                 threads_per_worker=1,
                 host=_LOOPBACK,
                 dashboard_address=f"{_LOOPBACK}:0",  # Dask's status port, which cannot be shut
@@ -134,6 +137,12 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
                 silence_logs=logging.CRITICAL,
             ) as cluster,
         ):
+            for place in range(workers):
+                (spec,) = cluster.new_worker_spec().values()
+                own = {"env": {"CUDA_VISIBLE_DEVICES": gpus[place % len(gpus)]}} if gpus else {}
+                cluster.worker_spec[place] = spec | {"options": spec["options"] | own}
+            cluster.scale(workers)
+            cluster.wait_for_workers(workers)
             yield cluster
     finally:  # Dask passes settings to its workers through this process's own environment
         for name in os.environ.keys() - environment.keys():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
@@ -18,8 +19,8 @@ from wuglab.runs import resuming
 from wuglab.runs.combining import combine
 from wuglab.runs.folder import RunFolder, TemporaryFolder, hold, is_disk_full
 from wuglab.runs.plan import Plan, Unit
-from wuglab.runs.record import describe_spec, new_record, note_model
-from wuglab.runs.run import Run
+from wuglab.runs.record import describe_spec, installation, new_record, note_model
+from wuglab.runs.run import Run, open_run
 from wuglab.runs.storage import is_whole_unit
 from wuglab.runs.timing import Clock, log_estimate
 from wuglab.runs.worker import Done, Task, Worker, attempt, spec_id, unit_id, unit_seed
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from wuglab.runs.cluster import Cluster
 
 _log = logging.getLogger("wuglab")
+_OUR_MAIN = str(Path("wuglab", "__main__.py"))
 
 
 @guarding_inputs()
@@ -40,7 +42,10 @@ def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
     path = temporary.path if temporary else Path(str(out)).expanduser()
     with hold(path) as folder:
         work = _Work(plan, folder, overwrite=options.get("overwrite", False))
-        with _workers(options, max(1, len(work.pending))) as worker:
+        if work.stands():
+            _log.info(f"The run in {folder.shown} is finished, and nothing has changed.")
+            return open_run(path)
+        with _workers(options, work.pending) as worker:
             work.do(worker)
         run = work.result()
         run._inputs = noted_inputs()
@@ -58,6 +63,7 @@ class _Work:
         settings = {"seed": plan.seed, **plan.settings}
         self.record = new_record(plan.command, settings, plan.inputs, list(self.models.values()))
         self.record |= {"title": plan.title, "status": "unfinished"}
+        self.record |= {"installation": installation()} if plan.settled else {}
         self.errors: dict[str, Exception] = {}  # by the model's label
         self.warned: set[str] = set()
 
@@ -73,6 +79,14 @@ class _Work:
         reusing = len(self.pending) < len(plan.units) or (self.resumed and folder.has_checkpoints())
         if reusing and (changes := resuming.version_changes(folder.record or {}, self.record)):
             self.record["version_changes"] = changes
+
+    def stands(self) -> bool:
+        """Whether going on would only write again what the folder holds."""
+        earlier, own = self.folder.record or {}, self.record.get("installation")
+        finished = self.resumed and earlier.get("status") == "finished" and not self.pending
+        held = any(spec.loaded is not None for spec in self.specs.values())
+        unchanged = own is not None and own == earlier.get("installation") and not held
+        return finished and unchanged and not earlier["failed"] and self.folder.is_as_published()
 
     def do(self, worker: Worker | Cluster) -> None:
         order = self._pending_by_model()
@@ -216,16 +230,39 @@ def _check(plan: Plan, options: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def _workers(options: Mapping[str, Any], most: int) -> Iterator[Worker | Cluster]:
+def _workers(options: Mapping[str, Any], units: list[Unit]) -> Iterator[Worker | Cluster]:
     workers, scheduler = options.get("workers"), options.get("scheduler")
+    gpus = [] if scheduler else _gpus_to_share(units)
+    if workers is None and len(gpus) > 1 and _may_spawn():
+        if find_spec("distributed") is None:
+            _log.info(f"With Dask installed, this run would use all {len(gpus)} GPUs.")
+        else:
+            workers = len(gpus)
     if workers is None and scheduler is None:
         with closing(Worker()) as worker:
             yield worker
         return
     from wuglab.runs.cluster import connect
 
-    with connect(workers and min(workers, most), scheduler) as cluster, closing(cluster):
+    workers = workers and min(workers, max(1, len(units)))
+    with connect(workers, scheduler, gpus) as cluster, closing(cluster):
         yield cluster
+
+
+def _may_spawn() -> bool:
+    """A new process runs the main script again, which a user's script may not be ready for."""
+    script = getattr(sys.modules["__main__"], "__file__", None)
+    return script is None or Path(script).name == "wuglab" or script.endswith(_OUR_MAIN)
+
+
+def _gpus_to_share(units: list[Unit]) -> list[str]:
+    """None if the caller has said where a model is to run."""
+    free = all(u.model.loaded is None and u.model.device in (None, "auto", "cuda") for u in units)
+    if len(units) < 2 or not free:
+        return []
+    from wuglab.models.devices import visible_gpus
+
+    return visible_gpus()
 
 
 def _reason(error: Exception) -> str:

@@ -54,6 +54,10 @@ class RunFolder:
     def has_checkpoints(self) -> bool:
         return any(disk.files_under(folder) for folder in self._of_units("scratch"))
 
+    def is_as_published(self) -> bool:
+        present = all((self.path / name).is_file() for name in self.files)
+        return present and not any(self._is_edited(name) for name in self.files if self.files[name])
+
     def has_other_files(self) -> bool:
         return any(not path.name.startswith(".") for path in self.path.iterdir())
 

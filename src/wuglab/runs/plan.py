@@ -85,3 +85,6 @@ class Plan:
     workload: int | None = None
     # Files that units will keep, as far as is known: one in the way is then found before the work.
     keeps: Sequence[str] = ()
+    # Whether `combine` is wuglab's own code, and reads nothing but the units and the inputs. A
+    # finished run then stands as it is until wuglab or a library changes.
+    settled: bool = False

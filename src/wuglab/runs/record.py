@@ -133,6 +133,13 @@ def read_record(folder: Path) -> Record:
     return record
 
 
+def installation() -> str:
+    """Changes with any of wuglab's own files, even where its version does not."""
+    files = sorted(Path(wuglab.__file__).parent.rglob("*.*"))
+    states = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.suffix != ".pyc"]
+    return hashlib.sha256(repr([states, _packages()]).encode()).hexdigest()[:16]
+
+
 def _packages() -> dict[str, str]:
     versions = {"wuglab": wuglab.__version__, "python": platform.python_version()}
     for name in _PACKAGES:

@@ -1,12 +1,13 @@
 """Whether a folder's earlier work belongs to the run that is starting."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from wuglab.errors import WuglabError
 from wuglab.runs.folder import RunFolder
-from wuglab.runs.record import Record
+from wuglab.runs.record import Record, read_record
 
 _LONGEST_VALUE = 60
 _MEASURING_PACKAGES = ("torch", "transformers", "tokenizers")
@@ -25,6 +26,18 @@ def may_resume(folder: RunFolder, record: Record, overwrite: bool) -> bool:
     if differences and (checkpointed or earlier.get("status") == "finished" or _measured(earlier)):
         raise _refusal(folder, differences)
     return not differences
+
+
+def finished_models(options: Mapping[str, Any], command: str) -> set[str]:
+    """Those that this command has measured in full already, in the folder that the options name."""
+    if options.get("out") is None or options.get("overwrite"):
+        return set()
+    try:
+        record = read_record(Path(options["out"]).expanduser())
+    except WuglabError:
+        return set()
+    whole = record.get("status") == "finished" and record.get("command") == command
+    return {model["model"] for model in _measured(record)} if whole else set()
 
 
 def refuse_occupied(folder: RunFolder) -> None:
