@@ -4,7 +4,7 @@ python benchmarks/adaptation.py
 """
 
 import torch
-from harness import GPT2, describe_machine, peak_memory, show_ratio, timed
+from harness import GPT2, describe_machine, libraries, peak_memory, show_ratio, timed
 
 import wuglab
 from wuglab.materials.datasets import dataset_file
@@ -47,7 +47,10 @@ if __name__ == "__main__":
     ways = (plain_and_restore, fast)
     for adapt in ways:
         adapt(model, texts[:2])
-    theirs, ours = (timed(lambda adapt=adapt: adapt(model, texts), 2)[0] for adapt in ways)
-    show_ratio(f"{len(texts)} steps and restoring the weights", "plain SGD", theirs, ours)
+    ours = timed(lambda: fast(model, texts), 2)[0]
+    for name, library in libraries().items():
+        with library():
+            theirs = timed(lambda: plain_and_restore(model, texts))[0]
+        show_ratio(f"{len(texts)} steps and restoring", f"plain SGD {name}", theirs, ours)
     theirs, ours = (peak_memory(in_fresh_process, adapt) for adapt in ways)
     print(f"Peak memory: plain SGD {theirs:.0f} MB, wuglab {ours:.0f} MB.")

@@ -6,14 +6,17 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 from multiprocessing import get_context
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
-from wuglab.models.kernels import matmul_t
+from wuglab.models.kernels import _onednn_product, prefers_onednn
+from wuglab.models.transformer.shortcuts import CpuKernels
 
 GPT2 = "openai-community/gpt2"
 BERT = "google-bert/bert-base-uncased"
@@ -36,8 +39,20 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 def matmul_peak() -> float:
     """FLOP/s in float32 on a large product, by the faster of torch's two CPU libraries."""
     x, weight = torch.randn(2048, 768), torch.randn(3072, 768)
-    products = (lambda: x @ weight.T, lambda: matmul_t(x, weight))
+    products = (lambda: x @ weight.T, lambda: _onednn_product(x, weight, None, False))
     return 2 * 2048 * 768 * 3072 / min(timed(product, 12)[0] for product in products)
+
+
+class _OurProducts(CpuKernels):
+    def _dropout(self, x, p=0.5, training=True, inplace=False):
+        return torch.dropout(x, p, training)
+
+
+def libraries() -> dict[str, Callable[[], Any]]:
+    """A context for each way to run a baseline: as it comes, and with wuglab's matrix library."""
+    if not prefers_onednn():
+        return {"on MKL, as wuglab is": nullcontext}
+    return {"on MKL": nullcontext, "on oneDNN, as wuglab is": lambda: _OurProducts(np.random)}
 
 
 def peak_memory(work: Callable[..., object], *arguments: object) -> float:
@@ -56,7 +71,9 @@ def _with_peak(work: Callable[..., object], *arguments: object) -> float:
 
 def describe_machine() -> None:
     print(
-        f"{platform.machine()}, {torch.get_num_threads()} threads, torch {torch.__version__}, "
+        f"{torch.cpu.get_capabilities().get('cpu_name', platform.machine())}, "
+        f"{torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads, "
+        f"torch {torch.__version__}, "
         f"transformers {transformers.__version__}, matrix-multiply peak "
         f"{matmul_peak() / 1e9:.0f} GFLOP/s"
     )

@@ -7,12 +7,13 @@ python benchmarks/head_search.py --memory [--model NAME]
 import argparse
 import tempfile
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
-from harness import BERT, describe_machine, peak_memory, show_ratio, timed
+from harness import BERT, describe_machine, libraries, peak_memory, show_ratio, timed
 
 import wuglab
 from wuglab.experiments.heads.scoring import trials_of
@@ -52,14 +53,18 @@ def compare_speed(name: str, sentences: int | None) -> None:
         path = Path(folder, "sample.conllu")
         path.write_text("\n\n".join(blocks[:sentences]), encoding="utf-8")
         ours, search = timed(lambda: search_heads(model, path))
-        theirs, plain = timed(
-            lambda: plain_search(network, tokenizer, path, model.kind == "causal")
-        )
+        baselines = {}
+        baseline = partial(plain_search, network, tokenizer, path, model.kind == "causal")
+        for how, library in libraries().items():
+            with library():
+                baselines[how], plain = timed(baseline)
     scores = search.scores
     expected = [plain[r.relation, r.direction][r.layer, r.head] for r in scores.itertuples()]
     differing = np.sum(abs(scores["score"] - expected) * scores["n"]) / scores["n"].sum()
     job = f"Head search, {name}, {len(blocks[:sentences])} sentences"
-    show_ratio(job, "plain loop", theirs, ours, f"Hits differ by {differing:.4%} of trials.")
+    for how, theirs in baselines.items():
+        more = f"Hits differ by {differing:.4%} of trials."
+        show_ratio(job, f"a plain loop {how}", theirs, ours, more)
 
 
 def search(name: str, treebank: str) -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from harness import describe_machine, show_ratio, timed
+from harness import describe_machine, libraries, show_ratio, timed
 from torch.nn import functional
 
 import wuglab
@@ -88,7 +88,7 @@ def losses(network, ids):
     return functional.cross_entropy(network(ids[None, :-1])[0], ids[1:], reduction="none")
 
 
-def compare_adapting(model, texts):
+def compare_adapting(model, texts, library):
     def plain(dtype=torch.float32):
         network, bits = copy.deepcopy(model.network).to(dtype), []
         for text in texts:
@@ -101,7 +101,9 @@ def compare_adapting(model, texts):
         with model.adapted(texts):
             pass
 
-    (theirs, expected), (ours, _) = timed(plain, 3), timed(fast, 3)
+    with library():
+        theirs, expected = timed(plain, 3)
+    ours = timed(fast, 3)[0]
     table = pd.DataFrame({"sentence": texts})
     found = wuglab.adapt(table, model, by="token", lr=20)["adapted_surprisal"]
     gap, rounding = (np.abs(other - expected).max() for other in (found, plain(torch.float64)))
@@ -109,7 +111,7 @@ def compare_adapting(model, texts):
     show_ratio(f"{len(texts)} adaptation steps", "a plain loop", theirs, ours, more)
 
 
-def compare_scoring(model, texts, job):
+def compare_scoring(model, texts, job, library):
     @torch.no_grad()
     def plain():
         each = (losses(model.network, [END_ID, *model.tokenizer.ids(text)]) for text in texts)
@@ -118,7 +120,9 @@ def compare_scoring(model, texts, job):
     def fast():
         return wuglab.surprisal(pd.DataFrame({"sentence": texts}), model, by="sentence")
 
-    (theirs, expected), (ours, found) = timed(plain, 2), timed(fast, 2)
+    with library():
+        theirs, expected = timed(plain, 2)
+    ours, found = timed(fast, 2)
     more = f"Sentences agree within {np.abs(found['surprisal'] - expected).max():.1g} bits."
     show_ratio(f"Scoring {len(texts):,} {job}", "a plain loop", theirs, ours, more)
 
@@ -140,10 +144,11 @@ if __name__ == "__main__":
         model = wuglab.load(folder, device="cpu")
     n = min(500, tokens // 200)
     primes = dataset_file("relative-clauses", "adapt/list6_orc.txt").read_text().splitlines()
-    compare_adapting(model, primes)
     web = [sentence.text for sentence in islice(read_treebank("ud-english-ewt"), n)]
-    compare_scoring(model, web, "sentences of ud-english-ewt")
     pairs = pd.read_json(dataset_file("blimp", "determiner_noun_agreement_1.jsonl"), lines=True)[:n]
-    compare_scoring(
-        model, [*pairs["sentence_good"], *pairs["sentence_bad"]], "sentences of BLiMP pairs"
-    )
+    for how, library in libraries().items():
+        print(f"The loop's output layer {how}:")
+        compare_adapting(model, primes, library)
+        compare_scoring(model, web, "sentences of ud-english-ewt", library)
+        sentences = [*pairs["sentence_good"], *pairs["sentence_bad"]]
+        compare_scoring(model, sentences, "sentences of BLiMP pairs", library)

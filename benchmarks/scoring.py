@@ -8,13 +8,23 @@ import argparse
 import json
 import warnings
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice, product
 from unittest import mock
 
 import numpy as np
 import pandas as pd
 import torch
-from harness import BERT, GPT2, describe_machine, matmul_peak, peak_memory, show_ratio, timed
+from harness import (
+    BERT,
+    GPT2,
+    describe_machine,
+    libraries,
+    matmul_peak,
+    peak_memory,
+    show_ratio,
+    timed,
+)
 from minicons import scorer
 
 import wuglab
@@ -23,7 +33,7 @@ from wuglab.materials.treebanks import read_treebank
 from wuglab.models import distributions, kernels
 from wuglab.models.transformer import layers, projection
 
-BATCH_SIZES = (4, 8, 16, 32, 64, 128)
+BATCH_SIZES, _TRIAL = (4, 8, 16, 32, 64), 64
 
 
 def blimp_sentences(n):
@@ -48,11 +58,15 @@ def in_batches(score, inputs, size):
 
 
 def at_best_batch_size(score, inputs):
-    trial = inputs[:: len(inputs) // 128][:128]
-    score(trial[:8])
-    size = min(BATCH_SIZES, key=lambda size: timed(lambda: in_batches(score, trial, size))[0])
-    seconds, values = timed(lambda: in_batches(score, inputs, size))
-    return seconds, np.array(values, dtype=float), f"minicons (batches of {size})"
+    """Its seconds, its values in nats and its name, with each matrix library."""
+    trial, found = inputs[:: len(inputs) // _TRIAL][:_TRIAL], []
+    for name, library in libraries().items():
+        with library():
+            score(trial[:8])
+            size = min(BATCH_SIZES, key=lambda n: timed(partial(in_batches, score, trial, n))[0])
+            seconds, values = timed(partial(in_batches, score, inputs, size))
+        found.append((seconds, np.array(values, float), f"minicons (batches of {size}) {name}"))
+    return found
 
 
 @contextmanager
@@ -71,15 +85,14 @@ def counting_flops():
         yield counts
 
 
-def compare(job, baseline, measure, inputs):
-    """`baseline` is its seconds, its values in nats, and its name."""
-    theirs, expected, name = baseline
+def compare(job, baselines, measure, inputs):
     measure(pd.DataFrame({"sentence": inputs[:4]}))
     with counting_flops() as flops:
         ours, result = timed(lambda: measure(pd.DataFrame({"sentence": inputs})))
-    share = sum(flops) / ours / matmul_peak()
-    gap = np.abs(result["surprisal"].to_numpy() + expected).max()
-    show_ratio(job, name, theirs, ours, f"{share:.0%} of peak; results differ by {gap:.0e} nats.")
+    share = f"{sum(flops) / ours / matmul_peak():.0%} of peak"
+    for theirs, expected, name in baselines:
+        gap = np.abs(result["surprisal"].to_numpy() + expected).max()
+        show_ratio(job, name, theirs, ours, f"{share}; results differ by {gap:.0e} nats.")
 
 
 def causal_sentences(job, sentences):
@@ -152,13 +165,33 @@ def masked_sentences(n):
         log_ps = model.network(copies).logits[own - 1, own].log_softmax(-1)
         return log_ps[own - 1, ids[own]].sum().item()
 
-    plain(sentences[0])
+    baselines = []
+    for name, library in libraries().items():
+        with library():
+            plain(sentences[0])
+            seconds, values = timed(lambda: np.array([plain(s) for s in sentences]))
+        baselines.append((seconds, values, f"a plain loop {name}"))
     compare(
         "Pseudo-log-likelihood, BERT",
-        (*timed(lambda: np.array([plain(s) for s in sentences])), "a plain loop"),
+        baselines,
         lambda t: wuglab.surprisal(t, model, by="sentence", base="e", masking="token"),
         sentences,
     )
+
+
+def mixed(n):
+    table, times, bits = pd.DataFrame({"sentence": running_text(n // 2)}), [], []
+    if not kernels.has_mixed_products():
+        return print("This processor has no bfloat16 products.")
+    for dtype in ("float32", "mixed"):
+        measure = partial(wuglab.surprisal, model=wuglab.load(GPT2, device="cpu", dtype=dtype))
+        measure(table[:8])
+        seconds, result = timed(partial(measure, table))
+        times.append(seconds)
+        bits.append(result["surprisal"])
+    gaps = (bits[1] - bits[0]).abs()
+    error = f"Words differ by {gaps.mean():.3f} bits on average, and {gaps.max():.2f} at most."
+    return show_ratio("Running text, GPT-2, --dtype mixed", "float32", *times, error)
 
 
 def score_some(n):
@@ -175,7 +208,8 @@ def scaling(n):
         print(f", {peak_memory(score_some, size):.0f} MB")
 
 
-JOBS = {f.__name__: f for f in (blimp, text, causal_cloze, masked_cloze, masked_sentences, scaling)}
+_JOBS = (blimp, text, causal_cloze, masked_cloze, masked_sentences, mixed, scaling)
+JOBS = {job.__name__: job for job in _JOBS}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

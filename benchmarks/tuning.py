@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import torch
 import transformers
-from harness import describe_machine, matmul_peak, show_ratio
+from harness import describe_machine, libraries, matmul_peak, show_ratio
 
 import wuglab
 from wuglab.materials.treebanks import read_treebank
@@ -93,16 +93,14 @@ def main():
     batches = [schedule.batch(step) for step in range(options.steps + 1)]
 
     our_ends, our_loss = with_wuglab(schedule, batches)
-    their_ends, their_loss = with_trainer(model, batches)
     ours = fastest_step(our_ends)
     share = useful_flops(model.network, batches[0]) / ours / matmul_peak()
-    show_ratio(
-        f"A step of {RECIPE.batch_size} blocks of {RECIPE.block_size} tokens",
-        "Trainer",
-        fastest_step(their_ends),
-        ours,
-        f"{share:.0%} of peak. Mean loss {their_loss:.2f} and {our_loss:.2f} nats.",
-    )
+    job = f"A step of {RECIPE.batch_size} blocks of {RECIPE.block_size} tokens"
+    for how, library in libraries().items():
+        with library():
+            their_ends, their_loss = with_trainer(model, batches)
+        more = f"{share:.0%} of peak. Mean loss {their_loss:.2f} and {our_loss:.2f} nats."
+        show_ratio(job, f"Trainer {how}", fastest_step(their_ends), ours, more)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,12 @@ from wuglab.runs.record import Record
 from wuglab.runs.worker import Done, Task, Worker
 
 _LOOPBACK = "127.0.0.1"
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _FETCH_SECONDS = 10, 120
+_MOST_DEATHS = 3
+_DYING = (
+    "Workers died again and again on one unit, most often for lack of memory or time. Use fewer "
+    "workers, or give each more."
+)
 _LOST = (
     "The connection to the Dask scheduler was lost. With -o, the finished units are kept: repeat "
     "the command to resume."
@@ -38,37 +43,58 @@ class Cluster:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._run = uuid.uuid4().hex
-        self._first = self._addresses()[0]
 
     @property
     def width(self) -> int:
         return len(self._addresses())
 
     def describe(self, spec: ModelSpec) -> Record:
-        return _result(self._submit(self._first, "describe", spec))
+        return self._ask("describe", spec)
 
     def speed(self, spec: ModelSpec) -> float:
-        return _result(self._submit(self._first, "speed", spec))
+        return self._ask("speed", spec)
 
     def perform_all(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Done | Exception]]:
-        """Hand out tasks in order, one to each idle worker, so none returns to an earlier model."""
-        waiting = iter(tasks)
-        running: dict[Future, tuple[Task, str]] = {}
+        return self._each("perform", tasks)
+
+    def _ask(self, method: str, spec: ModelSpec) -> Any:
+        ((_, outcome),) = self._each(method, [spec])
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _each(self, method: str, arguments: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+        """Hand out work in order, one to each idle worker, so none returns to an earlier model.
+
+        What a lost worker held is handed out again here. Dask would not give it to a worker that
+        joins later, as one does when a job of Slurm's has ended.
+        """
+        waiting = ((argument, 0) for argument in arguments)  # each with its deaths so far
+        again: list[tuple[Any, int]] = []
+        running: dict[Future, tuple[Any, int, str]] = {}
         news = threading.Event()
         while True:
-            busy = {address for _, address in running.values()}
-            idle = [address for address in self._addresses() if address not in busy]
-            for address, task in zip(idle, waiting, strict=False):
-                future = self._submit(address, "perform", task)
-                future.add_done_callback(lambda _: news.set())
-                running[future] = task, address
+            alive = self._addresses()
+            for future, (argument, deaths, address) in list(running.items()):
+                if (outcome := _outcome(future)) is None and address in alive:
+                    continue
+                del running[future]
+                if outcome is None:
+                    future.cancel()
+                if outcome is None and deaths < _MOST_DEATHS:
+                    again.append((argument, deaths + 1))
+                else:
+                    yield argument, WuglabError(_DYING) if outcome is None else outcome
+            busy = {address for *_, address in running.values()}
+            for address in (address for address in alive if address not in busy):
+                if work := again.pop(0) if again else next(waiting, None):
+                    future = self._submit(address, method, work[0])
+                    future.add_done_callback(lambda _: news.set())
+                    running[future] = (*work, address)
             if not running:
                 return
-            news.wait(timeout=1)  # and then look again, for workers that have joined
+            news.wait(timeout=1)  # and then look again, for workers that have joined or left
             news.clear()
-            for future in [future for future in running if future.done()]:
-                task, _ = running.pop(future)
-                yield task, _result(future) if future.status != "error" else _error(future)
 
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone, and with it the memory
@@ -80,7 +106,6 @@ class Cluster:
             _Call(self._run, Path.cwd(), method, argument),
             key=f"wuglab-{method}-{uuid.uuid4().hex}",
             workers=[address],
-            allow_other_workers=True,  # should that worker die
         )
 
     def _addresses(self) -> list[str]:
@@ -88,7 +113,7 @@ class Cluster:
             raise WuglabError(_LOST)
         try:
             while not (addresses := sorted(self._client.nthreads())):
-                logging.getLogger("wuglab").info("Waiting for a worker to join the cluster.")
+                logging.getLogger("wuglab").warning("Waiting for a worker to join the cluster.")
                 self._client.wait_for_workers(1)
         except OSError as error:
             raise WuglabError(_LOST) from error
@@ -164,19 +189,15 @@ async def _release(run: str) -> None:
     _workers.pop(run, None)
 
 
-def _result(future: Future) -> Any:
+def _outcome(future: Future) -> Any:
+    """Its result or its error, or None if there is neither yet."""
     if future.cancelled():
         raise WuglabError(_LOST)
-    if future.exception() is not None:
-        raise _error(future)
-    return future.result()
-
-
-def _error(future: Future) -> Exception:
-    error = future.exception()
-    if isinstance(error, KilledWorker):
-        return WuglabError(
-            "Workers died again and again on one unit, most often for lack of memory. Use fewer "
-            "workers, or give each more memory."
-        )
-    return error.with_traceback(future.traceback())
+    if future.status == "error":
+        error = future.exception()
+        if isinstance(error, KilledWorker):
+            return WuglabError(_DYING)
+        return error.with_traceback(future.traceback())
+    with suppress(TimeoutError):  # its worker has died since
+        return future.result(_FETCH_SECONDS) if future.done() else None
+    return None

@@ -1,5 +1,8 @@
 """From labs' files and the named data sets to a run."""
 
+import shlex
+from pathlib import Path
+
 import made_responses
 import numpy as np
 import pandas as pd
@@ -202,3 +205,13 @@ def test_gpt2s_surprisals_for_sap_are_the_authors(gpt2, files):
         if (key := (text.text, len(text.text[:start].split()))) in bits
     ]
     assert len(pairs) >= 40 and np.abs(np.subtract(*np.transpose(pairs))).max() < 1e-3
+
+
+def test_the_docs_command_goes_from_an_eyelink_report_to_a_figure(causal_folder, tmp_path):
+    root = Path(__file__).parents[3]
+    page = (root / "docs" / "people.md").read_text(encoding="utf-8").replace("\\\n", "")
+    words = shlex.split(next(line for line in page.splitlines() if "predict examples/" in line))
+    mine = {"openai-community/gpt2": causal_folder, "runs/eyes": tmp_path}
+    mine["examples/eyelink.txt"] = root / "examples" / "eyelink.txt"
+    assert main([str(mine.get(word, word)) for word in words[1:]]) == 0
+    assert "IA_FIRST_RUN_DWELL_TIME" in (tmp_path / "figures" / "power.svg").read_text()

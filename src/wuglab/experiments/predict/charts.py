@@ -26,7 +26,7 @@ def shape_chart(shape: pd.DataFrame, power: pd.DataFrame, columns: list[str]) ->
         for model in ranked.nlargest(_MOST_CURVES, "delta_loglik")["model"]:
             title = model if model in columns else f"Surprisal, {names[model]} (bits)"
             x = alt.X("value:Q", title=title, scale=alt.Scale(nice=False, zero=False))
-            y = alt.Y("estimate:Q", title=None if panels else f"Change in {response}")
+            y = alt.Y("estimate:Q", title=None if panels else "Change in the response")
             base = alt.Chart().encode(x=x, color=alt.value(PALETTE[0]))
             layers = [
                 base.mark_area(opacity=0.2).encode(y=alt.Y("low:Q", title=y["title"]), y2="high:Q"),
@@ -35,5 +35,6 @@ def shape_chart(shape: pd.DataFrame, power: pd.DataFrame, columns: list[str]) ->
             ]
             points = own.loc[own["model"] == model, ["value", "estimate", "low", "high"]]
             panels.append(alt.layer(*layers, data=points).properties(width=190, height=150))
-        rows.append(alt.hconcat(*panels).resolve_scale(y="shared"))
+        heading = alt.Title(str(response), fontSize=11, anchor="start")
+        rows.append(alt.hconcat(*panels, title=heading).resolve_scale(y="shared"))
     return alt.vconcat(*rows)

@@ -95,13 +95,13 @@ def _slopes(power: pd.DataFrame, names: Mapping[str, str], columns: list[str]) -
     for response, own in _by_response(power):
         best = own.loc[own["delta_loglik"].idxmax()]
         slope = {"estimate": best["slope"], "low": best["slope_low"], "high": best["slope_high"]}
-        step = "unit" if best["model"] in columns else "bit"
+        step = "unit of" if best["model"] in columns else "bit of surprisal in"
         shape = ""
         if pd.notna(best["curve_p"]):
             better = "fits better" if best["curve_p"] < _ALPHA else "is not shown to fit better"
             shape = f" A curve {better} than a straight line."
         yield (
-            f"Each {step} of {names[best['model']]} changes {response} by "
+            f"Each {step} {names[best['model']]} changes {response} by "
             f"{describe_estimate(slope)}.{shape}"
         )
 

@@ -31,7 +31,7 @@ class _Linear(torch.autograd.Function):
 
 
 class CpuKernels(TorchFunctionMode):
-    """While active, float32 linear layers run on oneDNN, and dropout draws 16 bits a value."""
+    """While active, float32 linear layers use `matmul_t`, and dropout draws 16 bits a value."""
 
     def __init__(self, random: np.random.Generator) -> None:
         super().__init__()
