@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -38,7 +37,7 @@ def address_in(file):
     return json.loads(file.read_text())["address"]
 
 
-def test_a_real_cluster_survives_a_killed_worker_and_reports_a_killed_scheduler(tmp_path, diary):
+def test_a_real_cluster_survives_all_its_workers_and_reports_a_killed_scheduler(tmp_path, diary):
     file, gate = tmp_path / "scheduler.json", tmp_path / "gate"
     plan = toy_plan("a", "bb", parts=6, hook=partial(toy_runs.wait_at_gate, gate))
     with ThreadPoolExecutor(1) as background, ExitStack() as stack:
@@ -51,8 +50,10 @@ def test_a_real_cluster_survives_a_killed_worker_and_reports_a_killed_scheduler(
         running = background.submit(execute, plan, {"scheduler": address})
         victim = diary.wait_for("waiting", running.done)
         assert victim in [worker.pid for worker in workers]
-        os.kill(victim, signal.SIGKILL)
+        for worker in workers:
+            worker.kill()
         gate.touch()
+        start(stack, "worker", address, "--nthreads", 2, "--no-nanny")
         run = running.result(120)
         assert diary.events().count("start:a:2") == 2
 
