@@ -29,12 +29,15 @@ _SUMMARIES: tuple[str, ...] = (
     "correlations.csv",
 )
 _SUMMARIES += ("conclusions.csv", "accounts.csv", "equivalence.csv", "head_verdicts.csv")
+_SUMMARIES += ("power.csv", "perplexity_slopes.csv", "conversion.csv")
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
 _UNKNOWN = re.compile(r"(.+?) has no token for .*tokens \(([\d.]+%)\)\. Such text.*")
 _TEST = re.compile(r"\[|\bt\(|\bp [=<>]|not tested")
 _OF_OUR_OWN = {"replicated": "supported", "new_effect": "contradicted"}
+_RESPONSES = {"RTfirstpass": "first pass", "self_paced_reading_time": "self-paced"}
+_PREDICTORS = {"cloze_s": "cloze", "rating_mean": "ratings", "mgpt_lc": "mGPT, as published"}
 _OPENING = "<!-- results:"
 _BLOCK = re.compile(rf"^({_OPENING} (.+?) -->\n)((?s:.*?))^<!-- end -->$", re.MULTILINE)
 
@@ -69,6 +72,9 @@ def _command_line(record: dict[str, Any]) -> str:
     if words == ["suite"]:
         files = record["inputs"].keys()
         words += [name for name, known in DATASETS.items() if known.files.keys() == files] or files
+    if words == ["predict"]:  # of a named set, whose own protocol gives the other settings
+        words += record["inputs"]
+        flags = {flag: flags[flag] for flag in ("--predictor", "--layers", "--folds")}
     if words == ["train"]:  # its models are what it makes
         words += record["inputs"]
     else:
@@ -77,7 +83,7 @@ def _command_line(record: dict[str, Any]) -> str:
             words += ["-m", model]
     for key, value in record["settings"].items():
         flag = "--" + key.replace("_", "-")
-        if flag not in flags or value is None or _texts(value) == _texts(flags[flag]):
+        if flag not in flags or value in (None, []) or _texts(value) == _texts(flags[flag]):
             continue
         if isinstance(value, bool):
             words.append(flag if value else flag.replace("--", "--no-"))
@@ -163,6 +169,28 @@ def trained(*names: str) -> str:
     return f"{_markdown(table)}\n\n{_commands(names)}"
 
 
+def fits(*names: str) -> str:
+    """Predictive power in thousandths of a nat, with a row a predictor and a column a response."""
+    rows: dict[str, dict[str, str]] = {}
+    for name in names:
+        table = pd.read_csv(ROOT / "results" / name / "power.csv")
+        table["column"] = table["response"].replace(_RESPONSES)
+        if _record(name)["command"] == "predict":
+            table["column"] = next(iter(_record(name)["inputs"]))
+        several = "language" in table and table["language"].nunique() > 1
+        labels = short_labels(table["model"]) | _PREDICTORS
+        for row in table.to_dict("records"):
+            gain, low, high = (f"{1000 * row[n]:z.1f}" for n in ("delta_loglik", "low", "high"))
+            gain = f"**{gain}**" if row["p_adjusted"] < 0.05 else gain
+            line, column = labels[row["model"]], row["column"]
+            line, column = (row["language"], line) if several else (line, column)
+            cells = rows.setdefault(line, {"": line})
+            if not several and pd.notna(row.get("perplexity")):
+                cells["perplexity"] = _number(row["perplexity"])
+            cells[column] = f"{gain} [{low}, {high}]".replace("-", "−")
+    return f"{_markdown(pd.DataFrame(rows.values()))}\n\n{_commands(names)}"
+
+
 def correlations(name: str) -> str:
     table = pd.read_csv(ROOT / "results" / name / "correlations.csv", index_col="model")
     words = table.pop("words").iloc[0]
@@ -209,6 +237,7 @@ KINDS: dict[str, Callable[..., str]] = {
     "command": lambda *names: _commands(names),
     "suites": suites,
     "trained": trained,
+    "fits": fits,
     "correlations": correlations,
     "categories": lambda *names: suites(*names, by="category"),
 }

@@ -29,7 +29,12 @@ PROTOCOLS: dict[str, dict[str, Any]] = {  # each paper's, known by a column that
     "Subtlex_log10": {"baseline": "(Subtlex_log10 + length + context_length)^2", "lag": 0},
     "freq_lag2": {"baseline": MECO, "keep_zeros": True},
 }
-GAINS = {"RTfirstpass": "0.0141", "self_paced_reading_time": "0.0019", "N400": "0.0166"}  # GPT-2's
+GAINS = {  # GPT-2's, in nats a word
+    "RTfirstpass": "0.0141 in sample",
+    "self_paced_reading_time": "0.0019 in sample",
+    "N400": "0.0166 in sample",
+    "gaze_rt": "a gain, for mGPT",
+}
 CONTESTS = {
     ("RTfirstpass", "cloze_s"): ("better", "0.0141 against 0.0096"),
     ("self_paced_reading_time", "rating_mean"): ("worse", "0.0019 against 0.0069"),
@@ -190,7 +195,7 @@ def claims(gains: pd.DataFrame) -> Iterator[wuglab.Claim]:
         yield wuglab.Claim(
             f"Surprisal predicts {RESPONSES.get(response, response)}{where}",
             expect="positive",
-            published="a gain (mGPT)" if response == "gaze_rt" else GAINS.get(response),
+            published=GAINS.get(response),
             analysis=f"{language} {response} over baseline",
         )
 
@@ -201,7 +206,7 @@ def contests(gains: pd.DataFrame) -> Iterator[wuglab.Claim]:
             yield wuglab.Claim(
                 f"It predicts {RESPONSES[response]} {how} than {COLUMNS[rival]}",
                 expect="positive" if how == "better" else "negative",
-                published=published,
+                published=f"{published} in sample",
                 analysis=f"en {response} over {rival}",
             )
 
