@@ -125,7 +125,8 @@ def test_a_worker_gets_the_same_model_through_pickle(spec, model):
 
 
 def test_what_it_lacks_is_refused_by_name_before_loading(spec, model, monkeypatch, tmp_path):
-    assert spec.abilities() == model.abilities <= set(ABILITIES)
+    # Only loading shows whether it has a chat template.
+    assert spec.abilities() - {"chat"} == model.abilities <= set(ABILITIES)
     assert spec.default_rate() == model._default_rate
     monkeypatch.setattr(type(spec), "load", None)
     source = spec.loaded or spec.name

@@ -142,7 +142,7 @@ def _is_nothing(part: np.ndarray, whole: np.ndarray) -> bool:
 
 def _variance(influence: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     sums = np.bincount(codes, influence)
-    return sums @ sums * len(sums) / (len(sums) - 1), len(sums) - 1
+    return float(sums @ sums) * len(sums) / (len(sums) - 1), len(sums) - 1
 
 
 def _sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -76,7 +76,8 @@ def _curve(baseline: Baseline, values: np.ndarray) -> tuple[np.ndarray, pd.DataF
         basis = LEARNERS["ns"](x, df=_SPLINE_DF)
     except BasisError:
         return None
-    columns, grid = basis(x), np.linspace(*np.quantile(x, [0.01, 0.99]), _CURVE_POINTS)
+    low, high = np.quantile(x, [0.01, 0.99])
+    columns, grid = basis(x), np.linspace(low, high, _CURVE_POINTS)
     if (added := baseline.plus(np.hstack([columns, values[:, 1:]]))) is None:
         return None
     slopes, influence = added.slopes[:_SPLINE_DF], added.influence[:, :_SPLINE_DF]

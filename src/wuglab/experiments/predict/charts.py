@@ -22,7 +22,7 @@ def shape_chart(shape: pd.DataFrame, power: pd.DataFrame, columns: list[str]) ->
     rows = []
     for response, own in shape.groupby("response", sort=False):
         ranked = power[(power["response"] == response) & power["model"].isin(own["model"])]
-        panels = []
+        panels: list[alt.LayerChart] = []
         for model in ranked.nlargest(_MOST_CURVES, "delta_loglik")["model"]:
             title = model if model in columns else f"Surprisal, {names[model]} (bits)"
             x = alt.X("value:Q", title=title, scale=alt.Scale(nice=False, zero=False))

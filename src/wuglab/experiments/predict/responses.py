@@ -253,7 +253,8 @@ def _read(source: TableSource, options: Any) -> tuple[Table, Settings]:
         table = read_table(source, options, required=[*words, *sought])
     if "words" not in given and table.has("word") and not table.has("sentence"):
         given["words"] = "word"
-    settings = Settings(**{"lag": 2 if given.get("words") else 0} | given)
+    given.setdefault("lag", 2 if given.get("words") else 0)
+    settings = Settings(**given)
     require_at_least("lag", settings.lag, 0)
     if settings.words and settings.role:
         raise WuglabError("--words is for a word a row, and --role for sentences. Give one.")

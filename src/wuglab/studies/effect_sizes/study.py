@@ -184,7 +184,8 @@ def answer(effects: pd.DataFrame) -> Iterator[str]:
         means = own.groupby("construction")[["people", *READINGS]].mean()
         shares = means[list(READINGS)].div(means["people"], axis=0)
         frozen, adapted = (f"{shares[n].min():.0%} to {shares[n].max():.0%}" for n in READINGS)
-        parts.append(f"{frozen} for {model} ({adapted} if it adapts)".replace("-", "−"))
+        frozen, adapted = frozen.replace("-", "−"), adapted.replace("-", "−")
+        parts.append(f"{frozen} for {model} ({adapted} if it adapts)")
     yield f"Of people's slowdown in each construction, surprisal predicts {'; '.join(parts)}."
 
 

@@ -181,7 +181,10 @@ def by_predictor(power: pd.DataFrame) -> alt.TopLevelMixin:
 def by_perplexity(power: pd.DataFrame, perplexity_slopes: pd.DataFrame) -> Any:
     """Each model's gain against its perplexity."""
     rows = power.assign(panel=_panels(power), bits=np.log2(power["perplexity"]))
-    titles = {"x_title": "Bits a word (log perplexity)", "y_title": f"Gain ({UNIT})"}
+    titles: dict[str, Any] = {
+        "x_title": "Bits a word (log perplexity)",
+        "y_title": f"Gain ({UNIT})",
+    }
     rows = rows.rename(columns={"model": "name"})
     chart = wuglab.charts.trend(
         rows, x="bits", y="delta_loglik", color="panel", tooltip=["name"], **titles
