@@ -23,4 +23,4 @@ answers = answers.pivot(index="row", columns="candidate", values="probability")
 
 items["surprisal"] = bits.to_numpy()
 items["says_yes"] = (answers["Yes"] / answers.sum(axis=1)).to_numpy()
-print(items.groupby(["Attractor", "Condition"])[["surprisal", "says_yes"]].mean().round(3))
+print(items.groupby(["Attractor", "condition"])[["surprisal", "says_yes"]].mean().round(3))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wuglab.materials.generator import disjoint_halves, draw, entries, fill, matched_sets
+from wuglab.materials.generator import disjoint_halves, draw, entries, fill
 
 LEXICON = {
     "person": "cook, actor, nurse, uncle, judge, pilot",
@@ -18,10 +18,6 @@ FRAMES = [
     {"who": "eater", "adjective": "mood?", "verb": "eat", "what": "food"},
     {"who": "person", "adjective": "mood?", "verb": "meet", "what": "person"},
 ]
-TEMPLATES = {
-    "active": "the $adjective $who $verb.2 the $what.",
-    "passive": "the $what was $verb.3 by the $adjective $who.",
-}
 
 
 @pytest.mark.parametrize(
@@ -60,12 +56,9 @@ def test_words_are_used_evenly():
     assert set(Counter(words["a"] for words in drawn).values()) == {1}
 
 
-def test_sets_are_matched_and_seeded():
-    sets = matched_sets(TEMPLATES, FRAMES, LEXICON, 10, seed=1)
-    assert sets.equals(matched_sets(TEMPLATES, FRAMES, LEXICON, 10, seed=1))
-    assert not sets.equals(matched_sets(TEMPLATES, FRAMES, LEXICON, 10, seed=2))
-    for _, (active, passive) in sets.groupby("item")["sentence"]:
-        assert active.split()[-1].rstrip(".") == passive.split()[1]
+def test_draws_are_seeded():
+    first, again, other = (draw(FRAMES, LEXICON, 10, seed=seed) for seed in (1, 1, 2))
+    assert first == again != other
 
 
 def test_a_small_lexicon_is_refused():

@@ -1,5 +1,8 @@
 """Scores through a chat template, against transformers' own use of it."""
 
+import runpy
+from pathlib import Path
+
 import families
 import plain
 import pytest
@@ -129,3 +132,13 @@ def test_smollm2_instruct():
     states = plain.torch.cat(model.network(ids, output_hidden_states=True).hidden_states)[:, -1]
     vectors = wuglab.embed(rows[1:2], model, by="sentence", layers="all", pooling="last", chat=True)
     assert vectors[1] == pytest.approx(states.detach().numpy(), abs=1e-3, rel=1e-4)
+
+
+def test_the_example_sets_what_a_model_says_beside_its_probabilities(
+    model, tmp_path, monkeypatch, capsys
+):
+    folder = tiny_models.save(tmp_path, model.network, model.tokenizer)
+    script = str(Path(__file__).parents[2] / "examples" / "says_and_scores.py")
+    monkeypatch.setattr("sys.argv", [script, folder])
+    items = runpy.run_path(script)["items"]
+    assert items["says_yes"].between(0, 1).all() and "ungrammatical" in capsys.readouterr().out

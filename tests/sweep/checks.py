@@ -69,8 +69,9 @@ def cloze(model, plain):
         bits = plain.bits(plain.ids(TEXT), 4)
     ids = plain.tokenizer.convert_tokens_to_ids(["▁saw", "▁fed"])
     agree(wuglab.cloze(gap, model, candidates="saw,fed")["surprisal"], bits[ids])
-    ordinary = bits[len(tiny.SPECIALS) : len(plain.tokenizer)]
-    agree(wuglab.cloze(gap, model, top=3)["surprisal"], ordinary.sort().values[:3])
+    best = wuglab.cloze(gap, model, top=3).query("n_tokens == 1")
+    ids = plain.tokenizer.convert_tokens_to_ids(best["token"].tolist())
+    agree(best["surprisal"] + np.log2(best["end_probability"]), bits[ids])
 
 
 def attention(model, plain):

@@ -12,8 +12,6 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from random import Random
 
-import pandas as pd
-
 Lexicon = Mapping[str, str]
 Frame = Mapping[str, str]
 Words = dict[str, str]  # slot -> entry; "" where an optional slot was left out
@@ -22,23 +20,6 @@ _SLOT = re.compile(r"\$([a-z_]+)(?:\.(\d))?")
 _OPEN_ROLE = r"(?:\{\w+:)?"
 _VOWEL_SOUND = re.compile(r"(?!eu|one\b|uni[^mn]|us[eu]|ut[ei])[aeiou]|hour|hones|heir", re.I)
 _TRIES = 1000
-
-
-def matched_sets(
-    templates: Mapping[str, str],
-    frames: Sequence[Frame],
-    lexicon: Lexicon,
-    n: int,
-    *,
-    seed: int | str,
-) -> pd.DataFrame:
-    """`n` items, each the same words in every template: `item`, `structure`, `sentence`."""
-    rows = [
-        (item, structure, fill(template, words))
-        for item, words in enumerate(draw(frames, lexicon, n, seed=seed), 1)
-        for structure, template in templates.items()
-    ]
-    return pd.DataFrame(rows, columns=["item", "structure", "sentence"])
 
 
 def disjoint_halves(

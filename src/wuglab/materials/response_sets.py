@@ -4,14 +4,16 @@ Each joins its responses to its text, and checks that the two agree.
 """
 
 import csv
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wuglab.errors import WuglabError, require_choice
+from wuglab.errors import WuglabError, listing, require_choice
 from wuglab.materials.datasets import DATASETS, dataset_file
 from wuglab.materials.markup import render_markup, word_spans
 from wuglab.materials.tables import read_table
@@ -44,7 +46,12 @@ def response_set(source: object) -> ResponseSet | None:
     name, _, part = source.partition(":") if isinstance(source, str) else ("", "", "")
     if name == "meco-l1":
         return _meco(part or "en")
-    return _SETS[name]() if name in _SETS and not part else None
+    if name in _SETS and not part:
+        return _SETS[name]()
+    if re.fullmatch(r"[\w-]{2,40}", name) and not Path(name).exists() and name == source:
+        names = listing(sorted([*_SETS, "meco-l1"]))
+        raise WuglabError(f"There is no file {name}. Check its name, or choose from: {names}.")
+    return None
 
 
 def _ucl() -> ResponseSet:

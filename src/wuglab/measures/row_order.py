@@ -19,6 +19,10 @@ _REPEATED = 0.45  # of a text's words; a second reading makes it half
 _SORTED_BY_CHANCE = 7  # distinct words that could be in alphabetical order in a real sentence
 _SORTED = 0.9  # of neighbours; alphabets differ on accents and punctuation
 _LATE_START = 5
+_SCORE_FIRST = (
+    "If rows were removed, the model reads a text with words missing: score first and remove rows "
+    "afterwards."
+)
 
 
 def warn_of_sorting(table: Table, groups: Groups, cells: list[str]) -> bool:
@@ -120,7 +124,9 @@ def _warn_of_positions(
     return warn_of_gaps(table, groups, places, column)
 
 
-def warn_of_gaps(table: Table, groups: Groups, places: list[float], column: str) -> bool:
+def warn_of_gaps(
+    table: Table, groups: Groups, places: list[float], column: str, remedy: str = _SCORE_FIRST
+) -> bool:
     """Say whether positions that count words skip some, within a text or before its first."""
     steps = {b: places[b] - places[a] for rows in groups for a, b in pairwise(rows)}
     if min((step for step in steps.values() if step > 0), default=0) != 1:
@@ -134,8 +140,5 @@ def warn_of_gaps(table: Table, groups: Groups, places: list[float], column: str)
         if (start > 1 or start > lowest) and start <= _LATE_START and start - 1 not in ends
     ]
     for row, problem in problems[:1]:
-        warn(
-            f"{table.place(row)}: {column} {problem}. If rows were removed, the model reads a text "
-            "with words missing: score first and remove rows afterwards."
-        )
+        warn(f"{table.place(row)}: {column} {problem}. {remedy}")
     return bool(problems)

@@ -50,6 +50,7 @@ class Result:
     interval: Interval | None
     power: str
     deviations: str
+    despite: str = ""  # the p-value, where the interval alone would seem to belie the verdict
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ def _result(row: Any, alike: pd.DataFrame, ours: bool) -> Result:
         power = f"Could have detected an effect of {number(row.detectable)}{unit} (80% power)."
     test = [f"adjusted {describe_p(row.p_adjusted)}"] if pd.notna(row.p_adjusted) else []
     test += [f"n = {row.n:,.0f}"] if pd.notna(row.n) else []
+    clear = row.ci_low * row.ci_high > 0
     verdict = _OF_OUR_OWN.get(row.verdict, row.verdict) if ours else row.verdict
     return Result(
         label=row.label,
@@ -125,6 +127,7 @@ def _result(row: Any, alike: pd.DataFrame, ours: bool) -> Result:
         interval=_interval(row, ends) if math.isfinite(row.estimate) else None,
         power=power,
         deviations="" if row.deviations == "none" else row.deviations,
+        despite=test[0] if row.verdict in _FOUND_NOTHING and clear and test else "",
     )
 
 

@@ -36,6 +36,7 @@ def summary_text(summary: Summary) -> str:
 def _claim_text(claim: ShownClaim) -> str:
     lines = [f"- {claim.text}{' (not a published claim)' * claim.ours}"]
     for result in claim.results:
-        found = ", ".join(filter(None, [result.verdict, result.estimate or result.observed]))
+        parts = [result.verdict, result.estimate or result.observed, result.despite]
+        found = ", ".join(filter(None, parts))
         lines.append(f"    {result.label and result.label + ': '}{found}")
     return "\n".join(lines)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
+from wuglab.stats.corrections import adjust
 from wuglab.stats.permutation import max_t_test
 
-FEWEST_GROUPS = 5  # with fewer, no flipping of their signs gives p < .05
+FEWEST_GROUPS = 6  # with fewer, no flipping of their signs gives a two-sided p < .05
 _MOST_BLOCKS = 1000  # beyond this, units are flipped in blocks, so that time grows with rows alone
 _TOLERANCE = 1e-9
 
@@ -61,14 +62,18 @@ class Sample:
     def flipped(self, values: np.ndarray, mix: np.ndarray, *, one_sided: bool) -> pd.DataFrame:
         """`p` and `p_adjusted` for the mean of each column of `values @ mix`.
 
-        Whole units change sign, and then whole readers. The larger p stands.
+        Whole units change sign. Readers may be too few for that to give a small p, so they get a
+        t test. The larger p stands.
         """
-        found = []
-        for codes in (self.units, *(self._crossed or ())[:1]):
-            blocks = np.random.default_rng(self.seed).permutation(codes.max() + 1) % _MOST_BLOCKS
-            sums = _sums(values, blocks[codes]) @ mix
-            found.append(max_t_test(sums, seed=self.seed, one_sided=one_sided))
-        return np.maximum(found[0], found[-1])[["p", "p_adjusted"]]
+        blocks = np.random.default_rng(self.seed).permutation(self.units.max() + 1) % _MOST_BLOCKS
+        sums = _sums(values, blocks[self.units]) @ mix
+        found = max_t_test(sums, seed=self.seed, one_sided=one_sided)[["p", "p_adjusted"]]
+        if self._crossed is None:
+            return found
+        theirs = pd.DataFrame(_sums(values, self._crossed[0]) @ mix)
+        t, df = theirs.mean() / theirs.sem(), len(theirs) - 1
+        p = stdtr(df, -t) if one_sided else 2 * stdtr(df, -t.abs())
+        return np.maximum(found, np.column_stack([p, adjust(p, "holm")]))
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ def test_what_is_left_out_is_counted_and_every_predictor_has_the_same_rows(causa
     names = [causal_folder + end for end in (" (layer 2)", "", " (adapted)")]
     assert run.tables["power"]["model"].tolist() == [*names, "bits"]
     assert set(run.tables["power"]["n"]) == set(run.tables["differences"]["n"]) == {279}
+    assert run.answer[-1] == "The baseline is length and frequency with 2 lags."
+    assert any("(adapted) less" in finding for finding in run.findings)
     assert "2 skipped, with a time of 0" in (tmp_path / "run" / "report.html").read_text()
 
 
@@ -136,6 +138,7 @@ def test_a_labs_export_gives_what_the_clean_table_gives(export, causal, tmp_path
         ({"baseline": "typo"}, "row 2: typo is '1O', not a number"),
         ({"within": "3000"}, "--within 100,3000"),
         ({"within": "1,2"}, "too few .*out of range 336"),
+        ({"predictor": "reader"}, "A predictor is a column of numbers"),
         ({"predictor": "len"}, "len is constant, or the same as"),
         ({"predictor": None}, "Name a model with -m, or a --predictor"),
         ({"folds": 1}, "folds must be 2 or more"),
@@ -154,6 +157,17 @@ def test_with_few_texts_sentences_are_the_units_and_the_report_says_so():
     run = wuglab.predict(rows, response="log(rt)", predictor="bits")
     assert run.tables["counts"]["units"].item() == 8
     assert any("go by sentence" in note for note in run.record["notes"])
+
+
+def test_the_conditions_of_an_item_share_a_fold_and_zeros_in_seconds_are_told_of():
+    random = np.random.default_rng(0)
+    rows = made_responses.readings(made_responses.texts(random, 12, 9), random, 1)
+    rows = rows.assign(
+        item=(rows["text"] + 1) // 2, rt=rows["rt"].mask(rows.index % 9 == 4, 0) / 1000
+    )
+    with pytest.warns(wuglab.WuglabWarning, match="12 values of rt are 0.*--exclude 'rt=0'"):
+        people = wuglab.Responses(rows, predictor="bits", **HOW)
+    assert set(people.compare()["observations"].groupby("item")["fold"].nunique()) == {1}
 
 
 def needs(name):

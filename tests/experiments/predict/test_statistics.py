@@ -62,7 +62,7 @@ def simulated(slope, runs):
     found = []
     for seed in range(runs):
         random = np.random.default_rng([seed, int(slope)])
-        rows = made_responses.readings(made_responses.texts(random, 20, 20), random, 5, slope)
+        rows = made_responses.readings(made_responses.texts(random, 20, 20), random, 6, slope)
         found.append(compared(rows, folds=10 * (seed % 2))["power"])
     return pd.concat(found)
 
@@ -96,6 +96,13 @@ def test_an_effect_in_one_reader_does_not_generalise_over_readers():
     rows["rt"] += 60 * rows["bits"] * rows["reader"].eq("r0")
     row = compared(rows)["power"].iloc[0]
     assert row["p"] > 0.05 and row["slope_low"] < 0 < row["slope"]
+
+
+def test_few_readers_set_no_floor_under_p():
+    random = np.random.default_rng(0)
+    rows = made_responses.readings(made_responses.texts(random, 40, 20), random, 6, slope=20)
+    tables = compared(rows.assign(noise=random.normal(size=len(rows))), predictor="bits,noise")
+    assert tables["differences"]["p"].item() < 0.001
 
 
 def test_the_order_of_the_rows_changes_nothing():

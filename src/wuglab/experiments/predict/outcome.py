@@ -1,5 +1,6 @@
 """What a run of `predict` says."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,9 +12,9 @@ from wuglab.experiments.predict.responses import FOLDS, Responses
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.stats.predictive import FEWEST_GROUPS
-from wuglab.stats.wording import describe_corrected, describe_estimate
+from wuglab.stats.wording import describe_corrected, describe_estimate, rounded
 
-_ALPHA = 0.05
+_ALPHA, _UNIT, _MOST_LISTED = 0.05, "nats an observation", 15
 _CAPTIONS = {
     "power": "What each predictor adds to the baseline, in nats an observation, with a 95% "
     "interval. slope is in the response's units, for a bit or one unit of the column. curve_gain "
@@ -42,7 +43,7 @@ def outcome(
 ) -> Outcome:
     tables = people.compare(measured.get("scores"), folds=how["folds"], seed=how["seed"])
     power, columns = tables["power"], list(people._own)
-    names = short_labels(power["model"]) | {name: name for name in columns}
+    names = short_labels(power["model"]) | {name: f"“{name}”" for name in columns}
     caption = "What each predictor adds to the baseline, with its 95% interval."
     figures = {"power": Figure(power_chart(power), caption)}
     if len(tables["shape"]):
@@ -54,8 +55,13 @@ def outcome(
     answer = [_answer(own, tables["differences"], names) for _, own in _by_response(power)]
     return Outcome(
         question=f"What predicts {listing(power['response'].unique())}, beyond the baseline?",
-        answer=answer[:3],
-        findings=[*answer, *_slopes(power, names, columns)],
+        answer=[*answer[:3], _baseline(people)],
+        findings=[
+            *answer,
+            *_adapting(tables["differences"], names),
+            *_slopes(power, names, columns),
+            *_others(power, names),
+        ],
         tables=tables,
         figures=figures,
         captions={name: text for name, text in _CAPTIONS.items() if len(tables[name])},
@@ -72,12 +78,12 @@ def _by_response(table: pd.DataFrame) -> Any:
 def _answer(power: pd.DataFrame, differences: pd.DataFrame, names: Mapping[str, str]) -> str:
     best = power.loc[power["delta_loglik"].idxmax()].to_dict()
     name, response = names[best["model"]], best["response"]
-    best |= {"estimate": best["delta_loglik"], "unit": "nats an observation"}
-    gain = f"{describe_estimate(best)}, {describe_corrected(best)}"
+    gain = _gain(best)
     if not best["p_adjusted"] < _ALPHA:
         others = power.loc[power["p_adjusted"] < _ALPHA, "model"].map(names)
         rest = f"; {listing(others)} reliably {'add' if len(others) > 1 else 'adds'} less"
-        return f"For {response}, {name} is not shown to add ({gain}){rest * bool(len(others))}."
+        rest = rest if len(others) else ""
+        return f"For {response}, {name} is not shown to add to the baseline ({gain}){rest}."
     if len(power) == 1:
         return f"For {response}, {name} adds {gain}."
     pairs = differences[differences["response"] == response]
@@ -91,6 +97,35 @@ def _answer(power: pd.DataFrame, differences: pd.DataFrame, names: Mapping[str, 
     return f"For {response}, {name} adds most: {gain}, which is {lead}."
 
 
+def _baseline(people: Responses) -> str:
+    settings = people._settings
+    usual = "length and frequency" + f" with {settings.lag} lags" * bool(settings.lag)
+    terms = re.sub(r"^\.(?![\w.])", usual, settings.baseline.strip("~ "))
+    return f"The baseline is {'an intercept alone' if terms == '1' else terms}."
+
+
+def _gain(row: dict[Any, Any]) -> str:
+    estimate = describe_estimate(row | {"estimate": row["delta_loglik"], "unit": _UNIT})
+    return f"{estimate}, {describe_corrected(row)}"
+
+
+def _adapting(differences: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+    """Each adapted model against the frozen one that read as it did, which comes just before."""
+    adapted = differences[differences["against"].astype(str).str.endswith(" (adapted)")]
+    for row in adapted.drop_duplicates(["response", "against"], keep="last").to_dict("records"):
+        row |= {"delta_loglik": -row["delta_loglik"], "low": -row["high"], "high": -row["low"]}
+        pair = f"{names[row['against']]} less {names[row['model']]}"
+        yield f"For {row['response']}, the gain of {pair} is {_gain(row)}."
+
+
+def _others(power: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+    for response, own in _by_response(power):
+        if len(own) > 1:
+            ranked = own.sort_values("delta_loglik", ascending=False)[:_MOST_LISTED]
+            gains = (f"{names[r.model]} {rounded(r.delta_loglik)}" for r in ranked.itertuples())
+            yield f"For {response}, the gains in order are: {'; '.join(gains)}."
+
+
 def _slopes(power: pd.DataFrame, names: Mapping[str, str], columns: list[str]) -> Iterator[str]:
     for response, own in _by_response(power):
         best = own.loc[own["delta_loglik"].idxmax()]
@@ -100,6 +135,8 @@ def _slopes(power: pd.DataFrame, names: Mapping[str, str], columns: list[str]) -
         if pd.notna(best["curve_p"]):
             better = "fits better" if best["curve_p"] < _ALPHA else "is not shown to fit better"
             shape = f" A curve {better} than a straight line."
+        if slope["low"] * slope["high"] > 0 and not best["p_adjusted"] < _ALPHA:
+            shape += " A gain on held-out rows is a stricter test than this interval."
         yield (
             f"Each {step} {names[best['model']]} changes {response} by "
             f"{describe_estimate(slope)}.{shape}"
@@ -141,7 +178,7 @@ def _methods(
     yield " ".join(said)
     folds = f"{min(how['folds'] or FOLDS, units)} folds of whole {unit}"
     gain = f"held out in {folds}" if how["folds"] else f"in sample; tests held out {folds}"
-    both = ", and those of readers too where they read several; the larger p stood"
+    both = ", with a t test over readers too where they read several; the larger p stood"
     both = both if readers >= FEWEST_GROUPS else ""
     yield (
         f"Predictive power was the gain in Gaussian log-likelihood for each observation, {gain}. "

@@ -10,14 +10,18 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.experiments.predict.settings import Settings
-from wuglab.materials.columns import column_key, column_list
 from wuglab.materials.markup import Marked, Span
 from wuglab.materials.tables import Table
+from wuglab.measures.row_order import warn_of_gaps
 from wuglab.measures.texts import Text, warn_of_characters, words_from
 from wuglab.measures.word_rows import WordRows
 from wuglab.models.passages import in_context
 from wuglab.stats.predictive import FEWEST_GROUPS
 
+_WORDS_MISSING = (
+    "The model reads that text with a word missing. To leave out a response and keep its word, use "
+    "--exclude."
+)
 _STOP = re.compile(r"[.!?…。！？][\"'’”»)\]]*$")
 _TITLE_OR_INITIAL = re.compile(r"\W*(Mr|Mrs|Ms|Dr|Prof|St|Sr|Sra|Jr|[A-HJ-Z])\.")
 
@@ -111,7 +115,12 @@ class Words(Reading):
 
     @cached_property
     def texts(self) -> list[Text]:
-        return self._joined("text", self.parts["position"]) if self.words else super().texts
+        if not self.words:
+            return super().texts
+        groups = list(self.parts.groupby("text").indices.values())
+        places, order = self.parts["position"].tolist(), self.settings.order or "position"
+        warn_of_gaps(self.first_rows, groups, places, order, _WORDS_MISSING)
+        return self._joined("text")
 
     @cached_property
     def sentences(self) -> tuple[list[Text], list[str] | None]:
@@ -119,15 +128,12 @@ class Words(Reading):
         resets = self.parts["text"].astype(str).tolist() if counts.median() > 1 else None
         if counts.max() == 1:
             return self.texts, None
-        return self._joined("sentence", self.parts.index), resets
+        return self._joined("sentence"), resets
 
-    def _joined(self, unit: str, positions: pd.Series | pd.Index) -> list[Text]:
-        settings, order = self.settings, self.settings.order or "position"
-        table = self.first_rows.with_columns(**{"read in": self.parts[unit], order: positions})
-        how = WordRows(
-            str(settings.words), "read in", order, settings.spacing, settings.space_after
-        )
-        return how.texts(table)
+    def _joined(self, unit: str) -> list[Text]:
+        table = self.first_rows.with_columns(read_in=self.parts[unit], read_at=self.parts.index)
+        spaces = self.settings.spacing, self.settings.space_after
+        return WordRows(str(self.settings.words), "read_in", "read_at", *spaces).texts(table)
 
     def _positions(self, rows: pd.DataFrame) -> pd.Series:
         if (order := self.settings.order) is None:
@@ -139,13 +145,17 @@ class Words(Reading):
 
     def _require_one_text(self, rows: pd.DataFrame, *, named_readers: bool) -> None:
         first = self.first[self.own]
-        for index in np.flatnonzero(rows["word"].to_numpy() != rows["word"].to_numpy()[first])[:1]:
+        words = rows["word"].str.normalize("NFC").to_numpy()
+        if self.settings.words and not any(words):
+            raise WuglabError(f"{self.settings.words} is empty on every row. Check --words.")
+        for index in np.flatnonzero(words != words[first])[:1]:
             ordering = "" if self.settings.order else ", and the words' positions with --order"
             raise self.table.error(
                 index,
                 f"the word is {rows['word'][index]!r}, but row {self.table.rows[first[index]]} has "
-                f"{rows['word'][first[index]]!r} at the same place in the same text. Name all the "
-                f"columns that tell texts apart, as in --group item,condition{ordering}.",
+                f"{rows['word'][first[index]]!r} at the same place in the same text. Correct it, "
+                f"or name all the columns that tell texts apart, as in --group item,condition"
+                f"{ordering}.",
             )
         for index in np.flatnonzero(first != np.arange(len(rows)))[: int(not named_readers)]:
             raise self.table.error(
@@ -163,9 +173,12 @@ class Words(Reading):
         return np.where(follows, parts.index - lag, -1)
 
     def _units(self, texts: list[str]) -> tuple[list[str], str]:
-        grouped = map(column_key, column_list(self.settings.group or ()))
-        if item := self.settings.item or ("item" if "item" in grouped else None):
-            texts = self.table.items(item)
+        if self.settings.item:
+            texts = self.table.items(self.settings.item)
+        elif self.table.has("item"):
+            items = self.table.labels("item")
+            if "" not in items and len(set(zip(texts, items, strict=True))) == len(set(texts)):
+                texts = items  # which hold whole texts, as an item does its conditions
         sentences = self.parts.groupby("text")["sentence"].rank("dense").to_numpy()[self.own]
         if self.settings.item or len(set(texts)) >= FEWEST_GROUPS or sentences.max() == 1:
             return texts, "items" if self.settings.item else "texts"

@@ -67,15 +67,10 @@ class Responses:
             }
         )
         self._faults = {
-            response: dict(variables.faults(source.numbers(name).to_numpy()))
+            response: dict(variables.faults(name))
             for response, name in zip(self._formulas, measured, strict=True)
         }
-        self._own = {
-            name: np.column_stack(
-                [variables.column(n, as_numbers=True) for n in lag_names(name, settings.lag)]
-            )
-            for name in column_list(settings.predictor)
-        }
+        self._own = {name: variables.predictor(name) for name in column_list(settings.predictor)}
 
     @property
     def table(self) -> pd.DataFrame:
@@ -182,10 +177,12 @@ class Responses:
     def _require_units(self, response: str, folds: np.ndarray, counts: dict[str, int]) -> None:
         if len(np.unique(folds)) < 2:
             lost = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in counts.items() if n)
+            flags = "--group, --lag and --language"
+            if counts["out_of_range"]:
+                flags = "--within, which is in the units of the table's column"
             raise WuglabError(
                 f"{response} needs usable rows from two {self._reading.unit_name} or more, and "
-                f"{self._reading.table.name} has too few ({lost}). Check --group, --lag and "
-                "--language."
+                f"{self._reading.table.name} has too few ({lost}). Check {flags}."
             )
 
     def _tables(
@@ -200,7 +197,7 @@ class Responses:
     ) -> dict[str, pd.DataFrame]:
         table, unit = self._reading.table, self._reading.unit_name
         if (units := sample.units.max() + 1) < FEWEST_GROUPS:
-            warn(f"{response} has only {units} {unit}, too few for any test to reach p < .05.")
+            warn(f"{response} has only {units} {unit}, too few for every test to be able to pass.")
         try:
             design = build_design(self._columns[used], formula, "treatment", {})
         except RowError as error:
@@ -227,6 +224,8 @@ class Responses:
         columns: dict[str, Any] = {"row": table.rows, "unit": self._reading.units}
         if settings.reader:
             columns["reader"] = table.items(settings.reader)
+        design = ["item", "condition", *column_list(settings.group or ()), settings.order]
+        columns |= {name: table.texts(name) for name in design if name and table.has(name)}
         if settings.words:
             columns["word"] = table.texts(settings.words)
         columns |= dict(self._columns.items())

@@ -20,7 +20,8 @@ from wuglab.stats.formula import Formula, parse_formula
 _LAGGED = re.compile(r"(.+)_lag([1-9])")
 _USUAL = ("length", "frequency")
 _INFINITE = ("Inf", "-Inf", "inf", "-inf")
-_MOSTLY = 0.9  # of a column's distinct cells
+_MOSTLY = 0.8  # of a column's distinct cells
+_MOST_POINTS = 11  # of a rating scale
 _SLOWEST_PERCENT = 100  # a response whose median is above this is in milliseconds
 
 
@@ -101,13 +102,33 @@ class Variables:
             )
         return shifted
 
-    def faults(self, measured: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    def predictor(self, name: str) -> np.ndarray:
+        """[row, lag]"""
+        if self.table.has(name) and not _mostly_numbers(self.table, name):
+            raise WuglabError(
+                f"A predictor is a column of numbers, and {name} has text. A factor can go in "
+                f"--baseline '. + {name}', or be tested with wuglab fit."
+            )
+        names = lag_names(name, self.settings.lag)
+        return np.column_stack([self.column(each, as_numbers=True) for each in names])
+
+    def faults(self, name: str) -> Iterator[tuple[str, np.ndarray]]:
         """Each reason to leave out a response, and the rows that have it."""
+        measured = self.table.numbers(name).to_numpy()
         yield "excluded", self._excluded
         yield "missing", np.isnan(measured)
         positive = measured[measured > 0]
         timed = len(positive) and np.median(positive) > _SLOWEST_PERCENT and not any(measured < 0)
         yield "skipped", (measured == 0) & bool(timed and not self.settings.keep_zeros)
+        values, zeros = set(measured[~np.isnan(measured)]), np.sum(measured == 0)
+        graded = len(values) > _MOST_POINTS and min(values) == 0
+        if values == {0, 1}:
+            warn(f"{name} is 0 or 1, and is fitted by least squares. See fit --family binomial.")
+        elif graded and zeros > 1 and not (timed or self.settings.keep_zeros):
+            warn(
+                f"{zeros:,} values of {name} are 0, and count as such. If they are skipped words, "
+                f"add --exclude '{name}=0'; if not, --keep-zeros."
+            )
         low, high = self._limits
         yield "out_of_range", (measured < low) | (measured > high)
 
