@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from wuglab.models.kernels import matmul_t, precise
+from wuglab.models.kernels import are_products_mixed, matmul_t, precise
 from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RANK, Likeliest
 
 BLOCK = 1 << 23  # logits at a time where whole distributions are needed
@@ -52,17 +53,20 @@ def read_tiled(
     """
     weight, bias = layer.weight, layer.bias
     width = max(512, (_TILE if states.is_cpu else 8 * BLOCK) // len(states) // 64 * 64)
-    masses = []
+    masses, own = [], states
+    if are_products_mixed():  # what states share is most of their size: multiply that exactly
+        own = states - (shared := states.mean(0))
+        bias = functional.linear(shared, weight, bias)
     for start in range(0, len(weight), width):
         tile = slice(start, start + width)
-        logits = precise(matmul_t(states, weight[tile], None if bias is None else bias[tile]))
+        logits = precise(matmul_t(own, weight[tile], None if bias is None else bias[tile]))
         logits = finish(logits)
         peak = logits.amax(1, keepdim=True)
         powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
         sums = powers.sum(1, True) if classes is None else matmul_t(powers, classes[tile].T)
         masses.append(sums.log_() + peak)
     mass = torch.stack(masses).logsumexp(0)[rows]  # row, class
-    chosen = (precise(states[rows]) * precise(weight[targets])).sum(1)
+    chosen = (precise(own[rows]) * precise(weight[targets])).sum(1)
     if bias is not None:
         chosen += bias[targets]
     values = chosen.new_full((len(rows), 5), torch.nan)

@@ -91,6 +91,10 @@ def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool) 
         settings.fp32_precision = before
 
 
+def are_products_mixed() -> bool:
+    return _mixed.get()
+
+
 def has_mixed_products() -> bool:
     return bool(_capabilities().get("avx512_bf16")) and _onednn_works()
 

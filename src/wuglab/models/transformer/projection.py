@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from wuglab.models.distributions import BLOCK, read, read_tiled
-from wuglab.models.kernels import matmul_t, precise
+from wuglab.models.kernels import matmul_t, mixed_products, precise
 from wuglab.models.transformer import forward
 from wuglab.models.transformer.forward import Runner
 from wuglab.models.transformer.packing import side_by_side
@@ -21,11 +21,12 @@ class Projection:
         self.runner = runner
         self.layer = runner.network.get_output_embeddings()
         sample = runner.sample_ids()[0]
-        with forward.inference(runner):
+        with forward.inference(runner), mixed_products(False):
             logits = forward.call(runner, torch.tensor([sample])).logits[0]
         self.size: int = logits.shape[-1]
         pack = next(side_by_side([sample], len(sample), longest_packable=0))
-        states = forward.states(runner, pack, torch.arange(len(sample), device=runner.device))
+        with mixed_products(False):
+            states = forward.states(runner, pack, torch.arange(len(sample), device=runner.device))
         logits = logits.to(runner.device)
         self.gives_logits = states.shape == logits.shape and torch.allclose(states, logits)
         self.cap = getattr(runner.network.config.get_text_config(), "final_logit_softcapping", None)
@@ -71,7 +72,7 @@ class Projection:
 
     @torch.no_grad()
     def _linear(self, states: Tensor) -> Tensor:
-        with resident(self.layer):
+        with resident(self.layer), mixed_products(False):
             weight, bias = self.layer.weight, self.layer.bias
             return self._capped(matmul_t(states.to(weight.device), weight, bias)).to(states.device)
 
