@@ -1,5 +1,7 @@
 """Where a transformer's weights lie: on one device, or spread over several and the disk."""
 
+import ctypes
+import platform
 import re
 import weakref
 from contextlib import AbstractContextManager, nullcontext
@@ -48,6 +50,15 @@ class Placement:
         if self._spill is None:
             return network.to(self.device)
         weakref.finalize(network, self._spill.cleanup)
+        if platform.libc_ver()[0] == "glibc":  # which would keep what each layer has freed
+            trim = ctypes.CDLL("libc.so.6").malloc_trim
+
+            def give_back(*_: Any) -> None:
+                trim(0)
+
+            for module in network.modules():
+                if any(weight.is_meta and weight.dim() > 1 for weight in module.parameters(False)):
+                    module.register_forward_hook(give_back)
         return network
 
     def _caps(self, origin: Origin) -> dict[int | str, int]:
