@@ -34,7 +34,8 @@ _SUMMARIES += ("power.csv", "perplexity_slopes.csv", "conversion.csv")
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
 _UNKNOWN = re.compile(r"(.+?) has no token for .*tokens \(([\d.]+%)\)\. Such text.*")
-_TEST = re.compile(r"\[|\bt\(|\bp [=<>]|not tested")
+_TEST = re.compile(r"\[|\bt\(|\bp [=<>]|not tested|^for 1 more|^the seeds gave")
+_COPY = re.compile(r"-seed-\d+| \(untrained\)")
 _OF_OUR_OWN = {"replicated": "supported", "new_effect": "contradicted"}
 _RESPONSES = {"RTfirstpass": "first pass", "self_paced_reading_time": "self-paced"}
 _PREDICTORS = {"cloze_s": "cloze", "rating_mean": "ratings", "mgpt_lc": "mGPT, as published"}
@@ -111,13 +112,14 @@ def claims(*names: str) -> str:
                 cells = {"claim": claim, "published": row["published"]}
                 rows.setdefault((claim, row["published"], repeat), cells)[column] = _evidence(row)
         parts += [f"**{_record(runs[0])['title']}**"] if len(studies) > 1 else []
-        parts += [_markdown(pd.DataFrame(rows.values())), *_unknown(runs), _commands(runs)]
-    return "\n\n".join(parts)
+        whole = [name for name in runs if ":" not in name]
+        parts += [_markdown(pd.DataFrame(rows.values())), *_unknown(whole), _commands(whole)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _unknown(names: Iterable[str]) -> list[str]:
     shares = dict.fromkeys(
-        f"{share} for {short_label(model)}"
+        f"{share} for {_COPY.sub('', short_label(model))}"
         for name in names
         for model, share in _record(name).get("unknown_tokens", {}).items()
     )
@@ -247,10 +249,11 @@ def _by_model(names: Iterable[str], file: str) -> dict[str, pd.DataFrame]:
     """Each model's rows. A model that is in several of the runs is told apart by their names."""
     parts = [
         (name, str(model), rows)
-        for name in names
+        for name, _, only in (each.partition(":") for each in names)
         for model, rows in pd.read_csv(
             ROOT / "results" / name / file, dtype=str, keep_default_na=False
         ).groupby("model", sort=False)
+        if only in ("", short_label(str(model)))
     ]
     models = [model for _, model, _ in parts]
     labels = short_labels(models)
@@ -272,7 +275,7 @@ def _markdown(frame: pd.DataFrame) -> str:
 
 
 def _record(name: str) -> dict[str, Any]:
-    return json.loads(_read(ROOT / "results" / name / "run.json"))
+    return json.loads(_read(ROOT / "results" / name.partition(":")[0] / "run.json"))
 
 
 def _read(path: Path) -> str:

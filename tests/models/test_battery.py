@@ -136,7 +136,7 @@ def test_what_it_lacks_is_refused_by_name_before_loading(spec, model, monkeypatc
         "adapt": lambda: wuglab.adapt(PAIR, source),
         "tune": lambda: wuglab.tune(table(*TEXTS), source, out=tmp_path / "run"),
     }
-    for ability in set(ABILITIES) - model.abilities:
+    for ability in set(ABILITIES) - spec.abilities():
         with pytest.raises(wuglab.WuglabError, match=rf"\({ability}\), and .* needs a"):
             asks.get(ability, lambda: spec.require(ability, purpose="this"))()  # noqa: B023
     assert not (tmp_path / "run").exists()

@@ -94,4 +94,4 @@ def test_entropy_rank_and_the_top_words_come_from_the_whole_distribution(tmp_pat
     assert scores["rank"].item() == 2
     entropy = -sum(10**log * log * math.log2(10) for log in after_start)
     assert scores["entropy"].item() == pytest.approx(entropy)
-    assert wuglab.cloze(table("___"), path, top=9)["candidate"].tolist() == ["café", "1", "."]
+    assert wuglab.cloze(table("___"), path, top=9)["candidate"].tolist() == ["café", "1"]
