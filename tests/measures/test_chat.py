@@ -59,6 +59,11 @@ def test_scores_are_those_of_the_template_with_line_breaks_kept(model, system):
     assert bits(model, "", "Hi.") == pytest.approx(plain_bits(model, "", "Hi."), abs=1e-3)
 
 
+def test_the_end_of_a_turn_ends_a_word(model):
+    end = model.tokenizer.convert_tokens_to_ids("<|im_end|>")
+    assert end != model.tokenizer.eos_token_id and model._projection.classes[end, 1] == 1
+
+
 def test_a_space_of_the_template_joins_the_reply_and_a_refused_system_message_is_named():
     model = chat_model("llama", tiny_models.metaspace_tokenizer(), SPACED)
     expected = plain_bits(model, "Name a fruit.", "An apple.")

@@ -46,7 +46,7 @@ def whole_word(model, before, ids):
     start = plain.with_start(model, before)[0]
     log_ps = plain.log_probabilities(model, [*start, *ids])[len(start) - 1 :]
     texts = model.tokenizer.batch_decode([[i] for i in range(log_ps.shape[1])])
-    going_on = [bool(re.fullmatch(r"['’-]?(?:[^\W_]|\ufffd)+", text)) for text in texts]
+    going_on = [bool(re.fullmatch(r"['’-]?(?:[^\W_]|\ufffd)+|['’]", text)) for text in texts]
     ending = 1 - log_ps[-1, going_on].exp().sum()
     return (log_ps[range(len(ids)), ids].sum().exp() * ending).item()
 
@@ -78,6 +78,13 @@ def test_a_word_of_several_tokens_stands_in_place_of_its_first(gpt2):
     row, ids = found.loc["Tyrannosaurus"], gpt2.tokenizer.encode(" Tyrannosaurus")
     assert row["n_tokens"] == len(ids) > 1
     assert row["probability"] == pytest.approx(whole_word(gpt2, before, ids), rel=1e-2)
+
+
+@pytest.mark.real_model
+def test_an_apostrophe_of_its_own_does_not_end_a_word():
+    found = cloze(table("She tried to sleep but she ___"), "EleutherAI/pythia-70m", top=10)
+    assert not {"couldn", "didn"} & set(found["candidate"])
+    assert found["candidate"].str.fullmatch("(could|did)n['’]t").any()
 
 
 def test_stray_spaces_change_nothing(causal):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -52,7 +53,7 @@ class _Search:
     def add(self, found: Completion) -> None:
         """Of two ways to spell one word in tokens, the likelier stands."""
         known = self.words.get(found.word)
-        readable = found.word[:1].isalnum() and "\ufffd" not in found.word
+        readable = found.word[:1].isalnum() and not re.search("\ufffd|['’]$", found.word)
         if readable and (known is None or known.log_p < found.log_p):
             self.words[found.word] = found
 

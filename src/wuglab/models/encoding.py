@@ -97,6 +97,11 @@ class Vocabulary(ABC):
         """The tokens that can open a word after a space, and those that can go on with one."""
         return [i for i in self.ordinary() if self.text(i)[:1].isalnum()], []
 
+    @cached_property
+    def ends(self) -> list[int]:
+        """The tokens that end a text."""
+        return [] if self.end is None else [self.end]
+
     def word(self, ids: Sequence[int]) -> str:
         """The tokens together, as they would be typed."""
         return "".join(map(self.text, ids))

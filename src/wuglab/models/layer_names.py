@@ -1,7 +1,7 @@
 """Layers as users name them: 0 is the embeddings, and N what the Nth block gives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from wuglab.errors import WuglabError
@@ -11,7 +11,9 @@ Layers: TypeAlias = str | int | Sequence[str | int]
 
 def parse_layers(value: Layers, last: int, label: str) -> list[int]:
     """From all, last, numbers and ranges such as 3-6."""
-    parts = [value] if isinstance(value, str | int) else value
+    parts: Iterable[object] = (
+        [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
+    )
     layers: set[int] = set()
     for name in ",".join(map(str, parts)).lower().split(","):
         ends = {"all": f"0-{last}", "last": str(last)}.get(name.strip(), name)

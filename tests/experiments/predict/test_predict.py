@@ -79,6 +79,18 @@ def test_roles_their_lags_and_their_controls(masked):
         hard, easy = (side.groupby("row")["surprisal"].nth(back).to_numpy() for side in sides)
         assert np.allclose(found[column], hard - easy, atol=1e-4)
     assert found["unit"].tolist() == ["0", "0", "1", "1", "2", "2"]
+    saved = people.score(masked).assign(variant=np.nan)  # as a CSV file gives it back
+    assert people.compare(saved)["power"]["model"].tolist() == ["model"]
+    with pytest.raises(wuglab.WuglabError, match="row 1: control has no marked sentence"):
+        wuglab.Responses(rows.assign(control=["", *rows["control"][1:]]), response="effect")
+
+
+def test_a_skipped_word_gives_the_next_no_time_of_zero():
+    rows = made_responses.small()
+    rows.loc[5, "rt"] = 0
+    people = wuglab.Responses(rows, predictor="bits", baseline=". + log(rt_lag1)", **HOW)
+    before = people.compare()["observations"]["rt_lag1"]
+    assert np.isnan(before[6]) and before[[7, 118]].tolist() == rows["rt"][[6, 117]].tolist()
 
 
 def eyelink(rows, path):

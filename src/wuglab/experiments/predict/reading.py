@@ -103,7 +103,8 @@ class Words(Reading):
 
     def shifted(self, of_rows: np.ndarray, lag: int) -> np.ndarray:
         by_part = pd.Series(of_rows).groupby(self.own)
-        if by_part.nunique().max() <= 1:  # the word's, so a reader who lacks its row has it too
+        # If it is the word's, a reader who lacks the word's row has it too.
+        if by_part.nunique(dropna=False).max() <= 1:
             return self.values(by_part.first().to_numpy(), lag)
         theirs = pd.Series(of_rows).groupby([self.readers, self.own]).first()
         wanted = pd.MultiIndex.from_arrays([self.readers, self._earlier(lag)[self.own]])
@@ -200,7 +201,11 @@ class Sentences(Reading):
         self._known: dict[tuple[str, int, Span], int] = {}
         self.own = self._parts_of(table)
         self.control = None
-        if table.has("control") and "{" in (controls := table.texts("control"))[0]:
+        controls = table.texts("control") if table.has("control") else []
+        if any(marked := ["{" in control for control in controls]):
+            if not all(marked):
+                message = "control has no marked sentence. Add one, or use --where."
+                raise table.error(marked.index(False), message)
             self.control = self._parts_of(table.with_columns(sentence=controls))
         self.units, self.unit_name = self._units()
 

@@ -58,7 +58,7 @@ class Responses:
         if settings.reader:
             self._readers = pd.factorize(np.array(source.items(settings.reader)), sort=True)[0]
         self._reading = _reading(source, settings, self._readers)
-        variables = Variables(self._reading, settings)
+        variables = Variables(self._reading, settings, measured)
         self._columns = pd.DataFrame(
             {
                 name: variables.column(name, as_numbers=name in formula.response.columns())
@@ -153,7 +153,9 @@ class Responses:
     def _surprisals(self, scores: pd.DataFrame | None) -> Iterator[tuple[str, np.ndarray]]:
         if scores is None:
             return
-        scores = scores.assign(model=scores.get("model", "model"))
+        scores = scores.assign(
+            model=scores.get("model", "model"), variant=scores["variant"].fillna("")
+        )
         lags, n = range(self._settings.lag + 1), len(self._reading.words)
         for (model, variant), own in scores.groupby(["model", "variant"], sort=False):
             bits = own.set_index("part")["surprisal"].reindex(range(n)).to_numpy()
@@ -230,6 +232,7 @@ class Responses:
             columns["word"] = table.texts(settings.words)
         columns |= dict(self._columns.items())
         for name, values in predictors.items():
+            name = f"predictor_{name}" if name in columns else name
             columns |= dict(zip(lag_names(name, settings.lag), values.T, strict=True))
         return pd.DataFrame(columns)
 

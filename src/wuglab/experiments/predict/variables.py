@@ -17,7 +17,7 @@ from wuglab.materials.frequencies import load_frequencies
 from wuglab.materials.tables import Table, matching_rows
 from wuglab.stats.formula import Formula, parse_formula
 
-_LAGGED = re.compile(r"(.+)_lag([1-9])")
+_LAGGED = re.compile(r"(.+)_lag([1-9]\d?)")
 _USUAL = ("length", "frequency")
 _INFINITE = ("Inf", "-Inf", "inf", "-inf")
 _MOSTLY = 0.8  # of a column's distinct cells
@@ -76,8 +76,9 @@ def without_other_events(table: Table, settings: Settings, measured: list[str]) 
 
 
 class Variables:
-    def __init__(self, reading: Reading, settings: Settings) -> None:
+    def __init__(self, reading: Reading, settings: Settings, measured: list[str]) -> None:
         self.reading, self.table, self.settings = reading, reading.table, settings
+        self.measured = measured  # the columns of the responses
 
     def column(self, name: str, *, as_numbers: bool = False) -> np.ndarray | pd.Series:
         """The table's own column or else ours, perhaps of an earlier word, as `length_lag1` is."""
@@ -95,7 +96,10 @@ class Variables:
                 f"The baseline needs each word's {base}. Name the column of words with --words, or "
                 "give your own terms with --baseline, which may be 1 for none."
             )
-        if (shifted := self.reading.shifted(_finite(table, base), lag)) is None:
+        values = _finite(table, base)
+        if table.column(base) in self.measured:  # what is no response is none a word later either
+            values[np.any([rows for _, rows in self.faults(base)], axis=0)] = np.nan
+        if (shifted := self.reading.shifted(values, lag)) is None:
             raise WuglabError(
                 f"{table.name} has no column {name}, and no order of words to make it from. Give "
                 "--words, or --lag 0."

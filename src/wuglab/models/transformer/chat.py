@@ -19,6 +19,15 @@ class _Reply(NamedTuple):
     word_ids: Sequence[int | None]
 
 
+def after_reply(tokenizer: Any) -> str:
+    """What the template puts after a reply, or nothing if it fails."""
+    chat = [{"role": "user", "content": _TURN}, {"role": "assistant", "content": _REPLY}]
+    try:
+        return tokenizer.apply_chat_template(chat, tokenize=False).partition(_REPLY)[2]
+    except Exception:  # a template is a program, and may want other messages
+        return ""
+
+
 class Template:
     def __init__(self, tokenizer: Any, literal: Tokenizer) -> None:
         """`literal` spells out a marker, as it is to do with one that a reply holds."""

@@ -44,8 +44,7 @@ class Projection:
         opens_word = torch.zeros(self.size, dtype=torch.bool)
         opens_word[[i for i in vocabulary.word_openers if i < self.size]] = True
         follows_word = opens_word.clone()
-        if vocabulary.end is not None and vocabulary.end < self.size:
-            follows_word[vocabulary.end] = True
+        follows_word[[i for i in vocabulary.ends if i < self.size]] = True
         classes = torch.stack([torch.ones_like(opens_word), follows_word, ~opens_word], 1)
         return precise(classes.to(self.runner.device, self.runner.network.dtype))
 

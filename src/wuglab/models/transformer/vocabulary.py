@@ -10,11 +10,11 @@ from tokenizers import Tokenizer
 
 from wuglab.characters import require_whole
 from wuglab.models.encoding import Tokens, Vocabulary
-from wuglab.models.transformer.chat import Template
+from wuglab.models.transformer.chat import Template, after_reply
 
 _END_OF_TEXT = "<|endoftext|>"
 _LETTERS = r"[\p{L}\p{N}\p{M}\uFFFD]"  # the last stands for part of a character's bytes
-_OPENING, _GOING_ON = regex.compile(f"{_LETTERS}*"), regex.compile(f"['’-]?{_LETTERS}+")
+_OPENING, _GOING_ON = regex.compile(f"{_LETTERS}*"), regex.compile(f"['’-]?{_LETTERS}+|['’]")
 
 
 class Subwords(Vocabulary):
@@ -65,6 +65,16 @@ class Subwords(Vocabulary):
 
     def word(self, ids: Sequence[int]) -> str:
         return self.backend.decode(ids).strip()
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The tokens that end a text: the end token, and any other that ends a reply in a chat."""
+        found = [self.end]
+        if self.original.chat_template:
+            after = after_reply(self.original).lstrip()
+            added = self.backend.get_added_tokens_decoder()
+            found += [i for i in added if added[i].special and after.startswith(added[i].content)]
+        return [token for token in found if token is not None]
 
     @cached_property
     def _template(self) -> Template:
