@@ -1,4 +1,5 @@
 import copy
+import math
 
 import families
 import plain
@@ -6,9 +7,12 @@ import pytest
 import torch
 from plain import table
 
+import wuglab
 from wuglab import WuglabError, adapt
 from wuglab.errors import Diverged
 from wuglab.measures.adapt import RATES
+from wuglab.models.adaptation import learner
+from wuglab.models.queries import Lesson
 
 TEXTS = ("The man saw the woman.", "The woman saw the man.", "The man saw the dog.")
 
@@ -62,3 +66,12 @@ def test_a_diverging_run_names_the_rate(causal):
         adapt(table(*TEXTS), causal, lr=1e4)
     with pytest.raises(WuglabError, match="0 or more"):
         adapt(table(*TEXTS), causal, lr=-1)
+
+
+def test_a_word_or_two_that_got_harder_is_no_divergence(causal):
+    worse = math.log(causal._vocabulary.size) + 1
+    with learner(causal, 0.02, 0) as reader:
+        reader.stepper.loss = lambda lesson: worse - 4
+        reader._refuse_divergence(Lesson([(0, 1, 2)], [0, 1], [1, 2]), worse)
+        with pytest.raises(wuglab.Diverged):
+            reader._refuse_divergence(Lesson([(0,) * 11], [*range(10)], [0] * 10), worse)

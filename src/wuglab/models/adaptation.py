@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _MASKED_COPIES = 7  # each hides about 15% of the tokens, and together they hide each one once
 _RUINOUS_RISE = 3.0  # nats a token
+_TELLING_TOKENS = 10  # a shorter text must rise as much in all, as a word or two may by chance
 
 
 class Learner:
@@ -95,7 +96,7 @@ class Learner:
             return
         with self.stepper.using(self.originals):
             before = self.stepper.loss(lesson)
-        if not loss <= before + _RUINOUS_RISE:
+        if not loss <= before + _RUINOUS_RISE * max(1, _TELLING_TOKENS / len(lesson.places)):
             raise Diverged(
                 f"Adapting {self.model.label} diverged at the learning rate {self.lr:g}: after "
                 f"step {self.steps} a sentence's loss was {loss / math.log(2):.1f} bits a token, "
