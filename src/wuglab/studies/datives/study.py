@@ -140,7 +140,7 @@ def claims(model: str, gains: pd.DataFrame, estimates: pd.DataFrame) -> Iterator
     elif highest > lr:
         observed = f"the highest stable rate, {highest:g}, hurt neither set"
     else:
-        observed = f"no rate above {lr:g} ran without diverging"
+        observed = f"no rate above {lr:g} was tried, or all diverged"
     text = "Too high a rate hurts shared syntax first"
     yield claim(text, published="syntax before words", analysis=HIGH_RATE, observed=observed)
 
