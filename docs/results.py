@@ -45,8 +45,9 @@ _BLOCK = re.compile(rf"^({_OPENING} (.+?) -->\n)((?s:.*?))^<!-- end -->$", re.MU
 
 def keep(folder: Path, name: str) -> None:
     record = json.loads(_read(folder / "run.json"))
-    if record["status"] != "finished" or record.get("failed"):
-        sys.exit(f"{folder} is unfinished, or a model failed in it.")
+    failed = record.get("failed", {})
+    if record["status"] != "finished" or not all(" diverged " in why for why in failed.values()):
+        sys.exit(f"{folder} is unfinished, or a model failed in it.")  # diverging is a result
     if not re.fullmatch(r"\w[\w.-]*", name):
         sys.exit(f"{name!r} cannot name a folder in results/.")
     texts = {file: _read(folder / file) for file in _SUMMARIES if (folder / file).is_file()}
@@ -57,6 +58,7 @@ def keep(folder: Path, name: str) -> None:
     shares = filter(None, map(_UNKNOWN.fullmatch, record.get("notes", ())))
     if unknown := {share[1]: share[2] for share in shares}:
         kept["unknown_tokens"] = unknown
+    kept |= {"diverged": list(failed)} if failed else {}
     texts["run.json"] = json.dumps(kept, indent=2, ensure_ascii=False) + "\n"
     target = ROOT / "results" / name
     shutil.rmtree(target, ignore_errors=True)
@@ -113,17 +115,19 @@ def claims(*names: str) -> str:
                 rows.setdefault((claim, row["published"], repeat), cells)[column] = _evidence(row)
         parts += [f"**{_record(runs[0])['title']}**"] if len(studies) > 1 else []
         whole = [name for name in runs if ":" not in name]
-        parts += [_markdown(pd.DataFrame(rows.values())), *_unknown(whole), _commands(whole)]
+        parts += [_markdown(pd.DataFrame(rows.values())), *_caveats(whole), _commands(whole)]
     return "\n\n".join(filter(None, parts))
 
 
-def _unknown(names: Iterable[str]) -> list[str]:
+def _caveats(names: list[str]) -> list[str]:
     shares = dict.fromkeys(
         f"{share} for {_COPY.sub('', short_label(model))}"
         for name in names
         for model, share in _record(name).get("unknown_tokens", {}).items()
     )
-    return [f"Unknown words, among the tokens read: {', '.join(shares)}."] if shares else []
+    lost = [short_label(model) for name in names for model in _record(name).get("diverged", ())]
+    said = {"Unknown words, among the tokens read": shares, "Diverged, and left out": lost}
+    return [f"{opening}: {', '.join(parts)}." for opening, parts in said.items() if parts]
 
 
 def _evidence(row: dict[Any, str]) -> str:
