@@ -13,6 +13,7 @@ from torch.nn import functional
 Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 _THIN_ROWS, _THIN_SIDE = 64, 256  # a sentence against a matrix that is large both ways
 _STRIPE, _RANK = 64, 28  # up to these sizes, MKL multiplies without copying the matrix first
+_MANY_ROWS = 256  # from here on, MKL's AVX2 product beats oneDNN's on AMD's processors too
 _mixed: ContextVar[bool] = ContextVar("mixed_products", default=False)
 
 
@@ -27,7 +28,8 @@ def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool =
     if torch.backends.cpu.get_cpu_capability() == "AVX512":
         return _onednn_product(x, weight, bias, gelu)
     # With AVX2 alone, oneDNN's own GELU is slow, and a transposed weight halves its speed.
-    product = _onednn_product if weight.is_contiguous() else _plain_product
+    few = x.numel() // x.shape[-1] < _MANY_ROWS
+    product = _onednn_product if few and weight.is_contiguous() else _plain_product
     return _activated(product(x, weight, bias, False), gelu)
 
 
@@ -66,7 +68,7 @@ def _mkl_is_at_home() -> bool:
 
 
 def prefers_onednn() -> bool:
-    """torch's default is MKL, which is the faster on Intel's processors alone."""
+    """torch's default is MKL, which is always the faster on Intel's processors alone."""
     return not _mkl_is_at_home() and _onednn_works()
 
 
