@@ -76,6 +76,22 @@ EDITED = {
             "cante VERB 2 ccomp Fin 3 Sing Sub",
             "Marta pidió que él cante",
         ),
+        ("Le PRON 2 obj; saldrá/salir VERB 0 root Fin 3 Sing", None),
+        ("Tuvo/tener VERB 0 root Fin 3 Sing; que SCONJ 3 cc; ser AUX 1 conj Inf", None),
+        ("Tuvo/tener VERB 0 root Fin 3 Sing; que SCONJ 3 cc; ir VERB 1 conj Inf", "Él tuvo que ir"),
+        (
+            "«+ PUNCT 2 punct; Basta+ INTJ 6 ccomp; »+ PUNCT 2 punct; , PUNCT 2 punct; "
+            "se PRON 6 expl:pv; quejó/quejar VERB 0 root Fin 3 Sing",
+            "«Basta», se quejó él",
+        ),
+        (
+            "No PART 0 root; sólo ADV 1 fixed; mienten VERB 1 dep Fin 3 Plur",
+            "Ellos no sólo mienten",
+        ),
+        (
+            "Votaremos VERB 0 root Fin 1 Plur; por ADP 3 case; nosotras PRON 1 obl",
+            "Nosotras votaremos por nosotras",
+        ),
     ],
     "it": [
         (
@@ -102,6 +118,18 @@ EDITED = {
         (
             "Sa VERB 0 root Fin 3 Sing; essere AUX 3 aux Inf; amata VERB 1 xcomp Part Fem Sing",
             "Lei sa essere amata",
+        ),
+        (
+            "Cominciano VERB 0 root Fin 3 Plur; a ADP 3 mark; formarsi VERB 1 xcomp Inf; "
+            "nubi NOUN 3 nsubj",
+            None,
+        ),
+        ("Richiede VERB 0 root Fin 3 Sing; tempo NOUN 1 obj; farlo VERB 1 ccomp Inf", None),
+        ("Sono/essere AUX 3 aux Fin 1 Sing; scelti VERB 0 root Part Plur; oggi NOUN 2 obl", None),
+        (
+            "Scuole NOUN 0 root; che PRON 4 nsubj; si PRON 4 expl; "
+            "prevede VERB 1 acl:relcl Fin 3 Sing; apriranno VERB 4 ccomp Fin 3 Plur",
+            None,
         ),
         ("Risulti VERB 0 root Fin 1 Sing Ind Pres", None),
         (

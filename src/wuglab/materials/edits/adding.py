@@ -10,7 +10,9 @@ from wuglab.materials.edits.null_subjects import null_subject_clauses
 from wuglab.materials.trees import Sentence, Word
 
 _OPENERS = '"“«([¿¡-–—'
-_AFTER_QUOTATION = (",", "-", "–", "—", "»", "”")
+_AFTER_QUOTATION = (",", "-", "–", "—", "»", "”", "(")
+_CLOSING_MARKS = ('"', "»", "”")
+_NEGATIONS = ("no", "non", "ni", "siquiera")
 
 
 class PronounAdder:
@@ -60,24 +62,26 @@ class PronounAdder:
             enclitic = clause.sentence.words[word.index - 1]
             attached = enclitic.upos in ("VERB", "AUX") and enclitic.token_span == word.token_span
             return word.upos not in ("SCONJ", "ADP") and not attached
-        return form in self._grammar.preverbal and (
-            word in clause.opening or form in ("no", "non", "ni", "siquiera")
-        )
+        negates = form in _NEGATIONS or word.base_relation == "fixed"  # no sólo
+        return form in self._grammar.preverbal and (word in clause.opening or negates)
 
 
 def _follows_its_quotation(clause: Clause, grammar: Grammar) -> bool:
     """A verb of saying inverts after or inside its quotation: "Llueve", dijo ella."""
-    verb = clause.verb.index
-    alone = all(word.upos == "PUNCT" for word in clause.dependents())
-    aside = clause.predicate.base_relation == "parataxis" and alone
-    if not (clause.predicate.lemma in grammar.saying or aside) or verb == 0:
-        return False
-    if clause.predicate.features.get("VerbForm") == "Inf":  # devo continuare
+    words, start = clause.sentence.words, clause.verb.index
+    while start and words[start - 1].form.lower() in grammar.clitics:
+        start -= 1
+    if start == 0 or clause.predicate.features.get("VerbForm") == "Inf":  # devo continuare
         return False
     said = clause.dependents("ccomp", "obj", "xcomp")
-    quoted = any(word.index < verb for word in said) or not said
-    parted = clause.sentence.words[verb - 1].form in _AFTER_QUOTATION
-    return parted and quoted and not clause.dependents("mark")
+    earlier = [word for word in said if word.index < start]
+    closed = any(word.form in _CLOSING_MARKS for word in words[max(0, start - 2) : start])
+    alone = all(word.upos == "PUNCT" for word in clause.dependents())
+    aside = clause.predicate.base_relation == "parataxis" and alone
+    if not (clause.predicate.lemma in grammar.saying or aside or (earlier and closed)):
+        return False
+    parted = words[start - 1].form in _AFTER_QUOTATION
+    return parted and bool(earlier or not said) and not clause.dependents("mark")
 
 
 def _insertion(clause: Clause, pronoun: str, place: int) -> Edit:

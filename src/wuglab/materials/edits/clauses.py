@@ -25,6 +25,13 @@ class Clause:
         return [word for head in heads for word in self.sentence.dependents(head, *relations)]
 
     @property
+    def infinitives(self) -> list[Word]:
+        """Those that complete the verb. AnCora hangs that of "tener que" as a conjunct."""
+        words = self.dependents("xcomp", "ccomp", "conj")
+        plain = [word for word in words if word.features.get("VerbForm") == "Inf"]
+        return [word for word in plain if clause_of(self.sentence, word) is None]
+
+    @property
     def pronoun_forms(self) -> set[str]:
         return {word.form.lower() for word in self.dependents() if word.upos == "PRON"}
 

@@ -20,6 +20,8 @@ def subject_gender(clause: Clause, grammar: Grammar) -> str | None:
         if each and each.agreement == clause.agreement and not each.dependents("nsubj", "csubj")
     ]
     agreeing = [word for each in sharing for word in _agreeing(each, grammar)]
+    if written := _written_gender(clause, grammar):
+        return written
     for word in chain(agreeing, _antecedent(clause)):
         if (
             word.features.get("Gender") in GENDERS
@@ -28,6 +30,15 @@ def subject_gender(clause: Clause, grammar: Grammar) -> str | None:
         ):
             return word.features["Gender"]
     return None
+
+
+def _written_gender(clause: Clause, grammar: Grammar) -> str | None:
+    """A sentence that says "nosotros" once does not go on with "nosotras"."""
+    pronouns = grammar.pronouns[clause.agreement]
+    if clause.agreement[0] == "3" or len(set(pronouns)) == 1:
+        return None
+    forms = (word.form.lower() for word in clause.sentence.words)
+    return next((GENDERS[pronouns.index(form)] for form in forms if form in pronouns), None)
 
 
 def _agreeing(clause: Clause, grammar: Grammar) -> Iterator[Word]:

@@ -12,6 +12,8 @@ _QUOTATION_MARKS = ('"', "“", "«")
 def may_have_subject(clause: Clause, grammar: Grammar) -> bool:
     return (
         _may_be_subject_relative(clause, grammar)
+        or _may_be_long_subject_relative(clause, grammar)
+        or _has_subject_on_infinitive(clause)
         or _may_have_mislabelled_subject(clause, grammar)
         or _may_have_clausal_subject(clause, grammar)
         or _follows_noun_phrase(clause, grammar)
@@ -36,9 +38,23 @@ def _may_be_subject_relative(clause: Clause, grammar: Grammar) -> bool:
     )
 
 
+def _may_be_long_subject_relative(clause: Clause, grammar: Grammar) -> bool:
+    """As in "le scuole che si prevede apriranno", where "che" hangs from the verb above."""
+    above = clause.sentence.governor(clause.predicate)
+    if above is None or (above.base_relation, clause.predicate.base_relation) != ("acl", "ccomp"):
+        return False
+    forms = {word.form.lower() for word in clause.sentence.dependents(above)}
+    return bool(forms & grammar.relatives) and not clause.dependents("mark")
+
+
+def _has_subject_on_infinitive(clause: Clause) -> bool:
+    """As in "cominciano ad arrivare i turisti"."""
+    return any(clause.sentence.dependents(verb, "nsubj") for verb in clause.infinitives)
+
+
 def _may_have_mislabelled_subject(clause: Clause, grammar: Grammar) -> bool:
     """A bare noun is likely the subject, unless it follows as the object of a verb that has one."""
-    verbs = [clause.predicate, *clause.dependents("xcomp")]
+    verbs = [clause.predicate, *clause.dependents("xcomp"), *clause.infinitives]
     objectless = any(verb.lemma in grammar.unaccusative for verb in verbs)
     nouns = [
         word
@@ -64,12 +80,19 @@ def _is_nominal(word: Word) -> bool:
 
 def _may_have_clausal_subject(clause: Clause, grammar: Grammar) -> bool:
     """As in "è ammesso fare" and "non gli restava che firmare", but not "è riuscito a dirlo"."""
-    auxiliaries = {word.lemma for word in clause.auxiliaries}
-    if clause.agreement[1] != "Sing" or not (
-        clause.predicate.lemma in grammar.unaccusative or auxiliaries & grammar.agreeing_auxiliaries
-    ):
+    if clause.agreement[1] != "Sing":
         return False
-    return bool(clause.dependents("iobj")) or any(
+    objects = clause.dependents("obj")
+    bare = [verb for verb in clause.infinitives if not clause.sentence.dependents(verb, "mark")]
+    if any(obj.upos == "NOUN" and obj.index < verb.index for obj in objects for verb in bare):
+        return True  # richiede tempo farlo
+    auxiliaries = {word.lemma for word in clause.auxiliaries}
+    unaccusative = clause.predicate.lemma in grammar.unaccusative
+    if not (unaccusative or auxiliaries & grammar.agreeing_auxiliaries):
+        return False
+    # These verbs have no object, so a pronoun that is called one is a dative.
+    dative = unaccusative and any(obj.upos == "PRON" for obj in objects)
+    return bool(dative or clause.dependents("iobj")) or any(
         not {"a", "ad"} & {mark.form for mark in clause.sentence.dependents(complement, "mark")}
         for complement in clause.dependents("ccomp")
     )

@@ -98,6 +98,13 @@ def _has_doubtful_person(clause: Clause, grammar: Grammar) -> bool:
     person, number = clause.agreement
     if number == "Sing" and _may_be_another_singular(clause):
         return True
+    following = clause.sentence.words[clause.verb.index + 1 :][:1]
+    if clause.verb.form.lower() == "sono" and any(  # "I am" or "they are"
+        word.features.get("Number", number) != number
+        for word in following
+        if word.features.get("VerbForm") == "Part"
+    ):
+        return True
     if person != "3" and (
         grammar.reflexive in clause.pronoun_forms or clause.predicate.lemma == "haber"
     ):
@@ -133,7 +140,7 @@ def _is_impersonal(clause: Clause, grammar: Grammar) -> bool:
     predicate = clause.predicate
     if clause.dependents("expl:impers", "expl:pass") or clause.verb.form.lower() in grammar.ago:
         return True
-    verbs = [predicate, *clause.dependents("xcomp")]
+    verbs = [predicate, *clause.dependents("xcomp"), *clause.infinitives]
     if any(verb.lemma in grammar.impersonal for verb in verbs):
         return True
     if grammar.reflexive in clause.pronoun_forms and predicate.lemma not in grammar.pronominal:
@@ -143,7 +150,7 @@ def _is_impersonal(clause: Clause, grammar: Grammar) -> bool:
         return not (predicate.lemma in grammar.of_people or _is_state(clause))
     if clause.dependents("cop") and predicate.upos in ("NOUN", "PROPN"):  # the subject may follow
         return predicate.lemma not in grammar.of_people
-    return predicate.lemma in ("ser", "essere")
+    return any(verb.lemma in ("ser", "essere") for verb in (predicate, *clause.infinitives))
 
 
 def _is_state(clause: Clause) -> bool:
