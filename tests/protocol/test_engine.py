@@ -127,3 +127,24 @@ def test_a_new_study_runs_as_it_is_and_replaces_nothing(tmp_path, causal, path):
     with pytest.raises(wuglab.WuglabError, match="already exists"):
         wuglab.new(tmp_path / path)
     assert file.read_text() == "edited"
+
+
+def test_the_estimate_of_time_may_follow_the_settings(causal, monkeypatch, caplog):
+    study = new_study()
+    monkeypatch.setattr(type(causal), "_tokens_per_second", lambda self: 1.3)  # a word a second
+
+    @study.settings
+    class Settings:
+        epochs: int = 1
+
+    @study.measure(passes=lambda settings: {"items": 60 * settings.epochs})
+    def scores(model, items):
+        return wuglab.surprisal(items, model, by="sentence")
+
+    words = ITEMS["sentence"].str.split().str.len().sum()
+    assert 2 <= words < 100
+    with caplog.at_level("INFO", "wuglab"):
+        for epochs in (1, 60):
+            wuglab.study(study, causal, epochs=epochs)
+    assert f"about {words} min" in caplog.text
+    assert f"about {words}.0 h" in caplog.text

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.materials import Materials
-from wuglab.protocol.parts import Correction, Measure, Side, Test
+from wuglab.protocol.parts import Correction, Measure, Passes, Side, Test
 from wuglab.protocol.steps import Function, Place, Step, explained
 
 Names = str | Sequence[str]
@@ -70,7 +70,7 @@ class Study:
         over: str | Function = "items",
         by: Names = (),
         gives: Names = (),
-        passes: float | Mapping[str, float] | None = None,
+        passes: Passes | Callable[[Any], Passes] | None = None,
         untrained: bool = False,
         save: bool = True,
     ) -> Any:
@@ -83,7 +83,8 @@ class Study:
 
         `gives` names the tables of a function that returns a dict of them. `passes` is how often
         the model goes over each word, for the estimate of time; a step of adapting counts ten.
-        With `untrained`, the model is a copy with random weights.
+        It may be a function of the settings. With `untrained`, the model is a copy with random
+        weights.
         """
         place = Place.of_caller()
         source = _lookup(over, place) if isinstance(over, str) else _step(over, place)

@@ -108,6 +108,7 @@ class Engine:
         inputs = {self.table.name: str(self.table.checksum)}
         inputs |= {file.name: file_checksum(file) for file in noted_inputs() if file not in known}
         settings = {name: self.values(name) for name in given} | asdict(self.values("settings"))
+        tokens = sum(units.workload(study, self.values("settings"), *each) for each in work)
         return Plan(
             command=command,
             title=study.question,
@@ -120,7 +121,7 @@ class Engine:
                 for measure, each in work
             ],
             combine=partial(self._combine, cautions),
-            workload=len(specs) * sum(units.workload(study, *each) for each in work),
+            workload=len(specs) * tokens,
             settled=study._place.folder in [folder.resolve() for folder in bundled().values()],
         )
 

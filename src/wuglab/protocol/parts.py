@@ -1,6 +1,6 @@
 """The declared measures and tests, as the engine holds them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Literal
@@ -17,6 +17,7 @@ GIVEN = ("settings", "size", "seed", "stimuli", "start_token")
 IN_A_UNIT = ("model", "unit_seed", "scratch")
 AFTER_MEASURING = ("models", "tests", "claims")
 TEXTS = ("answer", "findings", "methods", "notes", "deviations")
+Passes = float | Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Measure:
     gives: tuple[str, ...]
     over: Step
     by: tuple[str, ...]
-    passes: float | Mapping[str, float] | None
+    passes: Passes | Callable[[Any], Passes] | None
     untrained: bool
     save: bool
 

@@ -82,7 +82,11 @@ def copies(corpora: pd.DataFrame, settings: Settings) -> Iterator[dict[str, Any]
             yield {"stage": stage, "repeat": repeat, "corpus": corpus}
 
 
-@study.measure(over=copies, gives=["trials", "losses"], passes={"sentences": 1, "corpus": 12})
+def passes(settings: Settings) -> dict[str, float]:
+    return {"sentences": 1, "corpus": 2.5 * settings.epochs}
+
+
+@study.measure(over=copies, gives=["trials", "losses"], passes=passes)
 def tune_and_score(
     model: wuglab.Model,
     repeat: int,
