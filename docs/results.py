@@ -170,7 +170,8 @@ def suites(published: str, *names: str, by: str = "suite") -> str:
 
 
 def trained(*names: str) -> str:
-    rows = pd.concat(_by_model(names, "trained.csv").values())
+    parts = _by_model(names, "trained.csv").items()
+    rows = pd.concat(part.assign(model=label) for label, part in parts)
     table = rows[["model"]].assign(**{"held-out perplexity": rows["perplexity"].map(_number)})
     return f"{_markdown(table)}\n\n{_commands(names)}"
 
