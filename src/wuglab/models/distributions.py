@@ -13,6 +13,7 @@ from wuglab.models.queries import ENTROPY, LOG_BOUNDARY, LOG_OPENING, LOG_P, RAN
 
 BLOCK = 1 << 23  # logits at a time where whole distributions are needed
 _TILE = 1 << 19  # logits at a time on a CPU: they stay in its cache
+_SUMMED = 1024  # words in one running sum: a longer one would round the unlikely ones away
 _BITS_PER_NAT = 1 / math.log(2)
 
 
@@ -30,7 +31,7 @@ def read(
         return values
     ps = log_ps.exp()
     if classes is not None:
-        values[:, [LOG_BOUNDARY, LOG_OPENING]] = (ps @ classes.to(ps.dtype)).log()[rows, 1:]
+        values[:, [LOG_BOUNDARY, LOG_OPENING]] = _masses(ps, classes.to(ps.dtype)).log()[rows, 1:]
     if details:
         values[:, ENTROPY] = torch.special.entr(ps).sum(1)[rows]
         above = [(log_ps[row] > own).sum() for row, own in zip(rows.tolist(), log_p, strict=True)]
@@ -63,7 +64,7 @@ def read_tiled(
         logits = finish(logits)
         peak = logits.amax(1, keepdim=True)
         powers = logits.sub_(peak).mul_(_BITS_PER_NAT).exp2_()  # exp is three times as slow
-        sums = powers.sum(1, True) if classes is None else matmul_t(powers, classes[tile].T)
+        sums = powers.sum(1, True) if classes is None else _masses(powers, classes[tile])
         masses.append(sums.log_() + peak)
     mass = torch.stack(masses).logsumexp(0)[rows]  # row, class
     chosen = (precise(own[rows]) * precise(weight[targets])).sum(1)
@@ -74,6 +75,12 @@ def read_tiled(
     if classes is not None:
         values[:, [LOG_BOUNDARY, LOG_OPENING]] = mass[:, 1:] - mass[:, :1]
     return values
+
+
+def _masses(ps: Tensor, classes: Tensor) -> Tensor:
+    """(row, class)."""
+    parts = zip(ps.split(_SUMMED, 1), classes.split(_SUMMED), strict=True)
+    return torch.stack([matmul_t(part, members.T) for part, members in parts]).sum(0)
 
 
 def top(log_ps: Tensor, among: Sequence[int], k: int) -> list[Likeliest]:

@@ -1,0 +1,22 @@
+"""Sums over a large vocabulary keep its many small probabilities."""
+
+import pytest
+import torch
+
+from wuglab.models.distributions import read, read_tiled
+from wuglab.models.queries import LOG_BOUNDARY, LOG_P
+
+
+@pytest.mark.parametrize("rows", [1, 10])
+def test_words_too_unlikely_to_change_a_float32_sum_still_count(rows):
+    size = 100_000
+    layer = torch.nn.Linear(1, size, bias=False).requires_grad_(False)
+    layer.weight.fill_(-17.0)[0] = 0  # each is under half a rounding step of the likeliest
+    states, classes = torch.ones(rows, 1), torch.ones(size, 3)
+    places, targets = torch.arange(rows), torch.zeros(rows, dtype=torch.long)
+    exact = layer(states).double().log_softmax(-1)
+
+    tiled = read_tiled(layer, states, places, targets, classes)
+    assert tiled[:, LOG_P].tolist() == pytest.approx(exact[:, 0].tolist(), abs=5e-5)
+    whole = read(exact.float(), places, targets, classes, details=False)
+    assert whole[:, LOG_BOUNDARY].tolist() == pytest.approx([0] * rows, abs=5e-5)
