@@ -154,7 +154,7 @@ class Responses:
         if scores is None:
             return
         scores = scores.assign(
-            model=scores.get("model", "model"), variant=scores["variant"].fillna("")
+            model=scores.get("model", "model"), variant=scores["variant"].astype(object).fillna("")
         )
         lags, n = range(self._settings.lag + 1), len(self._reading.words)
         for (model, variant), own in scores.groupby(["model", "variant"], sort=False):

@@ -123,7 +123,7 @@ def slopes(trials: pd.DataFrame) -> pd.DataFrame:
     rows = pd.concat(found, names=["analysis"]).rename("slope").reset_index()
     if order.nunique() < FEWEST_ORDERS:  # a mean, and no test
         means = rows.groupby(["model", "analysis"], as_index=False)["slope"].mean()
-        rows = means.reindex(columns=rows.columns).fillna({"order": "all", "item": "all"})
+        rows = means.assign(order="all", item="all").reindex(columns=rows.columns)
     return trials[["model"]].drop_duplicates().merge(rows)
 
 
