@@ -29,7 +29,7 @@ _SUMMARIES: tuple[str, ...] = (
     "correlations.csv",
 )
 _SUMMARIES += ("conclusions.csv", "accounts.csv", "equivalence.csv", "head_verdicts.csv")
-_SUMMARIES += ("power.csv", "perplexity_slopes.csv", "conversion.csv")
+_SUMMARIES += ("power.csv", "perplexity_slopes.csv", "conversion.csv", "stages.csv", "tunings.csv")
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT = ("format_version", "command", "title", "created", "packages", "models", "inputs")
 _FOLDERS = re.compile(r"(?<![^\s\"',=(])~?(?:/[\w.@+-]+)+/(?=[\w.])")
@@ -232,6 +232,30 @@ def totals(name: str, file: str, *columns: str) -> str:
     return _markdown(sums.rename(columns=lambda column: column.replace("_", " ")))
 
 
+def stages(*names: str) -> str:
+    """What pro-drop's tunings did, with a row for each stage of each run. Seeds are averaged."""
+    rows = []
+    for name in names:
+        scores, tunings = (
+            pd.read_csv(ROOT / "results" / name / file).groupby("stage", sort=False)
+            for file in ("stages.csv", "tunings.csv")
+        )
+        steps = tunings["steps"].max().astype(str)
+        tests = _kept(name, "tests").query("term == 'subject_biased'").set_index("analysis")
+        for stage, either in scores["p_pronoun"].mean().items():
+            bias = tests.loc[f"{stage} log odds mixed"].to_dict() | {"by_set": ""}
+            rows.append(
+                {
+                    "language": _record(name)["settings"]["language"],
+                    "stage": stage,
+                    "steps": steps.get(stage),
+                    "probability of either pronoun": _number(either),
+                    "bias in log odds": _estimate(bias),
+                }
+            )
+    return _markdown(pd.DataFrame(rows))
+
+
 def _kept(name: str, file: str) -> pd.DataFrame:
     parts = _by_model([name], f"{file}.csv").items()
     return pd.concat([rows.assign(model=label) for label, rows in parts], ignore_index=True)
@@ -241,6 +265,7 @@ KINDS: dict[str, Callable[..., str]] = {
     "claims": claims,
     "conclusions": conclusions,
     "totals": totals,
+    "stages": stages,
     "command": lambda *names: _commands(names),
     "suites": suites,
     "trained": trained,
