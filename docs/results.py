@@ -84,7 +84,9 @@ def _command_line(record: dict[str, Any]) -> str:
         given = (each for each in record["models"] if each.get("untrained_seed") is None)
         for model in dict.fromkeys(each["model"] for each in given):
             words += ["-m", model]
-    for key, value in record["settings"].items():
+    dtype = record["models"][0].get("dtype") if record["models"] else None
+    dtype = "bfloat16" if record["settings"].get("mixed_precision") else dtype
+    for key, value in (record["settings"] | {"dtype": dtype}).items():
         flag = "--" + key.replace("_", "-")
         if flag not in flags or value in (None, []) or _texts(value) == _texts(flags[flag]):
             continue

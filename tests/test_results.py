@@ -67,6 +67,21 @@ def test_a_studys_command_has_its_size_and_its_own_flags(keep):
     )
 
 
+@pytest.mark.parametrize(
+    ("dtype", "settings", "flags"),
+    [
+        ("float32", {}, ""),
+        ("float64", {}, " --dtype float64"),
+        ("float32", {"mixed_precision": True}, " --dtype bfloat16"),
+    ],
+)
+def test_a_command_has_its_precision(keep, dtype, settings, flags):
+    models = [{"model": "m", "dtype": dtype}]
+    kept = keep("own", "claims", [NEW], command="study pro-drop", settings=settings, models=models)
+    command = json.loads((kept / "run.json").read_text())["command_line"]
+    assert command == f"wuglab study pro-drop -m m{flags}"
+
+
 def test_claims_of_new_and_old_runs_stand_side_by_side(results, keep):
     ours = NEW | {"claim": "C", "source": "ours", "verdict": "replicated", "p_adjusted": 1e-5}
     note = "lab/small has no token for 'wug': 3 of 200 tokens (1.5%). Such text is scored as..."
