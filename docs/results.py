@@ -249,6 +249,7 @@ def stages(*names: str) -> str:
             rows.append(
                 {
                     "language": _record(name)["settings"]["language"],
+                    "model": short_label(_record(name)["models"][0]["model"]),
                     "stage": stage,
                     "steps": steps.get(stage),
                     "probability of either pronoun": _number(either),
