@@ -182,7 +182,7 @@ def masked_sentences(n):
 def mixed(n):
     table, times, bits = pd.DataFrame({"sentence": running_text(n // 2)}), [], []
     if not kernels.has_mixed_products():
-        return print("This processor has no bfloat16 products.")
+        return print("This processor has no AMX, which mixed products need.")
     for dtype in ("float32", "mixed"):
         measure = partial(wuglab.surprisal, model=wuglab.load(GPT2, device="cpu", dtype=dtype))
         measure(table[:8])

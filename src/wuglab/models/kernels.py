@@ -98,7 +98,8 @@ def are_products_mixed() -> bool:
 
 
 def has_mixed_products() -> bool:
-    return bool(_capabilities().get("avx512_bf16")) and _onednn_works()
+    """With AVX-512's bfloat16 alone, oneDNN ignores the request and multiplies in float32."""
+    return bool(_capabilities().get("amx_bf16")) and _onednn_works()
 
 
 @contextmanager

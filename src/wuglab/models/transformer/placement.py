@@ -29,8 +29,8 @@ class Placement:
         self._spill: TemporaryDirectory[str] | None = None
         if origin.dtype == "mixed" and not (self.device.type == "cpu" and has_mixed_products()):
             raise WuglabError(
-                "--dtype mixed needs a CPU with bfloat16 instructions, and this device has none. "
-                "Leave it out, or on a GPU use --dtype bfloat16."
+                "--dtype mixed needs a CPU with bfloat16 matrix instructions (Intel's AMX), and "
+                "this device has none. Leave it out, or on a GPU use --dtype bfloat16."
             )
         can_map = find_spec("accelerate") is not None
         if origin.device == "all" or origin.max_memory is not None:
