@@ -84,6 +84,14 @@ def test_mixed_products_are_close_and_leave_other_models_exact(tmp_path):
     assert 1e-4 < (mixed - exact).abs().max() < 0.05
 
 
+def test_mixed_products_are_refused_where_bfloat16_comes_without_amx(monkeypatch, tmp_path):
+    tokenizer = families.tokenizer("byte")
+    folder = tiny_models.save(tmp_path, tiny_models.build("gpt2", tokenizer), tokenizer)
+    monkeypatch.setattr(kernels, "_capabilities", lambda: {"avx512_bf16": True, "amx_bf16": False})
+    with pytest.raises(wuglab.WuglabError, match="needs a CPU with bfloat16"):
+        wuglab.load(folder, dtype="mixed")
+
+
 def test_spaced_puts_a_space_between_the_start_token_and_the_text(causal):
     found = wuglab.surprisal(table("The man saw"), causal, start_token="spaced", by="token")
     ids = plain.with_start(causal, " The man saw")[0]
