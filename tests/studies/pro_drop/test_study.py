@@ -66,6 +66,7 @@ def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(mon
     result = combine(monkeypatch, treebank, [0])
     assert result.tables["claims"]["verdict"].tolist()[2:] == ["replicated", "inconclusive"]
     assert "did not reliably change the bias" in result.answer[0]
+    assert "In probability" in result.answer[1] and "strengthened" in result.answer[1]
 
 
 def test_a_planted_interaction_is_found_over_seeds(monkeypatch, treebank):

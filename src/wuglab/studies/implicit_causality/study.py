@@ -158,7 +158,11 @@ study.test(
     name="log odds mixed",
     family="log odds",
     unit="in log odds",
-    claim=wuglab.Claim("The verb's bias shifts the odds between the pronouns", expect="positive"),
+    claim=wuglab.Claim(
+        "The verb's bias shifts the odds between the pronouns",
+        expect="positive",
+        observed="subject-biased − object-biased verbs",
+    ),
     figure="verbs",
 )
 study.test(

@@ -18,7 +18,7 @@ def bias(verbs: pd.DataFrame) -> alt.TopLevelMixin:
 
 
 def interaction(changes: pd.DataFrame) -> alt.TopLevelMixin:
-    """What tuning changed, with a dot for each verb. The bias grew where subject-biased verbs lie
+    """What tuning changed, with a dot for each verb. The bias grew if subject-biased verbs lie
     above object-biased ones."""
     verbs = changes.groupby(["model", "contrast", "verb", "bias"], sort=False)["log_odds"].mean()
     title = "Change in log odds of subject's pronoun"

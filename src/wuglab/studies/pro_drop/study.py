@@ -171,6 +171,7 @@ def interacts(scale: str, settings: Settings) -> wuglab.Claim:
         expect="negative" if english else "positive",
         published=("weaker" if english else "stronger") + ", in probability" * ("odds" in scale),
         analysis=f"{tables.MAIN} {scale} interaction",
+        observed="subject-biased − object-biased verbs",
     )
 
 

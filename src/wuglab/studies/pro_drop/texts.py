@@ -20,6 +20,13 @@ def answer(tests: pd.DataFrame) -> Iterator[str]:
     ]
     if parts:
         yield f"Compared with tuning on the unedited text, the edits {'; they '.join(parts)}."
+    # The paper's scale can disagree, and its claims are counted next to this answer.
+    for test in _tested(tests, f"{MAIN} probability interaction"):
+        if test.p_adjusted < 0.05:
+            yield (
+                "In probability, which also follows how likely any pronoun is, they "
+                f"{_did(test, 'strengthened', 'weakened')} that of {test.model} ({test.result})."
+            )
 
 
 def findings(
