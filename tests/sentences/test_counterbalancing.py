@@ -27,6 +27,15 @@ def test_an_orders_lists_are_a_latin_square_among_the_same_fillers(n_items, cond
     assert lists.groupby(["order", "trial"])["item"].nunique().eq(1).all()
 
 
+def test_groups_of_items_with_different_conditions_each_rotate_over_their_own():
+    second = design(6, "xyz").assign(item=lambda rows: "second " + rows["item"])
+    lists = wuglab.counterbalance(pd.concat([design(4), second], ignore_index=True))
+    assert lists["list"].nunique() == 6 and not lists.duplicated(["list", "item"]).any()
+    assert lists.groupby(["list", "condition"]).size().tolist() == [2] * 6 * 5
+    shown = lists.groupby(["condition", "item"]).size()
+    assert set(shown[["a", "b"]]) == {3} and set(shown[["x", "y", "z"]]) == {2}
+
+
 def test_reversed_lists_are_read_backwards():
     lists = wuglab.counterbalance(design(8, n_fillers=4), orders=4, reverse=True)
     read = lists.groupby("list")["sentence"].agg(tuple)
@@ -52,6 +61,8 @@ def test_crossed_columns_make_a_list_for_each_cell():
         (design(3).drop(index=3), {}, "row 3: item i1 has a. Give it each of"),
         (design(2, "aab"), {}, "row 3: item i0 has"),
         (design(0, n_fillers=2), {}, "0 conditions"),
+        (design(2).assign(item=range(4)), {}, "item 0 has a. Give it each of a, b"),
+        (design(3, "abc").drop(index=4), {}, "Give it each of a, b, c"),
         (design(2).drop(columns="item"), {}, "no column 'item'"),
         (design(2), {"orders": 0}, "at least 1"),
     ],

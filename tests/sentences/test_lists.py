@@ -39,6 +39,14 @@ def test_lists_are_a_latin_square_in_which_no_condition_follows_itself(n, kinds,
             assert rows["condition"].shift()[condition.notna()].eq("filler").all()
 
 
+def test_several_columns_can_name_an_item():
+    both = pd.concat([design(4).assign(study="one"), design(3, "xyz").assign(study="two")])
+    both.loc[len(both)] = [0, "filler", "A filler.", "one"]
+    lists = wuglab.lists(both.reset_index(drop=True), item="study,item")
+    assert lists.groupby("list")["item"].nunique().tolist() == [4 + 3 + 1] * 6
+    assert {"one/0", "two/0", "filler-1"} <= set(lists["item"])
+
+
 def test_crossed_factors_and_further_orders_give_more_lists():
     cells = pd.DataFrame(product("1234", "ab", "xy"), columns=["item", "gap", "wh"])
     cells["sentence"] = [f"Sentence {row}." for row in cells.index]

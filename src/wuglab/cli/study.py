@@ -92,5 +92,4 @@ def _export(source: str, stimuli: str, options: Arguments, path: Path) -> None:
     frame = wuglab.stimuli(source, stimuli, **options)
     write_table(frame, path)
     command = shlex.join(["wuglab", "study", source, "--stimuli", str(path)])
-    advice = f" Run them with: {command}" if frame.attrs.get("runnable", True) else ""
-    print(printable(f"Wrote {len(frame)} rows.{advice}"))
+    print(printable(f"Wrote {len(frame)} rows. Run them with: {command}"))

@@ -101,6 +101,7 @@ def lists(
     *,
     fillers: OtherTable = None,
     condition: Columns = "condition",
+    item: Item = "item",
     orders: Annotated[int, Flag("N")] = 1,
     format: Literal["csv", "pcibex", "jspsych"] = "csv",
     seed: Seed = 0,
@@ -111,7 +112,8 @@ def lists(
     """Make counterbalanced lists for an experiment with people.
 
     A list shows each item in one condition, and all the fillers. No condition follows itself. If
-    there are as many fillers as items, every item follows a filler.
+    there are as many fillers as items, every item follows a filler. Groups of items that have no
+    condition in common, such as two experiments, each rotate over their own conditions.
 
     Args:
         fillers: A table of sentences for every list. Rows of the main table whose condition is
@@ -130,5 +132,5 @@ def lists(
 
     if format == "jspsych" and out is None:
         raise WuglabError("--format jspsych writes several files. Name a folder for them with -o.")
-    frame = lists_table(table, fillers, condition, orders, seed, format, options)
+    frame = lists_table(table, fillers, condition, item, orders, seed, format, options)
     return frame if out is None else save_lists(frame, Path(out).expanduser(), format, overwrite)

@@ -35,8 +35,7 @@ class Materials:
     `marks` is the study's default for `--marks`, such as "as-typed" for a corpus.
 
     `check` is called last, with the table, and raises `WuglabError(message, row=...)` at a fault.
-    `named` are further tables, which `--stimuli NAME` chooses. `export` turns the checked table
-    into another, such as lists for people, which `--export-stimuli` then writes in its place.
+    `named` are further tables, which `--stimuli NAME` chooses.
     """
 
     bundled: Source | None = None
@@ -53,7 +52,6 @@ class Materials:
     marks: str = AUTO
     check: Callable[[pd.DataFrame], object] | None = None
     named: Mapping[str, Source] = field(default_factory=dict)
-    export: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
 
 def factors(materials: Materials) -> dict[str, list[str]]:

@@ -17,7 +17,6 @@ from wuglab.protocol.engine import Engine
 from wuglab.protocol.finding import opened_study
 from wuglab.protocol.importing import import_path
 from wuglab.protocol.settings import Size
-from wuglab.protocol.units import naming_rows
 from wuglab.runs.calls import current_call
 from wuglab.runs.execution import execute
 from wuglab.runs.pieces import piece_of
@@ -68,14 +67,7 @@ def stimuli(
     """
     shared = _shared(options)
     with opened_study(name) as (declared, _):
-        engine = Engine(declared, options, stimuli=source, options=shared)
-        items = engine.read()
-        if engine.materials.export is None:
-            return items
-        with naming_rows(engine.table):
-            exported = engine.materials.export(items)
-    exported.attrs["runnable"] = False
-    return exported
+        return Engine(declared, options, stimuli=source, options=shared).read()
 
 
 def _shared(options: dict[str, Any]) -> dict[str, Any]:

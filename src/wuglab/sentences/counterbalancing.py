@@ -1,7 +1,9 @@
 """Presentation lists in a Latin square."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
+from math import lcm
 from random import Random
 from string import ascii_lowercase
 
@@ -9,9 +11,10 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, listing, require_at_least
 from wuglab.tables.origins import indexed
-from wuglab.tables.reading import TableSource, read_table
+from wuglab.tables.reading import Table, TableSource, read_table
 
 FILLER = "filler"
+Conditions = tuple[str, ...]
 
 
 def counterbalance(
@@ -27,6 +30,9 @@ def counterbalance(
     Each random order gives a list for each condition, and with `reverse` as many again, read
     backwards. Rows whose condition is "filler" are in every list. `condition` may be several
     crossed columns. Adds `list`, `order`, `direction` and `trial`.
+
+    Groups of items that have no condition in common, such as two experiments, each rotate over
+    their own conditions. Groups with two and three conditions need six lists.
     """
     require_at_least("orders", orders, 1)
     names = [condition] if isinstance(condition, str) else list(condition)
@@ -34,24 +40,20 @@ def counterbalance(
     filler = pd.Series(source.texts(names[0])).str.lower() == FILLER
     critical = source.subset(~filler)
     cells = pd.DataFrame({"item": critical.items("item"), "cell": critical.items(names)})
-    cells = cells.set_axis(filler.index[~filler]).sort_values("cell", kind="stable")
-    levels, items = cells["cell"].unique().tolist(), []
-    for item, item_rows in sorted(cells.groupby("item"), key=lambda group: group[1].index.min()):
-        if item_rows["cell"].tolist() != levels:
-            message = (
-                f"item {item} has {listing(item_rows['cell'])}. Give it each of {listing(levels)}"
-            )
-            raise source.error(item_rows.index.max(), f"{message} once.")
-        items.append(item_rows.index.tolist())
-    if not 0 < len(levels) <= len(ascii_lowercase):
-        raise WuglabError(f"{source.name} has {len(levels)} conditions. Lists need 1 to 26.")
+    items = _items(source, cells.set_axis(filler.index[~filler]))
+    if not items:
+        raise WuglabError(f"{source.name} has 0 conditions besides its fillers. Add the items.")
+    if (n := lcm(*(len(rows) for _, rows in items))) > len(ascii_lowercase):
+        raise WuglabError(f"The conditions of {source.name} need {n} lists. The limit is 26.")
 
-    lists, frame, n = [], indexed(source), len(levels)
+    lists, frame = [], indexed(source)
     directions = ["forward", "reversed"] if reverse else ["forward"]
     for order in range(1, orders + 1):
         random = Random(f"{seed} {order}")
-        shuffled = enumerate(random.sample(items, len(items)), 1)
-        trials = [rows[place % n :] + rows[: place % n] for place, rows in shuffled]
+        trials, met = [], Counter[Conditions]()
+        for conditions, rows in random.sample(items, len(items)):
+            met[conditions] += 1
+            trials.append([rows[(met[conditions] + turn) % len(rows)] for turn in range(n)])
         trials += [[row] * n for row in filler.index[filler]]
         random.shuffle(trials)
         for direction, turn in product(directions, range(n)):
@@ -61,3 +63,21 @@ def counterbalance(
             labels = {"list": name, "order": order, "direction": direction}
             lists.append(frame.iloc[rows].assign(**labels, trial=range(1, len(rows) + 1)))
     return pd.concat(lists)
+
+
+def _items(source: Table, cells: pd.DataFrame) -> list[tuple[Conditions, list[int]]]:
+    """Each item's conditions in alphabetical order, with the places of their rows."""
+    in_order = cells.sort_values("cell", kind="stable").groupby("item")
+    designs, items = set(in_order["cell"].agg(tuple)), []
+    for item, rows in sorted(in_order, key=lambda group: group[1].index.min()):
+        own = rows["cell"].tolist()
+        # Items with one sentence each are more often misnumbered than a design of their own.
+        alike = (each for each in designs if len(own) == 1 or not set(each).isdisjoint(own))
+        if own != (levels := sorted(set().union(*alike))):
+            raise source.error(
+                rows.index.max(),
+                f"item {item} has {listing(rows['cell'])}. Give it each of {listing(levels)} once. "
+                "If these rows are different items, give them different names.",
+            )
+        items.append((tuple(levels), rows.index.tolist()))
+    return items

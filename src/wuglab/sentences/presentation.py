@@ -23,13 +23,18 @@ def lists_table(
     source: TableSource,
     fillers: TableSource | None,
     condition: str | Sequence[str],
+    item: str | Sequence[str],
     orders: int,
     seed: int,
     format: str,
     options: Mapping[str, Any],
 ) -> pd.DataFrame:
-    factors = column_list(condition)
-    table = read_table(source, options, required=["item", "sentence", *factors])
+    factors, keys = column_list(condition), column_list(item)
+    table = read_table(source, options, required=[*keys, "sentence", *factors])
+    if keys != ["item"]:  # the analysis of the responses takes each item from this one column
+        items = ["/".join(key).strip("/") for key in zip(*map(table.labels, keys), strict=True)]
+        table = table.renamed({table.column("item"): "input_item"} if table.has("item") else {})
+        table = table.with_columns(item=items)
     added = ["list", "trial", TRIAL_ID, "marked_sentence"]
     # PCIbex would take a column of either name as its own.
     added += {"csv": [], "pcibex": ["html", "group", "label"], "jspsych": ["html"]}[format]
@@ -47,15 +52,22 @@ def lists_table(
         trials = _ordered(cells.where(~is_filler, None), random)
         rows = _with_filler_items(rows, is_filler).iloc[trials].reset_index(drop=True)
         parts.append(pd.concat([_numbering(number, len(rows)), rows], axis=1))
-    if (n_items := (~is_filler).sum()) % (n_conditions := cells[~is_filler].nunique()):
-        warn(
-            f"{n_items} items do not divide among {n_conditions} conditions, so a list has some "
-            "conditions once more than others. The lists together are balanced."
-        )
+    _warn_if_uneven(table, factors)
     frame = pd.concat(parts, ignore_index=True)
     if format != "csv":  # both tools show a text as HTML
         frame["html"] = [html.escape(text, quote=False) for text in frame["sentence"]]
     return frame.assign(group=frame["list"]) if format == "pcibex" else frame
+
+
+def _warn_if_uneven(table: Table, factors: list[str]) -> None:
+    critical = table.subset(pd.Series(table.texts(factors[0])).str.lower() != FILLER)
+    designs = pd.Series(critical.items(factors)).groupby(critical.items("item")).agg(frozenset)
+    for conditions, n_items in Counter(designs).items():
+        if n_items % len(conditions):
+            warn(
+                f"{n_items} items do not divide among {len(conditions)} conditions, so a list has "
+                "some conditions once more than others. The lists together are balanced."
+            )
 
 
 def _as_shown(table: Table) -> Table:

@@ -17,19 +17,21 @@ def design(stimuli="bundled", **options):
     return engine.values("design")
 
 
-def test_a_list_has_each_item_once_and_the_lists_have_every_sentence():
-    lists, whole = wuglab.stimuli("encapsulation", lists=True), design(sets=("1", "2", "3"))
-    assert set(lists["sentence"]) == set(whole["text"])
-    assert not lists.duplicated(["set", "list", "sentence"]).any()
-    objects = lists[lists["relation"].isin(["dobj", "iobj"]) & lists["set"].eq("1")]
-    assert not objects.duplicated(["list", "item"]).any()
-    counts = lists[lists["set"] != "1"].groupby(["set", "list", "condition"]).size()
-    assert len(counts) == 2 * 5 * 5 and set(counts["2"]) == {40} and set(counts["3"]) == {32}
+ITEM = "relation,model_kind,item"
+
+
+@pytest.mark.filterwarnings("ignore:200 items")
+def test_the_set_with_uneven_items_makes_lists_that_have_every_sentence():
+    chosen = {"set": "1", "relation!": "iobj"}
+    lists = wuglab.lists(wuglab.stimuli("encapsulation"), where=chosen, item=ITEM)
+    assert set(lists["sentence"]) >= set(design(sets=("1",)).query("relation != 'iobj'")["text"])
+    assert lists.groupby("list")["item"].agg(["size", "nunique"]).stack().eq(320).all()
 
 
 def test_filled_in_lists_come_back_as_each_sentence_s_mean(tmp_path):
-    path, options = tmp_path / "lists.csv", ["--sets", "2", "--relation", "dobj", "--lists"]
-    assert main(["study", "encapsulation", *options, "--export-stimuli", str(path)]) == 0
+    items, path = str(tmp_path / "items.csv"), tmp_path / "lists.csv"
+    assert main(["study", "encapsulation", "--relation", "dobj", "--export-stimuli", items]) == 0
+    assert main(["lists", items, "--where", "set=2", "--item", ITEM, "-o", str(tmp_path)]) == 0
     lists = pd.read_csv(path)
     score = np.where(lists["condition"] == "implausible", 1, 5)
     pd.concat([lists.assign(rater=n, rating=score + n) for n in (0, 1)]).to_csv(path, index=False)

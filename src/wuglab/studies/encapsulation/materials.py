@@ -38,12 +38,7 @@ def bundled(settings: Any) -> pd.DataFrame:
     return table.iloc[kept - 1].reset_index(drop=True)
 
 
-def required(settings: Any, stimuli: str, seed: int) -> wuglab.Materials:
-    def lists(items: pd.DataFrame) -> pd.DataFrame:
-        items = in_use(items, settings, "paper", stimuli)
-        relations = wuglab.Relations(items, relation=settings.relation)
-        return norms.lists(design(items, relations, settings, stimuli), seed)
-
+def required(settings: Any, stimuli: str) -> wuglab.Materials:
     conditions = ["condition"] if settings.condition or not settings.rating else []
     rating = norms.rating_column(settings, stimuli)
     return wuglab.Materials(
@@ -51,7 +46,6 @@ def required(settings: Any, stimuli: str, seed: int) -> wuglab.Materials:
         named={"dtfit": norms.dtfit},
         columns=["sentence", *listed(settings.item), *conditions],
         numbers=[rating] if rating else [],
-        export=lists if settings.lists else None,
     )
 
 

@@ -1,9 +1,8 @@
-"""People's judgements: lists to collect them with, their answers, and DTFit's."""
+"""People's judgements: raters' answers, and DTFit's."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import wuglab
@@ -53,23 +52,6 @@ def answers(path: str, texts: pd.Series) -> pd.DataFrame:
         )
     means = given.groupby(_key(given["sentence"]))["rating"].agg(rating="mean", raters="size")
     return means.reindex(keys).set_axis(texts.index)
-
-
-def lists(design: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """For each set, lists in which an item comes once, and each of its versions equally often."""
-    # Relations that share an item's sentences must not bring it into a list twice.
-    first = design.groupby(["relation", "model_kind", "item"])["text"].transform("first")
-    rows = design.assign(frame=first).drop_duplicates(["stimulus_set", "text"])
-    random, parts = np.random.default_rng(seed), []
-    for name, part in rows.groupby("stimulus_set", sort=False):
-        frames = part.groupby("frame", sort=False)
-        versions, place = frames["text"].transform("size"), frames.cumcount() + frames.ngroup()
-        for number in range(np.lcm.reduce(versions.unique())):
-            shown = part[(place - number) % versions == 0].sample(frac=1, random_state=random)
-            parts.append(shown.assign(set=name, list=number + 1, trial=range(1, len(shown) + 1)))
-    columns = ["set", "list", "trial", "relation", "item", "condition", "text"]
-    table = pd.concat(parts, ignore_index=True)[columns].rename(columns={"text": "sentence"})
-    return table.assign(rater="", rating="")
 
 
 def _key(sentences: pd.Series) -> pd.Series:

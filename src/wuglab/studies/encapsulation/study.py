@@ -51,8 +51,6 @@ class Settings:
     rating: str | None = None
     """People's ratings, higher for more plausible: a numeric column, or a file of raters' answers.
     They can stand in for the conditions."""
-    lists: bool = False
-    """With --export-stimuli, write counterbalanced lists for people to rate."""
     head: tuple[str, ...] = ()
     """The head to test: 7-9, or dobj=7-9 for one relation. Add :governor or :dependent to say which
     word attends."""
