@@ -1,4 +1,4 @@
-"""GPT-2's hand-differentiated step, alone and side by side, equals the plain loop."""
+"""GPT-2's step without autograd equals the plain loop."""
 
 import copy
 import re
@@ -22,8 +22,7 @@ SHORT = {name: BLOCKS[name] for name in "abc"}
 
 
 def gpt2(**settings):
-    """Wide enough that the short blocks' updates are smaller than its weights."""
-    return families.model("gpt2", torch.float64, hidden_size=128, **settings)
+    return families.model("gpt2", torch.float64, **settings)
 
 
 def stories(blocks):
@@ -39,44 +38,44 @@ def assert_plain(model, blocks, lr=0.5):
 
 
 @pytest.fixture
-def sizes(monkeypatch):
-    """How many adaptations each hand-differentiated step took."""
-    found, take = [], gpt2_step._Step.take
+def taken(monkeypatch):
+    """The examples whose step was taken without autograd."""
+    found, step = [], gpt2_step._Pass.step
 
-    def counted(step, *given):
-        found.append(len(step.examples))
-        return take(step, *given)
+    def counted(one_pass, example, *given):
+        found.append(example)
+        return step(one_pass, example, *given)
 
-    monkeypatch.setattr(gpt2_step._Step, "take", counted)
+    monkeypatch.setattr(gpt2_step._Pass, "step", counted)
     return found
 
 
 @pytest.mark.parametrize("tied", [True, False])
-def test_short_blocks_go_side_by_side_and_a_long_one_alone(sizes, tied):
+def test_each_block_starts_from_the_original_weights(taken, tied):
     model = gpt2(tie_word_embeddings=tied)
     before = copy.deepcopy(model.network.state_dict())
     assert_plain(model, BLOCKS, lr=0.1)
-    assert sizes == [3, 2, 2, 1] + [1] * 30
+    assert len(taken) == 38
     torch.testing.assert_close(model.network.state_dict(), before, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("frozen", ["wte|wpe|h.0", "wte|wpe|h", "ln_|bias", "weight"])
-def test_blocks_go_side_by_side_when_only_a_part_learns(sizes, frozen):
+def test_only_a_part_learns(taken, frozen):
     model = gpt2(tie_word_embeddings=False)
     for name, weight in model.network.named_parameters():
         weight.requires_grad_(not re.search(rf"\.({frozen})", name))
     assert_plain(model, SHORT)
-    assert sizes == [3, 2, 2, 1]
+    assert len(taken) == 8
 
 
-def test_a_context_is_read_but_not_learnt(sizes, monkeypatch):
+def test_a_context_is_read_but_not_learnt(taken, monkeypatch):
     model, items = gpt2(), stories(SHORT).assign(context="We go.")
     ours = wuglab.adapt(items, model, lr=0.5, reset_by="story")["adapted_surprisal"]
-    assert max(sizes) > 1
-    sizes.clear()
+    assert len(taken) == 8
+    taken.clear()
     monkeypatch.setattr(gpt2_step, "_MOST_ROWS", 0)  # so every text is left to autograd
     theirs = wuglab.adapt(items, model, lr=0.5, reset_by="story")["adapted_surprisal"]
-    assert not sizes
+    assert not taken
     assert ours.tolist() == pytest.approx(theirs.tolist(), abs=1e-6)
 
 
@@ -117,7 +116,6 @@ def test_other_attention_takes_its_own_step(setting):
     assert_plain(gpt2(**setting), SHORT)
 
 
-def test_a_block_that_diverges_beside_others_is_refused(sizes):
+def test_a_block_that_diverges_is_refused():
     with pytest.raises(wuglab.Diverged, match=r"learning rate 10000.*after step 1 "):
         wuglab.adapt(stories(SHORT), gpt2(), lr=1e4, reset_by="story")
-    assert sizes == [3, 2]

@@ -48,9 +48,17 @@ class Learner:
     def __init__(self, model: BaseModel, stepper: Stepper, lr: float, seed: int) -> None:
         self.model, self.stepper, self.lr = model, stepper, lr
         self.originals = [parameter.data for parameter in stepper.parameters]
-        self.random = random.Random(seed)
+        self.seed, self.random = seed, random.Random(seed)
         self.steps = 0
         self.last: Example | None = None
+
+    def start_again(self) -> None:
+        """As a new learner would, but in the memory that this one has."""
+        if self.steps:
+            for parameter, original in zip(self.stepper.parameters, self.originals, strict=True):
+                parameter.data.copy_(original)
+        self.random.seed(self.seed)
+        self.steps, self.last = 0, None
 
     def learn(self, passages: Sequence[tuple[Passage, Encoding]], advance: Advance) -> None:
         """For each passage, one step on the mean cross-entropy of its wanted tokens."""
@@ -62,42 +70,15 @@ class Learner:
 
     def score_and_learn(self, reading: Reading, scoring: Scoring) -> TokenScores:
         example = self._example(reading.learnt, reading.encoding)
-        if self.model.can("predict") and example.places:  # the step's pass gives the scores too
-            return self._scores(reading, scoring, self._step(example))
         asked = text_queries(self.model, reading.scored, reading.encoding, scoring)
+        if self.model.can("predict") and example.places:  # the step's pass gives the scores too
+            log_ps = self._step(example)
+            read = (self.stepper.answer(log_ps, query, scoring.details) for query in asked.queries)
+            return token_scores(self.model, asked, read)
         answers = self.model.answer(asked.queries, details=scoring.details)
         if example.places:
             self._step(example)
         return token_scores(self.model, asked, iter(answers))
-
-    def score_together(
-        self, blocks: Sequence[Sequence[Reading]], scoring: Scoring, advance: Advance
-    ) -> dict[int, list[TokenScores]]:
-        """The scores of the blocks that the stepper takes side by side, leaving the weights be."""
-        if len(blocks) < 2 or not self.model.can("predict"):
-            return {}
-        examples = [[self._example(r.learnt, r.encoding) for r in block] for block in blocks]
-        lengths = {
-            index: [len(example.ids[0]) for example in block]
-            for index, block in enumerate(examples)
-            if all(example.places for example in block)
-        }
-        scores: dict[int, list[TokenScores]] = {}
-        for group in self.stepper.groups(lengths):
-            turns = self.stepper.steps_together([examples[index] for index in group], self.lr)
-            for turn, stepped in enumerate(turns):
-                for member, (loss, log_ps) in stepped.items():
-                    index = group[member]
-                    self._refuse_divergence(examples[index][turn], loss, turn)
-                    found = self._scores(blocks[index][turn], scoring, log_ps)
-                    scores.setdefault(index, []).append(found)
-                    advance(1)
-        return scores
-
-    def _scores(self, reading: Reading, scoring: Scoring, log_ps: Tensor) -> TokenScores:
-        asked = text_queries(self.model, reading.scored, reading.encoding, scoring)
-        answers = (self.stepper.answer(log_ps, query, scoring.details) for query in asked.queries)
-        return token_scores(self.model, asked, answers)
 
     def check_last_step(self) -> None:
         if self.last is not None:
@@ -153,15 +134,15 @@ def scores_while_learning(
     learn: Parts | None = None,
 ) -> list[list[TokenScores]]:
     """Each block is an adaptation of its own, which starts from the model as it is."""
-    with _new_learner(model, lr, seed, learn) as learner:
-        scores = learner.score_together(blocks, scoring, advance)
-    for index, block in enumerate(blocks):
-        if index not in scores:
-            with learning(model, lr, seed, learn) as learner:
-                for reading in block:
-                    scores.setdefault(index, []).append(learner.score_and_learn(reading, scoring))
-                    advance(1)
-    return [scores[index] for index in range(len(blocks))]
+    scores: list[list[TokenScores]] = []
+    with learning(model, lr, seed, learn) as learner:
+        for block in blocks:
+            learner.start_again()
+            scores.append([])
+            for reading in block:
+                scores[-1].append(learner.score_and_learn(reading, scoring))
+                advance(1)
+    return scores
 
 
 @contextmanager
@@ -169,16 +150,7 @@ def learning(
     model: BaseModel, lr: float, seed: int, learn: Parts | None = None
 ) -> Iterator[Learner]:
     """Steps change a copy of the weights that learn, so the originals come back bit for bit."""
-    with (
-        _new_learner(model, lr, seed, learn) as learner,
-        learner.stepper.using([original.clone() for original in learner.originals]),
-    ):
-        yield learner
-
-
-@contextmanager
-def _new_learner(model: BaseModel, lr: float, seed: int, learn: Parts | None) -> Iterator[Learner]:
-    from wuglab.models.weights import require_learnable  # imports torch
+    from wuglab.models.weights import copy_of, require_learnable  # imports torch
 
     model.require("adapt", purpose="adaptation")
     require_learnable(model.network, model.label, "adapted")
@@ -190,4 +162,6 @@ def _new_learner(model: BaseModel, lr: float, seed: int, learn: Parts | None) ->
             "float32."
         )
     with enough_memory(f"adapting {model.label}, which copies its weights", "use a smaller model"):
-        yield Learner(model, model.new_stepper(model.learning_weights(learn)), lr, seed)
+        learner = Learner(model, model.new_stepper(model.learning_weights(learn)), lr, seed)
+        with learner.stepper.using([copy_of(original) for original in learner.originals]):
+            yield learner

@@ -1,11 +1,16 @@
 """Faster stand-ins for a network's matrix products, put in place only while wuglab runs it."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,7 +21,9 @@ Forwards = Mapping[nn.Module, Callable[..., Tensor]]
 _THIN_ROWS, _THIN_SIDE = 64, 256  # a sentence against a matrix that is large both ways
 _STRIPE, _RANK = 64, 28  # up to these sizes, MKL multiplies without copying the matrix first
 _MANY_ROWS = 256  # from here on, MKL's AVX2 product beats oneDNN's on AMD's processors too
-_LANES = 8  # numbers in an AVX2 register: a part-filled one is slower than a full one
+_LANES = 8  # numbers in an AVX2 register
+_LARGE = 1 << 19  # numbers in a matrix that does not stay in the cache
+_FIRST_PROCESS = os.getpid()
 _mixed: ContextVar[bool] = ContextVar("mixed_products", default=False)
 
 
@@ -37,21 +44,21 @@ def matmul_t(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool =
 
 
 def step_product(x: Tensor, weight: Tensor) -> Tensor:
-    """`x @ weight.T` for the few rows of a transformer's step.
-
-    With AVX2, oneDNN copies its second factor before it multiplies, so the weight goes first.
-    """
-    suits = x.is_cpu and x.dtype == weight.dtype == torch.float32 and weight.is_contiguous()
-    rows, width = x.shape
-    is_thin = 0 < rows < _MANY_ROWS and width >= _THIN_SIDE
-    if not (suits and is_thin and prefers_onednn()) or _has_avx512():
+    """`x @ weight.T` for the few rows of an adaptation step. Records no gradient."""
+    stored = weight if weight.is_contiguous() else weight.T
+    if x.shape[1] != weight.shape[1] or not (compiled := _compiled_products(stored, x)):
         return matmul_t(x, weight)
-    padded = functional.pad(x, (0, 0, 0, -rows % _LANES))
-    return _onednn_product(weight, padded, None, False).T[:rows].contiguous()
+    if stored is weight:
+        return torch.from_numpy(compiled.times_transpose(*_arrays(x, stored), _threads()))
+    return torch.from_numpy(compiled.times_matrix(*_arrays(x, stored), _threads())).sum(0)
 
 
 def add_product(matrix: Tensor, left: Tensor, right: Tensor, scale: float) -> None:
     """`matrix += scale * left.T @ right`."""
+    fits = len(left) == len(right) and matrix.shape == (left.shape[1], right.shape[1])
+    if fits and (compiled := _compiled_products(matrix, left, right)):
+        compiled.add_to_matrix(*_arrays(matrix, left, right), float(scale), _threads())
+        return
     rank = len(left)
     parts = -(-rank // _RANK) if rank <= 2 * _RANK and _is_thin(rank, matrix) else 1
     for columns, rows in zip(left.tensor_split(parts), right.tensor_split(parts), strict=True):
@@ -64,6 +71,49 @@ def add_rows(matrix: Tensor, ids: Tensor, rows: Tensor, scale: float = 1.0) -> N
         matrix.index_add_(0, ids, rows, alpha=scale)
     else:  # there, index_add_ adds in whichever order its threads arrive
         matrix.index_put_((ids,), rows * scale, accumulate=True)
+
+
+def _compiled_products(matrix: Tensor, *factors: Tensor) -> ModuleType | None:
+    """`thin_products`, if it can multiply these and is the faster way to."""
+    suits = (
+        matrix.numel() >= _LARGE
+        and matrix.is_contiguous()
+        and matrix.shape[1] % _LANES == 0
+        and 0 < len(factors[0]) <= _THIN_ROWS
+        and all(each.is_cpu and each.dtype == torch.float32 for each in (matrix, *factors))
+    )
+    return _thin_products(os.getpid()) if suits and prefers_onednn() else None
+
+
+@cache
+def _thin_products(process: int) -> ModuleType | None:
+    """They need torch's own OpenMP threads, which a forked process cannot use."""
+    if process != _FIRST_PROCESS or not find_spec("numba"):
+        return None
+    import numba
+
+    threads = torch.get_num_threads()
+    numba.get_num_threads()  # starts numba's threads, which changes torch's number of them
+    torch.set_num_threads(threads)
+    if numba.threading_layer() != "omp":
+        return None
+    try:
+        return import_module("wuglab.models.thin_products")
+    except RuntimeError:  # numba has no folder to keep its work in, as in a read-only container
+        return None
+
+
+def _threads() -> int:
+    """Gives numba as many threads as torch has now."""
+    import numba
+
+    threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+    numba.set_num_threads(threads)
+    return threads
+
+
+def _arrays(*tensors: Tensor) -> list[np.ndarray]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
 
 
 def _is_thin(rows: int, weight: Tensor) -> bool:

@@ -20,7 +20,6 @@ from wuglab.models.queries import Example, Query
 from wuglab.models.weights import Learning
 
 CLIP = 0.25
-Stepped = dict[int, tuple[float, Tensor]]  # what `step` gives, for each adaptation of a group
 
 
 class Stepper(ABC):
@@ -45,14 +44,6 @@ class Stepper(ABC):
     def steps(self, examples: Sequence[Example], lr: float) -> Iterator[tuple[float, Tensor]]:
         """`step` on each in turn."""
         return (self.step(example, lr) for example in examples)
-
-    def groups(self, lengths: Mapping[int, Sequence[int]]) -> list[list[int]]:
-        """The adaptations, given by their sentences' lengths, that are faster taken together."""
-        return []
-
-    def steps_together(self, group: Sequence[Sequence[Example]], lr: float) -> Iterator[Stepped]:
-        """Step on each adaptation's first example, then its second. `parameters` do not change."""
-        raise NotImplementedError
 
     def answer(self, log_ps: Tensor, query: Query, details: bool) -> np.ndarray:
         """Read a query about an example's text off what its step gave."""
@@ -80,7 +71,8 @@ class Stepper(ABC):
         formed = [*dense.values(), *(gradient for *_, gradient in some.values())]
         squares = [gradient.squared_norm() for gradient in factored.values()]
         squares += [precise(gradient).square().sum() for gradient in formed]
-        scale = clipped(lr, torch.stack(squares).sum().clamp_min(0).sqrt().item())
+        norm = torch.stack(squares).sum().clamp_min(0).sqrt().item()
+        scale = -lr * min(1.0, CLIP / (norm + 1e-6))
         for weight, factors in factored.items():
             factors.add_to(weight, scale)
         for weight, gradient in dense.items():
@@ -104,9 +96,16 @@ def with_gradients() -> Iterator[None]:
         yield
 
 
-def clipped(lr: float, norm: float) -> float:
-    """What a gradient of this norm is multiplied by before it is added to the weights."""
-    return -lr * min(1.0, CLIP / (norm + 1e-6))
+def errors_of(log_ps: Tensor, example: Example) -> Tensor:
+    """The gradient of a sentence's mean loss for the logits, as [token, word].
+
+    No gradient reaches the tokens after the last place, so they have no rows.
+    """
+    errors = log_ps[: max(example.places) + 1].exp()
+    errors[example.places, example.targets] -= 1
+    shares = errors.new_zeros(len(errors), 1)  # of the loss: none for a context's tokens
+    shares[example.places] = 1 / len(example.places)
+    return errors.mul_(shares)
 
 
 @dataclass

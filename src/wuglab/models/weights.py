@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -11,6 +12,16 @@ from wuglab.errors import WuglabError
 from wuglab.models.parts import Chosen, Units
 
 Learning = dict[nn.Parameter, Units | None]  # None where the whole weight learns
+_CACHE_LINE = 64  # bytes
+
+
+def copy_of(weight: torch.Tensor) -> torch.Tensor:
+    """numpy asks the system for large pages, which are quicker to get and to read than torch's."""
+    if not (weight.is_cpu and weight.is_contiguous() and weight.numel()):
+        return weight.clone()
+    space = np.empty(weight.nbytes + _CACHE_LINE, np.uint8)
+    aligned = space[-space.ctypes.data % _CACHE_LINE :][: weight.nbytes]
+    return torch.from_numpy(aligned).view(weight.dtype).view(weight.shape).copy_(weight)
 
 
 def quantisation(network: nn.Module) -> str | None:

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from wuglab.models.kernels import matmul_t
+from wuglab.models.kernels import matmul_t, step_product
 from wuglab.models.lstm.network import LstmNetwork
 from wuglab.models.queries import Example
-from wuglab.models.stepping import FactoredGradient, Stepper
+from wuglab.models.stepping import FactoredGradient, Stepper, errors_of
 from wuglab.models.weights import Learning
 
 
@@ -34,17 +34,14 @@ class LstmStepper(Stepper):
     def step(self, example: Example, lr: float) -> tuple[float, Tensor]:
         encoder, decoder = self.network.encoder, self.network.decoder
         ids, layers, log_ps = self._read(example)
-        places, targets = torch.tensor([example.places, example.targets], device=ids.device)
-        errors = log_ps[places].exp_()  # [place, word]
-        errors[torch.arange(len(places)), targets] -= 1
-        errors /= len(places)
-
+        errors = errors_of(log_ps, example)
         top = layers[-1].outputs[1:]
         matrices: dict[Tensor, FactoredGradient] = defaultdict(FactoredGradient)
-        matrices[decoder.weight].products.append((errors, top[places]))
+        matrices[decoder.weight].products.append((errors, top[: len(errors)]))
         biases: dict[Tensor, Tensor] = {decoder.bias: errors.sum(0)}
         if reached := layers[self._lowest :]:
-            above = torch.zeros_like(top).index_add_(0, places, errors @ decoder.weight)
+            above = torch.zeros_like(top)
+            above[: len(errors)] = step_product(errors, decoder.weight.T)
         for layer in reversed(reached):
             to_gates = layer.backward(above)
             matrices[layer.from_below].products.append((to_gates, layer.inputs))
@@ -54,7 +51,7 @@ class LstmStepper(Stepper):
         if encoder.weight in self.learning:
             matrices[encoder.weight].lookups.append((ids, above))
         self.descend(matrices, biases, lr)
-        return -log_ps[places, targets].mean().item(), log_ps
+        return -log_ps[example.places, example.targets].mean().item(), log_ps
 
     def _read(self, example: Example) -> tuple[Tensor, list["_Layer"], Tensor]:
         decoder = self.network.decoder
@@ -63,7 +60,7 @@ class LstmStepper(Stepper):
         for weights in self.network.rnn.all_weights:
             layers.append(_Layer(weights, below))
             below = layers[-1].outputs[1:]
-        return ids, layers, matmul_t(below, decoder.weight, decoder.bias).log_softmax(1)
+        return ids, layers, step_product(below, decoder.weight).add_(decoder.bias).log_softmax(1)
 
 
 class _Layer:

@@ -1,23 +1,22 @@
-"""GPT-2's adaptation step, without autograd, for one adaptation or several side by side."""
+"""GPT-2's adaptation step, without autograd."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wuglab.models.kernels import step_product
 from wuglab.models.queries import Example
-from wuglab.models.stepping import FactoredGradient, Stepped, clipped
+from wuglab.models.stepping import FactoredGradient, errors_of
+from wuglab.models.transformer.layers import weight_of
 from wuglab.models.transformer.step import FusedStepper
-from wuglab.models.transformer.updates import Beside, InPlace, Spans, padded_rank
 from wuglab.models.weights import Learning
 
 _MOST_ROWS = 256  # in a pass, as its attention weights are kept for every pair of rows
-_COPIES = 3  # a group's updates may take as much memory as this many copies of the weights
 _MODULES = {"GPT2LMHeadModel", "GPT2Model", "GPT2Block", "GPT2Attention", "GPT2MLP", "ModuleList"}
 _MODULES |= {"Embedding", "LayerNorm", "Conv1D", "Linear", "NewGELUActivation", "Dropout"}
 _HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
@@ -63,7 +62,7 @@ class Gpt2Stepper(FusedStepper):
     def step(self, example: Example, lr: float) -> tuple[float, Tensor]:
         if len(example.ids[0]) > _MOST_ROWS:
             return super().step(example, lr)
-        return _Step(self, InPlace(self.parameters), {0: example}).take(lr)[0]
+        return _Pass(self, [example]).step(example, lr)
 
     def steps(self, examples: Sequence[Example], lr: float) -> Iterator[tuple[float, Tensor]]:
         """The blocks below the lowest never change, so they read several sentences in one pass."""
@@ -72,97 +71,51 @@ class Gpt2Stepper(FusedStepper):
             yield from super().steps(examples, lr)
             return
         for start in range(0, len(examples), size):
-            some = dict(enumerate(examples[start : start + size]))
-            below = _Step(self, InPlace([]), some)
-            states = below.enter()
-            for i, rows in below.spans.items():
-                yield _Step(self, InPlace(self.parameters), {0: some[i]}).take(lr, states[rows])[0]
-
-    def groups(self, lengths: Mapping[int, Sequence[int]]) -> list[list[int]]:
-        matrices = [p for p in self.runner.network.parameters() if p.dim() == 2]
-        # The updates from this many tokens are as large as the weights, and as slow to multiply by.
-        most = sum(p.numel() for p in matrices) // sum(sum(p.shape) for p in matrices)
-        groups: list[list[int]] = []
-        rows = tokens = 0
-        for index, sentences in lengths.items():
-            longest, total = max(sentences), padded_rank(sum(sentences))
-            if total > most or longest > _MOST_ROWS:
-                continue
-            rows, tokens = rows + longest, tokens + total
-            # While a pass lasts, a row takes about twice the memory of a token's updates.
-            if not groups or rows > _MOST_ROWS or tokens + 2 * rows > _COPIES * most:
-                groups.append([])
-                rows, tokens = longest, total
-            groups[-1].append(index)
-        return [group for group in groups if len(group) > 1]
-
-    def steps_together(self, group: Sequence[Sequence[Example]], lr: float) -> Iterator[Stepped]:
-        weights = Beside(self.parameters, [sum(len(e.ids[0]) for e in each) for each in group])
-        for turn in range(max(map(len, group))):
-            examples = {owner: each[turn] for owner, each in enumerate(group) if turn < len(each)}
-            yield _Step(self, weights, examples).take(lr)
+            some = examples[start : start + size]
+            states = _Pass(self, some).enter().split([len(example.ids[0]) for example in some])
+            for example, entering in zip(some, states, strict=True):
+                yield _Pass(self, [example]).step(example, lr, entering)
 
 
-class _Step:
-    """One sentence of each adaptation, end to end. Every tensor has a row for each token."""
+class _Pass:
+    """Sentences end to end. Every tensor has a row for each token."""
 
-    def __init__(
-        self, stepper: Gpt2Stepper, weights: InPlace, examples: Mapping[int, Example]
-    ) -> None:
-        self.body, self.head = stepper.runner.network.transformer, stepper.runner.network.lm_head
-        self.learning, blocks, fixed = stepper.learning, list(self.body.h), max(0, stepper.lowest)
+    def __init__(self, stepper: Gpt2Stepper, examples: Sequence[Example]) -> None:
+        self.stepper, network = stepper, stepper.runner.network
+        self.body, self.head = network.transformer, network.lm_head
+        blocks, fixed = list(self.body.h), max(0, stepper.lowest)
         self.below, self.above = blocks[:fixed], blocks[fixed:]  # the backward pass stops between
-        self.weights, self.examples = weights, examples
-        self._lay_out({owner: len(example.ids[0]) for owner, example in examples.items()})
-        owners, positions = self.owners, self.positions
-        hidden = (owners[:, None] != owners) | (positions[:, None] < positions)
+        tokens = [
+            (n, *token) for n, each in enumerate(examples) for token in enumerate(each.ids[0])
+        ]
+        sentences, self.positions, self.ids = torch.tensor(tokens, device="cpu").T.contiguous()
+        hidden = (sentences[:, None] != sentences) | (self.positions[:, None] < self.positions)
         self.mask = self.head.weight.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
         self.saved: list[tuple[Tensor, ...]] = []  # by the forward pass, for the backward one
-        self.of_vectors: dict[nn.Parameter, Tensor] = {}  # gradients, (adaptation, width)
-        self.of_matrices: dict[int, dict[Tensor, FactoredGradient]] = {
-            owner: defaultdict(FactoredGradient) for owner in examples
-        }
-
-    def _lay_out(self, lengths: Mapping[int, int]) -> None:
-        ends = zip(lengths.items(), accumulate(lengths.values()), strict=True)
-        self.spans: Spans = {owner: slice(end - n, end) for (owner, n), end in ends}
-        tokens = [(o, i, self.examples[o].ids[0][i]) for o, n in lengths.items() for i in range(n)]
-        self.owners, self.positions, self.ids = torch.tensor(tokens, device="cpu").T.contiguous()
+        self.of_vectors: dict[nn.Parameter, Tensor] = {}  # gradients
+        self.of_matrices: dict[Tensor, FactoredGradient] = defaultdict(FactoredGradient)
 
     @torch.no_grad()
     def enter(self) -> Tensor:
         """The states that enter the lowest block that learns."""
-        x = self.weights.lookup(self.body.wte.weight, self.ids, self.spans)
-        x += self.weights.lookup(self.body.wpe.weight, self.positions, self.spans)
+        x = self.body.wte.weight[self.ids] + self.body.wpe.weight[self.positions]
         for block in self.below:
             x = self._block(block, x)
             self.saved.clear()
         return x
 
     @torch.no_grad()
-    def take(self, lr: float, entering: Tensor | None = None) -> Stepped:
-        x, stepped = self.enter() if entering is None else entering, {}
+    def step(
+        self, example: Example, lr: float, entering: Tensor | None = None
+    ) -> tuple[float, Tensor]:
+        """Learn from the pass's one sentence."""
+        x = self.enter() if entering is None else entering
         for block in self.above:
             x = self._block(block, x)
         log_ps = self._linear(self.head, self._norm(self.body.ln_f, x)).log_softmax(1)
-        # No gradient reaches the tokens after the last place, so the backward pass leaves them out.
-        lengths = {owner: max(example.places) + 1 for owner, example in self.examples.items()}
-        spans = self.spans
-        kept = [spans[owner].start + i for owner, n in lengths.items() for i in range(n)]
-        self.kept = slice(len(kept)) if len(lengths) == 1 else torch.tensor(kept, device="cpu")
-        self._lay_out(lengths)
-        errors = torch.cat([log_ps[spans[owner]][:n] for owner, n in lengths.items()]).exp_()
-        for owner, example in self.examples.items():
-            found, places, targets = log_ps[spans[owner]], example.places, example.targets
-            stepped[owner] = -found[places, targets].mean().item(), found
-            wrong = errors[self.spans[owner]]
-            wrong[places, targets] -= 1
-            shares = wrong.new_zeros(len(wrong), 1)  # of the loss: none for a context's tokens
-            shares[places] = 1 / len(places)
-            wrong *= shares
-        self._backward(errors)
-        self._descend(lr)
-        return stepped
+        self._backward(errors_of(log_ps, example))
+        self.stepper.descend(self.of_matrices, self.of_vectors, lr)
+        return -log_ps[example.places, example.targets].mean().item(), log_ps
 
     def _block(self, block: Any, x: Tensor) -> Tensor:
         attn, mlp = block.attn, block.mlp
@@ -173,8 +126,7 @@ class _Step:
         return x + self._linear(mlp.c_proj, functional.gelu(inner, approximate="tanh"))
 
     def _backward(self, errors: Tensor) -> None:
-        body = self.body
-        self.members = functional.one_hot(self.owners).T.to(errors.dtype)  # adaptation, row
+        body, self.reached = self.body, slice(len(errors))
         to_x = self._norm_back(body.ln_f, self._linear_back(self.head, errors))
         for block in reversed(self.above):
             attn, mlp = block.attn, block.mlp
@@ -183,59 +135,36 @@ class _Step:
             to_x = to_x + self._norm_back(block.ln_2, self._linear_back(mlp.c_fc, to_inner))
             to_qkv = self._attend_back(attn, self._linear_back(attn.c_proj, to_x))
             to_x = to_x + self._norm_back(block.ln_1, self._linear_back(attn.c_attn, to_qkv))
-        for owner, rows in self.spans.items():
-            for table, ids in ((body.wte, self.ids), (body.wpe, self.positions)):
-                if table.weight in self.learning:
-                    self.of_matrices[owner][table.weight].lookups.append((ids[rows], to_x[rows]))
-
-    def _descend(self, lr: float) -> None:
-        no_vectors = self.members[:, :0]
-        of_vectors = torch.cat([no_vectors, *self.of_vectors.values()], 1).square_().sum(1)
-        scales = torch.zeros_like(of_vectors)
-        for owner, gradients in self.of_matrices.items():
-            squares = [of_vectors[owner], *(each.squared_norm() for each in gradients.values())]
-            scale = clipped(lr, torch.stack(squares).sum().clamp_min(0).sqrt().item())
-            scales[owner] = scale
-            for matrix, gradient in gradients.items():
-                self.weights.add(owner, matrix, gradient, scale)
-        for parameter, of_vector in self.of_vectors.items():
-            self.weights.vectors[parameter][: len(scales)].addcmul_(of_vector, scales[:, None])
+        for table, ids in ((body.wte, self.ids), (body.wpe, self.positions)):
+            self.of_matrices[table.weight].lookups.append((ids[self.reached], to_x))
 
     def _recalled(self) -> list[Tensor]:
-        if isinstance(self.kept, slice):
-            return [each[self.kept] for each in self.saved.pop()]
-        return [each.index_select(0, self.kept) for each in self.saved.pop()]  # faster than [...]
+        return [each[self.reached] for each in self.saved.pop()]
 
     def _linear(self, layer: Any, x: Tensor) -> Tensor:
         self.saved.append((x,))
-        y = self.weights.product(x, layer.weight, self.spans, type(layer) is nn.Linear)
-        return y if layer.bias is None else y.add_(self.weights.vector(layer.bias, self.owners))
+        y = step_product(x, weight_of(layer))
+        return y if layer.bias is None else y.add_(layer.bias)
 
     def _linear_back(self, layer: Any, to_y: Tensor) -> Tensor:
-        (x,), transposed = self._recalled(), type(layer) is nn.Linear
-        left, right = (to_y, x) if transposed else (x, to_y)
-        if layer.weight in self.learning:
-            for owner, rows in self.spans.items():
-                self.of_matrices[owner][layer.weight].products.append((left[rows], right[rows]))
-        if layer.bias in self.learning:
-            self.of_vectors[layer.bias] = self.members @ to_y
-        return self.weights.product(to_y, layer.weight, self.spans, not transposed)
+        (x,) = self._recalled()
+        factors = (to_y, x) if type(layer) is nn.Linear else (x, to_y)
+        self.of_matrices[layer.weight].products.append(factors)
+        if layer.bias is not None:
+            self.of_vectors[layer.bias] = to_y.sum(0)
+        return step_product(to_y, weight_of(layer).T)
 
     def _norm(self, layer: Any, x: Tensor) -> Tensor:
-        normed, mean, inverse_sd = torch.native_layer_norm(x, x.shape[1:], None, None, layer.eps)
-        self.saved.append((x, normed, mean, inverse_sd))
-        gain, bias = (self.weights.vector(p, self.owners) for p in (layer.weight, layer.bias))
-        return torch.addcmul(bias, normed, gain)
+        y, *moments = torch.native_layer_norm(x, x.shape[1:], layer.weight, layer.bias, layer.eps)
+        self.saved.append((x, *moments))
+        return y
 
     def _norm_back(self, layer: Any, to_y: Tensor) -> Tensor:
-        x, normed, mean, inverse_sd = self._recalled()
-        if layer.weight in self.learning:
-            self.of_vectors[layer.weight] = self.members @ (to_y * normed)
-        if layer.bias in self.learning:
-            self.of_vectors[layer.bias] = self.members @ to_y
-        to_normed = to_y * self.weights.vector(layer.weight, self.owners)
-        given = (to_normed, x, x.shape[1:], mean, inverse_sd, None, None)
-        return aten.native_layer_norm_backward(*given, [True, False, False])[0]
+        x, mean, inverse_sd = self._recalled()
+        given = (to_y, x, x.shape[1:], mean, inverse_sd, layer.weight, layer.bias)
+        to_x, to_gain, to_bias = aten.native_layer_norm_backward(*given, [True, True, True])
+        self.of_vectors |= {layer.weight: to_gain, layer.bias: to_bias}
+        return to_x
 
     def _attend(self, layer: Any, qkv: Tensor) -> Tensor:
         q, k, v = qkv.unflatten(1, (3, -1, layer.head_dim)).permute(1, 2, 0, 3)  # head, row, width
@@ -246,7 +175,7 @@ class _Step:
     def _attend_back(self, layer: Any, to_y: Tensor) -> Tensor:
         qkv, weights = self._recalled()
         q, k, v = qkv.unflatten(1, (3, -1, layer.head_dim)).permute(1, 2, 0, 3)
-        weights = weights[:, :, self.kept].transpose(0, 1)  # head, from, to
+        weights = weights[:, :, self.reached].transpose(0, 1)  # head, from, to
         to_y = to_y.unflatten(1, (-1, layer.head_dim)).transpose(0, 1)
         to_scores = (to_y @ v.mT).mul_(weights)
         to_scores.addcmul_(weights, to_scores.sum(2, True), value=-1).mul_(layer.head_dim**-0.5)
