@@ -106,3 +106,16 @@ def test_mistakes_name_the_row():
         cloze(table("I ___.", "We ___.", candidates=["go", None]), "unused")
     with pytest.raises(WuglabError, match="Nothing to put in the gaps"):
         cloze(table("I ___."), "unused")
+
+
+def test_labels_name_candidates_that_differ_from_row_to_row(masked):
+    gaps = table("The key ___ here.", "The keys ___ here.").assign(candidates=["is,are", "are,is"])
+    found = cloze(gaps, masked, labels="right,wrong")
+    assert found["candidate"].tolist() == ["is", "are", "are", "is"]
+    assert found["candidate_label"].tolist() == ["right", "wrong"] * 2
+    with pytest.raises(WuglabError, match=r"row 3.*the candidates are cost\."):
+        cloze(gaps.assign(candidates=["is,are", "cost,cost"]), masked, labels=["right", "wrong"])
+    with pytest.raises(WuglabError, match="a different name for each"):
+        cloze(gaps, masked, labels="right,right")
+    with pytest.raises(WuglabError, match="cannot be used with --top"):
+        cloze(gaps, masked, labels="right,wrong", top=2)

@@ -181,6 +181,7 @@ def cloze(
     model: Models,
     *,
     candidates: Annotated[str | Sequence[str] | None, Flag("he,she", several="commas")] = None,
+    labels: Annotated[str | Sequence[str] | None, Flag("right,wrong", several="commas")] = None,
     top: Annotated[int | None, Flag("K")] = None,
     base: Base = 2,
     start_token: StartToken = "auto",
@@ -196,6 +197,8 @@ def cloze(
     Args:
         candidates: The words or phrases to try in every gap. By default, those in the column
             candidates, written as he,she or he|she or he;she.
+        labels: A name for each row's first candidate, for its second, and so on. The column
+            `candidate_label` holds them, so that rows with different candidates can be compared.
         top: Give the K likeliest whole words in place of candidates. Their probability includes
             that the word ends there.
 
@@ -209,7 +212,7 @@ def cloze(
 
     output, ablation = TableOutput(out, model, options), Ablation.of(options, start_token)
     return output.save(
-        cloze_table(table, model, candidates, top, base, start_token, ablation, options)
+        cloze_table(table, model, candidates, labels, top, base, start_token, ablation, options)
     )
 
 

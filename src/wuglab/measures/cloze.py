@@ -31,6 +31,7 @@ def cloze_table(
     table: TableSource,
     model: Models,
     candidates: str | Sequence[str] | None,
+    labels: str | Sequence[str] | None,
     top: int | None,
     base: float | str,
     start_token: StartToken,
@@ -42,9 +43,11 @@ def cloze_table(
         require_at_least("top", top, 1)
         if candidates is not None:
             raise WuglabError("Give either --candidates or --top, not both.")
+        if labels is not None:
+            raise WuglabError("--labels names the candidates, so it cannot be used with --top.")
     source = read_table(table, options)
     read, offered = _with_candidates(source, candidates) if top is None else (source, [])
-    gaps = read_gaps(read)
+    gaps, names = read_gaps(read), _labels(labels, read, offered)
     listed = [source.column("candidates")] if source.has("candidates") else []
 
     def measure(loaded: Model) -> pd.DataFrame:
@@ -68,6 +71,8 @@ def cloze_table(
         log_p = frame.pop("log_p").astype(float)
         frame.insert(1, "probability", np.exp(log_p))
         frame.insert(2, "surprisal", -log_p / unit)
+        if names:
+            frame.insert(1, "candidate_label", names * len(gaps))
         return result(source, loaded, frame.set_index("index"), long=listed)
 
     return with_each(model, options, source, measure, "ablation", *ablation.needs)
@@ -122,6 +127,23 @@ def _candidates(table: Table, given: str | Sequence[str] | None) -> list[list[st
     if [] in offered:
         raise table.error(offered.index([]), "candidates is empty. Write them as in he,she.")
     return offered
+
+
+def _labels(given: str | Sequence[str] | None, table: Table, offered: list[list[str]]) -> list[str]:
+    """The name of each row's first candidate, of its second, and so on."""
+    if given is None:
+        return []
+    names = [str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    if not names or "" in names or len(set(names)) < len(names):
+        raise WuglabError("--labels needs a different name for each candidate, as in right,wrong.")
+    for index, some in enumerate(offered):
+        if len(some) != len(names):
+            raise table.error(
+                index,
+                f"the labels are {listing(names)}, but the candidates are {listing(some)}. Give "
+                "every row one different candidate for each label, in the same order.",
+            )
+    return names
 
 
 def _split(candidates: str | Sequence[str], table: Table) -> list[str]:

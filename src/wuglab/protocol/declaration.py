@@ -184,7 +184,7 @@ class Study:
         `contrasts="sum"` averaged over their levels. For a mean, `y ~ 1`, `sampled` names one or
         two columns whose values were sampled and which the rows share, such as order and item. The
         standard error is then clustered by each (Cameron, Gelbach & Miller 2011), and each sample
-        keeps its own t distribution (Banerjee 1961). A sample of one gives no test.
+        keeps its own t distribution (Banerjee 1960). A sample of one gives no test.
 
         The p-values: a model's tests of one `family`, which may have braces too, are corrected
         together. `bound`, a number or a function of `settings` and an analysis's `rows`, adds an

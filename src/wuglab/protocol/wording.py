@@ -42,7 +42,7 @@ _SEEDS = (
 )
 _SAMPLES = (
     "A mean over rows that shared members of a sample had a standard error clustered by each "
-    "sample (Cameron et al., 2011), and each sample kept its own t (Banerjee, 1961)."
+    "sample (Cameron et al., 2011), and each sample kept its own t (Banerjee, 1960)."
 )
 _MOST_FORMULAS = 4
 _IN_FULL = 2  # models whose numbers fit in one sentence

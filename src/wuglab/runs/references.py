@@ -46,13 +46,13 @@ def _reference(bibtex: str) -> Reference:
     *others, last = authors = fields["author"].split(" and ")
     names = f"{', '.join(others)}, & {last}" if others else last
     title = fields["title"] if fields["title"].endswith("?") else f"{fields['title']}."
-    source = fields.get("journal") or fields.get("howpublished") or f"In {fields['booktitle']}"
-    source += f", {fields['volume']}" if "volume" in fields else ""
+    venue = [fields[key] for key in ("journal", "howpublished", "volume") if key in fields]
+    source = f"In {fields['booktitle']}" if "booktitle" in fields else ", ".join(venue)
     first, *rest = (author.partition(",")[0] for author in authors)
     cited_as = f"{first} et al\\." if rest[1:] else " (?:&|and) ".join([first, *rest])
     year = fields["year"]
     short = f"{first} et al." if rest[1:] else " and ".join([first, *rest])
-    text = f"{names} ({year}). {title} {source}."
+    text = f"{names} ({year}). {title}" + (f" {source}." if source else "")
     return Reference(text, bibtex, rf"\b{cited_as},? \(?{year}", f"{short} ({year})")
 
 

@@ -18,7 +18,7 @@ def t_interval(estimate: Any, se: Any, df: Any, alpha: Any = ALPHA) -> tuple[Any
 
 def banerjee_margin(variances: np.ndarray, dfs: np.ndarray, alpha: float = ALPHA) -> float:
     """Half an interval, for an error that is a sum of variances. Each keeps its own t (Banerjee
-    1961), because a pooled df is too large just when a few readers happen to agree."""
+    1960), because a pooled df is too large just when a few readers happen to agree."""
     return 0.0 if alpha >= 1 else float(variances @ stdtrit(dfs, alpha / 2) ** 2) ** 0.5
 
 

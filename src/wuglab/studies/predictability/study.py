@@ -1,4 +1,4 @@
-"""Do cloze, ratings or models best predict times and ERPs? (de Varda et al. 2023)
+"""Do cloze, ratings or models best predict times and ERPs? (de Varda et al. 2024)
 
 Each is added to one baseline, on the same words. With --stimuli meco-l1, the question is whether
 surprisal predicts reading times in 11 languages (Wilcox et al. 2023).
@@ -69,7 +69,7 @@ study = wuglab.Study(
         numbers=["position"],
     ),
     published_models=["openai-community/gpt2"],
-    references=["devarda2023", "wilcox2023"],
+    references=["devarda2024", "wilcox2023"],
 )
 
 
