@@ -113,7 +113,7 @@ def test_labels_name_candidates_that_differ_from_row_to_row(masked):
     found = cloze(gaps, masked, labels="right,wrong")
     assert found["candidate"].tolist() == ["is", "are", "are", "is"]
     assert found["candidate_label"].tolist() == ["right", "wrong"] * 2
-    with pytest.raises(WuglabError, match=r"row 3.*the candidates are cost\."):
+    with pytest.raises(WuglabError, match=r"row 2.*the candidates are cost\."):
         cloze(gaps.assign(candidates=["is,are", "cost,cost"]), masked, labels=["right", "wrong"])
     with pytest.raises(WuglabError, match="a different name for each"):
         cloze(gaps, masked, labels="right,right")
