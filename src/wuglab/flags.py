@@ -80,14 +80,16 @@ def group_options(group: type) -> Iterator[Option]:
         if not any(name in base.__annotations__ for base in bases):
             types, flag = unwrapped(hint)
             title = flag.title or (group.__doc__ or "").partition(".")[0]
-            default = False if types == (bool,) else flag.default
+            default = False if types == (bool,) and flag.default is None else flag.default
             yield Option(name, types, default, replace(flag, title=title or None), group=group)
 
 
 def unwrapped(hint: Any) -> tuple[tuple[Any, ...], Flag]:
-    """The members of a union, and the last `Flag` in it."""
+    """The members of a union, and its `Flag`. A later one adds to that of a shared type."""
     if get_origin(hint) is Annotated:
-        return unwrapped(get_args(hint)[0])[0], get_args(hint)[-1]
+        kind, *flags = get_args(hint)
+        stated = {n: v for flag in flags for n, v in vars(flag).items() if v != getattr(Flag, n)}
+        return unwrapped(kind)[0], Flag(**stated)
     if get_origin(hint) not in (Union, UnionType):
         return (hint,), Flag()
     members = [unwrapped(member) for member in get_args(hint)]

@@ -1,16 +1,18 @@
 """The groups of keyword options that several commands share, and the choices that they offer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass, field, fields, make_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar, Union
 
-from typing_extensions import TypedDict  # which knows its bases in Python 3.11 too
+from typing_extensions import TypedDict, is_typeddict  # which know bases in Python 3.11 too
 
-from wuglab.flags import MODEL, Flag, group_options
+from wuglab.flags import MODEL, REQUIRED, Flag, group_options, options_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_T = TypeVar("_T")
 
 Alternating = Literal["good-first", "bad-first"]
 Spacing = Literal["written", "words", "none"]
@@ -63,6 +65,9 @@ StartToken = Annotated[
 Correction = Annotated[
     bool,
     Flag(help="Count the space after a word with that word, not with the next (causal models)."),
+]
+Base = Annotated[
+    float | str, Flag(help="2 gives bits, and e gives nats.", choices=("2", "e", "10"))
 ]
 
 
@@ -166,6 +171,47 @@ class ExperimentOptions(MeasureOptions, RunOptions):
     pass
 
 
+class WordRowOptions(TypedDict, total=False):
+    """Tables with a word a row.
+
+    Attributes:
+        words: The column of words.
+        group: The column, or columns, that the words of one text share.
+        order: The column that gives each word's position in its text, such as 3 or R3. row reads
+            the rows from the top.
+        spacing: Join the words as people write, with a space between all words, or with none.
+        space_after: The column that says whether a space follows each word: yes or no. It
+            overrides --spacing.
+    """
+
+    words: Column
+    group: Columns | None
+    order: Column
+    spacing: Annotated[Spacing, Flag(default="written")]
+    space_after: Column
+
+
+class ScoringOptions(TypedDict, total=False):
+    """Scoring.
+
+    Attributes:
+        masking: Hide the rest of the word with the scored token, or only the token (masked
+            models).
+        spillover: By role, extend each role over the N words after it.
+        lag: Also give the surprisal of each of the N words before.
+    """
+
+    base: Annotated[Base, Flag(default=2)]
+    correction: Annotated[Correction, Flag(default=True)]
+    masking: Annotated[Literal["word", "token"], Flag(default="word")]
+    spillover: Annotated[int, Flag("N", default=0)]
+    lag: Annotated[int, Flag("N", default=0)]
+
+
+class LayoutOptions(ScoringOptions, WordRowOptions):
+    pass
+
+
 class FormulaOptions(TypedDict, total=False):
     """The regression.
 
@@ -218,6 +264,21 @@ class ExclusionOptions(TypedDict, total=False):
     trim_by: Columns | None
 
 
+class ScreeningOptions(ExclusionOptions, total=False):
+    """Leaving out responses.
+
+    Attributes:
+        reader: The columns that tell participants apart, for --trim and --min-accuracy. By
+            default, the one named reader, participant, subject or subj.
+    """
+
+    reader: Columns | None
+
+
+class ScreenedFitOptions(ScreeningOptions, FitOptions):
+    pass
+
+
 def chosen(options: Mapping[str, Any], group: type) -> dict[str, Any]:
     """The value of each of the group's options, or else its default."""
     return {each.name: options.get(each.name, each.default) for each in group_options(group)}
@@ -227,6 +288,26 @@ def refuse_unknown(options: Mapping[str, Any], known: Iterable[str]) -> None:
     """Do what Python does for a misspelt keyword, which `**options` would swallow."""
     for name in options.keys() - set(known):
         raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+def fields_of(declaration: Any) -> Any:
+    """A base for a dataclass, with a field for each option of a group, or each of a command's own.
+
+    It is for code that needs the defaults without the command, or that checks the values.
+    """
+    if is_typeddict(declaration):
+        options = list(group_options(declaration))
+    else:
+        own = (each for each in options_of(declaration).values() if each.group is None)
+        options = [each for each in own if each.default is not REQUIRED]
+    made = [(each.name, Union[each.types], field(default=each.default)) for each in options]  # noqa: UP007
+    return make_dataclass("Options", made, frozen=True, kw_only=True, eq=False)
+
+
+def by_name(kind: type[_T], values: Mapping[str, Any], **others: Any) -> _T:
+    """A dataclass whose fields take those of the values that have their names."""
+    names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: values[name] for name in names if name in values} | others)
 
 
 @dataclass(frozen=True)

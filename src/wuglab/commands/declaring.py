@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar, Unpack, get_origin
@@ -105,12 +104,6 @@ def arguments_of(function: Callable[..., Any], values: dict[str, Any]) -> Argume
     """A command's keyword-only arguments. `values` are its `locals()`."""
     parameters = inspect.signature(function).parameters.values()
     return Arguments.of({p.name: values[p.name] for p in parameters if p.kind is p.KEYWORD_ONLY})
-
-
-def by_name(kind: type[_T], values: dict[str, Any], **others: Any) -> _T:
-    """A dataclass whose fields take those of a command's `locals()` that have their names."""
-    names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
-    return kind(**{name: values[name] for name in names if name in values} | others)
 
 
 def _checked(

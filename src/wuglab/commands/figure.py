@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from wuglab.commands.declaring import command
+from wuglab.commands.declaring import arguments_of, command
 from wuglab.disk import note_output, write_file
 from wuglab.errors import WuglabError, listing
 from wuglab.flags import OUTPUT, Flag
@@ -50,7 +50,7 @@ def figure(
         The file, or a table of the figures' names and captions.
     """
     from wuglab.rendering.export import NO_ROOM_TO_DRAW, can_draw
-    from wuglab.rendering.journal import FORMATS, Style, journal_figure
+    from wuglab.rendering.journal import FORMATS, journal_figure
     from wuglab.runs.stored_figures import StoredFigures
 
     limits = {
@@ -72,6 +72,6 @@ def figure(
     note_output(path)
     if not can_draw():
         raise WuglabError(NO_ROOM_TO_DRAW)
-    style = Style(width, font, font_size, label, order, greyscale, dpi)
+    style = arguments_of(figure, locals())
     write_file(path, journal_figure(figures.spec(name), style, path.suffix.lower()))
     return path

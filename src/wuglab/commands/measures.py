@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
-from typing_extensions import TypedDict
-
 from wuglab.commands.declaring import (
     AblationOptions,
     AttentionHeads,
@@ -14,24 +12,25 @@ from wuglab.commands.declaring import (
     OutFile,
     PlotFile,
     Table,
-    by_name,
+    arguments_of,
     table_command,
 )
 from wuglab.errors import WuglabError
 from wuglab.flags import MODEL, Flag
 from wuglab.models.head_names import Heads
 from wuglab.options import (
-    Column,
+    Base,
     Columns,
     Correction,
     Item,
+    LayoutOptions,
     Learn,
     MeasureOptions,
     Rate,
     Seed,
-    Spacing,
     StartToken,
-    chosen,
+    WordRowOptions,
+    by_name,
 )
 from wuglab.tables.options import OtherTable
 
@@ -59,38 +58,7 @@ _EXTRAS = {
 By = Annotated[
     Literal["word", "token", "role", "sentence"], Flag(help="What a row of the result is.")
 ]
-Base = Annotated[
-    float | str, Flag(help="2 gives bits, and e gives nats.", choices=("2", "e", "10"))
-]
-Masking = Annotated[
-    Literal["word", "token"],
-    Flag(
-        help="Hide the rest of the word with the scored token, or only the token (masked models)."
-    ),
-]
-Spillover = Annotated[int, Flag("N", "By role, extend each role over the N words after it.")]
-Lag = Annotated[int, Flag("N", "Also give the surprisal of each of the N words before.")]
 Role = Annotated[str | Sequence[str], Flag("ROLE")]
-
-
-class WordRowOptions(TypedDict, total=False):
-    """Tables with a word a row.
-
-    Attributes:
-        words: The column of words.
-        group: The column, or columns, that the words of one text share.
-        order: The column that gives each word's position in its text, such as 3 or R3. row reads
-            the rows from the top.
-        spacing: Join the words as people write, with a space between all words, or with none.
-        space_after: The column that says whether a space follows each word: yes or no. It
-            overrides --spacing.
-    """
-
-    words: Column
-    group: Columns | None
-    order: Column
-    spacing: Annotated[Spacing, Flag(default="written")]
-    space_after: Column
 
 
 class AblatedOptions(AblationOptions, MeasureOptions):
@@ -101,7 +69,11 @@ class TextOptions(WordRowOptions, MeasureOptions):
     pass
 
 
-class SurprisalOptions(WordRowOptions, AblatedOptions):
+class SurprisalOptions(LayoutOptions, AblatedOptions):
+    pass
+
+
+class AdaptOptions(LayoutOptions, MeasureOptions):
     pass
 
 
@@ -111,11 +83,6 @@ def surprisal(
     model: Models,
     *,
     by: By = "word",
-    base: Base = 2,
-    correction: Correction = True,
-    masking: Masking = "word",
-    spillover: Spillover = 0,
-    lag: Lag = 0,
     layers: Layers | None = None,
     extras: Annotated[Sequence[str], Flag(title=_MORE, switches=_EXTRAS)] = (),
     attention: Annotated[bool, Flag(title=_MORE)] = False,
@@ -145,8 +112,9 @@ def surprisal(
         language: The language that wordfreq looks in, such as es or it.
         plot: Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png.
             Checkpoints of one model are drawn along their training steps.
-        options: Those for tables with a word a row, for ablation, for the model and for reading
-            the table. `wuglab surprisal --help` describes them.
+        options: Those for scoring (base, correction, masking, spillover and lag), for tables with
+            a word a row, for ablation, for the model and for reading the table.
+            `wuglab surprisal --help` describes them.
 
     Returns:
         A row for each word, token, role or sentence. It adds the columns `position` and `word` (by
@@ -154,7 +122,7 @@ def surprisal(
         cell of over 1,000 bytes that would be repeated on over 50 rows is cut to its opening and a
         code that tells such texts apart.
     """
-    from wuglab.measures.surprisal import SurprisalSettings, surprisal_table
+    from wuglab.measures.surprisal import surprisal_table
     from wuglab.measures.tabulation import Layout
     from wuglab.runs.table_files import TableOutput
 
@@ -162,9 +130,8 @@ def surprisal(
         raise WuglabError("--plot draws ordinary surprisal. Leave out it or --layers.")
     output = TableOutput(out, model, options, plot=plot)
     extras = [extras] if isinstance(extras, str) else extras
-    rows = chosen(options, WordRowOptions)
-    layout = Layout(by, base, correction, masking, spillover, lag, extras, **rows)
-    settings = by_name(SurprisalSettings, locals())
+    layout = by_name(Layout, options, by=by, extras=extras)
+    settings = arguments_of(surprisal, locals())
     with output.in_parts(wanted=layers is not None):
         frame = surprisal_table(table, model, layout, settings, options)
     output.save(frame)
@@ -244,7 +211,7 @@ def embed(
     from wuglab.measures.tabulation import Layout
     from wuglab.runs.vector_files import embedded
 
-    layout = Layout(by, **chosen(options, WordRowOptions))
+    layout = by_name(Layout, options, by=by)
     return embedded(table, model, layout, layers, pooling, start_token, out, options)
 
 
@@ -298,14 +265,9 @@ def adapt(
     reset_by: Columns | None = None,
     seed: Seed = 0,
     by: By = "word",
-    base: Base = 2,
-    correction: Correction = True,
-    masking: Masking = "word",
-    spillover: Spillover = 0,
-    lag: Lag = 0,
     start_token: StartToken = "auto",
     out: OutFile = None,
-    **options: Unpack[TextOptions],
+    **options: Unpack[AdaptOptions],
 ) -> "pd.DataFrame":
     """Surprisal as the model learns from each sentence in turn.
 
@@ -321,14 +283,12 @@ def adapt(
         The table of `surprisal`, with `adapted_surprisal` beside the frozen model's, and the rate
         that was used in `attrs["lr"]`. The model is restored afterwards.
     """
-    from wuglab.measures.adapt import AdaptSettings, adapt_table
+    from wuglab.measures.adapt import adapt_table
     from wuglab.measures.tabulation import Layout
     from wuglab.runs.table_files import TableOutput
 
     output = TableOutput(out, model, options)
-    rows = chosen(options, WordRowOptions)
-    layout = Layout(by, base, correction, masking, spillover, lag, **rows)
-    settings = by_name(AdaptSettings, locals())
+    layout, settings = by_name(Layout, options, by=by), arguments_of(adapt, locals())
     return output.save(adapt_table(table, model, layout, settings, options))
 
 
@@ -362,7 +322,10 @@ def patch(
     from wuglab.measures.tabulation import Layout
     from wuglab.runs.table_files import TableOutput
 
-    output, layout = TableOutput(out, model, options), Layout(by, base, correction)
+    output, layout = (
+        TableOutput(out, model, options),
+        Layout(by=by, base=base, correction=correction),
+    )
     scoring = scoring_for(layout, start_token)
     return output.save(patch_table(table, model, layout, scoring, head, item, options))
 

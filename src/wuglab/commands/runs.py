@@ -1,9 +1,9 @@
 """The commands that give a run, with its tables and its report."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from wuglab.commands.declaring import (
     AblationOptions,
@@ -12,17 +12,14 @@ from wuglab.commands.declaring import (
     Models,
     Table,
     arguments_of,
-    by_name,
     command,
     run_command,
 )
-from wuglab.experiments.heads.settings import Pooling, SearchSettings, WordSpacing
 from wuglab.experiments.predict.options import FOLDS, ResponseOptions
-from wuglab.experiments.prime.settings import PrimingSettings, Via
+from wuglab.experiments.prime.options import PrimingOptions
 from wuglab.flags import OUTPUT, Flag
 from wuglab.models.head_names import Head
 from wuglab.options import (
-    LEARN_HELP,
     Alternating,
     Column,
     Correction,
@@ -30,13 +27,12 @@ from wuglab.options import (
     Item,
     MachineOptions,
     ModelOptions,
-    Rate,
     RunOptions,
     Seed,
     StartToken,
+    by_name,
 )
 from wuglab.protocol.settings import Size
-from wuglab.tables.options import OtherTable
 
 if TYPE_CHECKING:
     from wuglab.corpora.treebanks import TreebankSource
@@ -54,6 +50,10 @@ class SuiteOptions(AblationOptions, ExperimentOptions):
 
 
 class PredictOptions(ResponseOptions, ExperimentOptions):
+    pass
+
+
+class PrimeOptions(PrimingOptions, ExperimentOptions):
     pass
 
 
@@ -188,13 +188,13 @@ def heads(
     treebank: "TreebankSource",
     model: Models,
     *,
-    pooling: Pooling = SearchSettings.pooling,
-    spacing: WordSpacing = SearchSettings.spacing,
-    transpose: bool = SearchSettings.transpose,
-    margin: float = SearchSettings.margin,
-    min_instances: int = SearchSettings.min_instances,
-    seed: Seed = SearchSettings.seed,
-    start_token: StartToken = SearchSettings.start_token,
+    pooling: Literal["mean", "first"] = "mean",
+    spacing: Literal["words", "written"] = "words",  # the published searches spaced all words
+    transpose: bool = False,
+    margin: float = 0.1,
+    min_instances: int = 50,
+    seed: Seed = 0,
+    start_token: StartToken = "auto",
     **options: Unpack[HeadsOptions],
 ) -> "Run":
     """Find the attention heads that track syntactic relations.
@@ -213,6 +213,7 @@ def heads(
     Returns:
         A run with the tables `heads` (a row a relation), `scores` (every head) and `examples`.
     """
+    from wuglab.experiments.heads.settings import SearchSettings
     from wuglab.experiments.heads.study import run_heads
 
     return run_heads(treebank, model, by_name(SearchSettings, locals()), options)
@@ -301,24 +302,9 @@ def prime(
     table: Table,
     model: Models,
     *,
-    via: Via = PrimingSettings.via,
-    lr: Rate = None,
-    held_out: OtherTable = None,
-    learn: Annotated[
-        str | Sequence[str] | None,
-        Flag(
-            "PART,...",
-            f"{LEARN_HELP} Given several times, each is a condition.",
-            several="repeated",
-        ),
-    ] = None,
-    repeats: int | None = None,
-    role: str | None = None,
-    shuffled: bool | Collection[str] = PrimingSettings.shuffled,
-    untrained: bool | Mapping[str, Any] = PrimingSettings.untrained,
     seed: Seed = 0,
     start_token: StartToken = "auto",
-    **options: Unpack[ExperimentOptions],
+    **options: Unpack[PrimeOptions],
 ) -> "Run":
     """Measure which structures prime which.
 
@@ -326,25 +312,18 @@ def prime(
     that group the structures name classes.
 
     Args:
-        via: Take a gradient step on each prime, or put the primes before each test sentence.
-        held_out: Sentences that choose the rate, in a sentence column.
-        repeats: Runs of each list: by default, enough for five in all. With three lists or more,
-            each is another order of the primes. With fewer, each reads its own part of the primes.
-        role: Measure at this marked region of the test sentences.
-        shuffled: Add a control: the same primes with their words shuffled.
-        untrained: Add a control: each model with random weights.
+        options: Those for priming, such as via, lr and shuffled, for the model and for the run.
+            `wuglab prime --help` describes them.
 
     Returns:
         A run whose main table, `matrix`, says how much each structure primes each other one.
     """
     from wuglab.experiments.prime.design import PrimingDesign
     from wuglab.experiments.prime.study import plan
-    from wuglab.models.start import require_start_token
     from wuglab.runs.execution import execute
 
-    require_start_token(start_token)
-    design = by_name(PrimingDesign, locals())
-    return execute(plan(design, model, options, seed=seed, start_token=start_token), options)
+    design = by_name(PrimingDesign, options, table=table)
+    return execute(plan(design, model, options, **vars(arguments_of(prime, locals()))), options)
 
 
 @command

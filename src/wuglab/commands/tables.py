@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-from wuglab.commands.declaring import OutFile, PlotFile, Table, by_name, table_command
+from wuglab.commands.declaring import OutFile, PlotFile, Table, arguments_of, table_command
 from wuglab.errors import WuglabError
 from wuglab.flags import OUTPUT, Flag
 from wuglab.options import (
     Adjustment,
     Assignments,
     Columns,
-    ExclusionOptions,
-    FitOptions,
+    ScreenedFitOptions,
     Seed,
     View,
-    chosen,
 )
 
 if TYPE_CHECKING:
@@ -35,21 +33,6 @@ PaperFile = Annotated[
         short="-o",
     ),
 ]
-
-
-class ScreeningOptions(ExclusionOptions, total=False):
-    """Leaving out responses.
-
-    Attributes:
-        reader: The columns that tell participants apart, for --trim and --min-accuracy. By
-            default, the one named reader, participant, subject or subj.
-    """
-
-    reader: Columns | None
-
-
-class ScreenedFitOptions(ScreeningOptions, FitOptions):
-    pass
 
 
 @table_command
@@ -98,11 +81,9 @@ def fit(
         `converged`. Where `df` is empty, as in a logistic or ordinal model, `t` is Wald's z.
     """
     from wuglab.runs.table_files import TableOutput
-    from wuglab.stats.exclusions import Exclusions
-    from wuglab.stats.fit import FitSettings, fit_table
+    from wuglab.stats.fit import fit_table
 
-    rules, reader = Exclusions(**chosen(options, ExclusionOptions)), options.get("reader")
-    settings = by_name(FitSettings, locals(), exclusions=rules, reader=reader)
+    settings = arguments_of(fit, locals())
     undrawn = ("anova", "lr", "variances", "exclusions")
     if plot is not None and (compare or show in undrawn):
         raise WuglabError(
@@ -110,7 +91,7 @@ def fit(
             "or predictions."
         )
     output = TableOutput(out, plot=plot, paper=show != "predictions")
-    frame = output.save(fit_table(table, formula, settings, script, options))
+    frame = output.save(fit_table(table, formula, settings, options))
     if plot is not None:
         from wuglab.rendering.fit_charts import fit_chart
 
@@ -165,11 +146,11 @@ def power(
         The sizes, `n`, `power`, `low`, `high`, `enough`, `singular` and `failed`.
     """
     from wuglab.runs.table_files import TableOutput
-    from wuglab.stats.power import PowerSettings, power_table
+    from wuglab.stats.power import power_table
 
-    settings = by_name(PowerSettings, locals())
+    settings = arguments_of(power, locals())
     output = TableOutput(out, plot=plot, paper=True)
-    frame = output.save(power_table(formula, settings, options.get("reader"), options))
+    frame = output.save(power_table(formula, settings, options))
     if plot is not None:
         from wuglab.rendering.fit_charts import power_chart
 

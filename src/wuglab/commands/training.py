@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack, get_args
 
-from wuglab.commands.declaring import Models, Table, arguments_of, by_name, run_command
-from wuglab.experiments.train.settings import Kind, TextSettings, TrainSettings
+from wuglab.commands.declaring import Models, Table, arguments_of, run_command
+from wuglab.errors import require_choice
 from wuglab.flags import Flag
-from wuglab.models.lstm.recipe import LstmRecipe
-from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, Recipe
-from wuglab.options import ExperimentOptions, Learn, RunOptions, Seed, StartToken, TableOptions
+from wuglab.models.lstm.recipe import LstmOptions
+from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, TuningOptions
+from wuglab.options import ExperimentOptions, RunOptions, Seed, StartToken, TableOptions
 from wuglab.tables.options import OtherTable
 
 if TYPE_CHECKING:
@@ -17,9 +17,14 @@ if TYPE_CHECKING:
     from wuglab.tables.reading import TableSource
 
 _TEXT, _LSTM = "The text", "An LSTM"
+Kind = Literal["lstm", "ngram"]
 
 
-class TrainOptions(TableOptions, RunOptions):
+class TuneOptions(TuningOptions, ExperimentOptions):
+    pass
+
+
+class TrainOptions(LstmOptions, TableOptions, RunOptions):
     pass
 
 
@@ -68,16 +73,9 @@ def tune(
     model: Models,
     *,
     validation: OtherTable = None,
-    epochs: int = Recipe.epochs,
-    lr: float = Recipe.lr,
-    batch_size: int = Recipe.batch_size,
-    block_size: int = Recipe.block_size,
-    weight_decay: float = Recipe.weight_decay,
-    warmup: int = Recipe.warmup,
-    learn: Learn = None,
     repeats: int = 1,
     seed: Seed = 0,
-    **options: Unpack[ExperimentOptions],
+    **options: Unpack[TuneOptions],
 ) -> "Run":
     """Fine-tune a model on a corpus.
 
@@ -87,21 +85,16 @@ def tune(
     Args:
         validation: Sentences to measure the loss on. By default, a twentieth of the corpus is held
             out.
-        epochs: Passes over the corpus.
-        lr: The peak learning rate, which falls linearly to 0.
-        batch_size: Blocks in a step.
-        block_size: Tokens in a block.
-        weight_decay: AdamW's weight decay.
-        warmup: Steps over which the rate rises from 0.
         repeats: Tune this many copies, each with its own seed.
+        options: Those for tuning, such as epochs and lr, for the model and for the run.
+            `wuglab tune --help` describes them.
 
     Returns:
         A run whose table `tuned` lists the models.
     """
-    from wuglab.experiments.tune.experiment import TuneSettings, run_tune
+    from wuglab.experiments.tune.experiment import run_tune
 
-    settings = by_name(TuneSettings, locals(), recipe=by_name(Recipe, locals()))
-    return run_tune(table, model, settings, options)
+    return run_tune(table, model, arguments_of(tune, locals()), options)
 
 
 @run_command
@@ -116,16 +109,6 @@ def train(
     min_count: Annotated[int, Flag(title=_TEXT)] = 3,
     vocabulary: Annotated[str | Path | None, Flag("FILE", title=_TEXT)] = None,
     case: Annotated[Literal["lower", "keep"], Flag(title=_TEXT)] = "lower",
-    hidden: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.hidden,
-    layers: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.layers,
-    epochs: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.epochs,
-    patience: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.patience,
-    lr: Annotated[float, Flag(title=_LSTM)] = LstmRecipe.lr,
-    dropout: Annotated[float, Flag(title=_LSTM)] = LstmRecipe.dropout,
-    batch_size: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.batch_size,
-    block_size: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.block_size,
-    samples: Annotated[int, Flag(title=_LSTM)] = LstmRecipe.samples,
-    save_every: Annotated[int | None, Flag("STEPS", title=_LSTM)] = None,
     repeats: Annotated[int, Flag(title=_LSTM)] = 1,
     device: Annotated[str | None, Flag(title=_LSTM)] = None,
     **options: Unpack[TrainOptions],
@@ -145,24 +128,17 @@ def train(
         min_count: A word seen less often than this is unknown.
         vocabulary: Use these words, one on each line, in place of those that --min-count gives.
         case: Whether capitals are made small.
-        hidden: Units in each layer, and in a word's embedding.
-        layers: Recurrent layers.
-        epochs: The most passes over the text.
-        patience: Stop after this many epochs that did not lower held-out perplexity.
-        lr: The rate of SGD. It falls to 0 over the second half of the epochs.
-        dropout: The share of units dropped before and after each layer.
-        batch_size: Rows of text read side by side.
-        block_size: Tokens of each row in a step.
-        samples: Words from which a step estimates the softmax. More is slower and closer.
-        save_every: Also keep the model at these intervals, as models/lstm-step-N.
         repeats: Train this many, each with its own seed.
         device: Such as cpu, cuda or mps. By default, the best present.
+        options: Those for an LSTM, such as hidden and epochs, for reading the table and for the
+            run. `wuglab train --help` describes them.
 
     Returns:
         A run whose table `trained` gives each model's held-out perplexity.
     """
     from wuglab.experiments.train.experiment import run_train
 
-    text, recipe = by_name(TextSettings, locals()), by_name(LstmRecipe, locals())
-    settings = by_name(TrainSettings, locals(), text=text, recipe=recipe)
-    return run_train(corpus, settings, options)
+    kinds = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
+    for each in kinds or [""]:
+        require_choice("kind", each, get_args(Kind))
+    return run_train(corpus, arguments_of(train, locals()).updated(kind=kinds), options)

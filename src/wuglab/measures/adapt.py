@@ -1,7 +1,6 @@
 """Surprisal under a model that learns from each sentence after reading it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -17,26 +16,16 @@ from wuglab.models.model import Model
 from wuglab.models.parts import Parts, parse_parts
 from wuglab.models.passages import require_fit
 from wuglab.models.scoring import Scoring, encode_passages
-from wuglab.options import MeasureOptions
+from wuglab.options import Arguments, MeasureOptions
 from wuglab.progress import progress
 from wuglab.tables.reading import Table, TableSource
-
-
-@dataclass(frozen=True)
-class AdaptSettings:
-    lr: float | str | None
-    held_out: TableSource | None
-    learn: str | Sequence[str] | None
-    reset_by: str | Sequence[str] | None
-    seed: int
-    start_token: str
 
 
 def adapt_table(
     table: TableSource,
     model: Models,
     layout: Layout,
-    settings: AdaptSettings,
+    settings: Arguments,
     options: MeasureOptions,
 ) -> pd.DataFrame:
     scoring, lr, seed = scoring_for(layout, settings.start_token), settings.lr, settings.seed

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,33 +22,21 @@ from wuglab.measures.several import Models, other_table, stacked, with_each
 from wuglab.measures.tabulation import Layout, nats_per_unit, outputs, result, summarise
 from wuglab.measures.texts import Text
 from wuglab.models.head_names import Heads
-from wuglab.models.layer_names import Layers
 from wuglab.models.model import Model
 from wuglab.models.scoring import Scoring, score
 from wuglab.models.spec import model_specs
 from wuglab.models.unknown_words import UnknownWords
-from wuglab.options import MeasureOptions, StartToken
+from wuglab.options import Arguments, MeasureOptions, StartToken
 from wuglab.tables.reading import TableSource
 
 _TEXTS_A_PART = 1000  # of a result by layer
-
-
-@dataclass(frozen=True)
-class SurprisalSettings:
-    layers: Layers | None
-    attention: bool
-    head: Heads | None
-    acceptability: bool
-    frequencies: str | Path
-    language: str
-    start_token: str
 
 
 def surprisal_table(
     table: TableSource,
     model: Models,
     layout: Layout,
-    settings: SurprisalSettings,
+    settings: Arguments,
     options: MeasureOptions,
 ) -> pd.DataFrame:
     scoring, layers = scoring_for(layout, settings.start_token), settings.layers

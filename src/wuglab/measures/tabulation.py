@@ -17,7 +17,7 @@ from wuglab.measures.texts import Text, sentence_texts
 from wuglab.measures.word_rows import WordRows
 from wuglab.models.model import Model
 from wuglab.models.scoring import TokenScores
-from wuglab.options import Spacing
+from wuglab.options import LayoutOptions, fields_of
 from wuglab.tables.reading import Table, TableSource, read_table
 
 EXTRAS = ("entropy", "rank", "frequency", "length")
@@ -28,21 +28,11 @@ _FIELDS = (*_PLACE, "token_id", "surprisal", "n_tokens", "entropy", "rank", "unk
 
 
 @dataclass(frozen=True)
-class Layout:
+class Layout(fields_of(LayoutOptions)):  # type: ignore[misc]
     """Which rows and columns a result has. `Layout()` is the plain one: each word, in bits."""
 
     by: str = "word"
-    base: float | str = 2
-    correction: bool = True
-    masking: str = "word"
-    spillover: int = 0
-    lag: int = 0
     extras: Sequence[str] = ()
-    words: str | None = None
-    group: str | Sequence[str] | None = None
-    order: str | None = None
-    spacing: Spacing = "written"
-    space_after: str | None = None
 
     def __post_init__(self) -> None:
         nats_per_unit(self.base)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
@@ -16,8 +17,8 @@ from wuglab.models.head_names import Heads
 from wuglab.models.parts import Parts, parse_parts
 from wuglab.models.passages import whole_passages
 from wuglab.models.rates import best_rate
-from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, Recipe
-from wuglab.options import Learn, StartToken
+from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, Recipe, TuningOptions
+from wuglab.options import StartToken, refuse_unknown
 from wuglab.progress import progress
 from wuglab.tables.reading import TableSource
 
@@ -152,24 +153,20 @@ class Model(BaseModel):
         sentences: TableSource | Sequence[str],
         *,
         validation: TableSource | Sequence[str],
-        epochs: int = Recipe.epochs,
-        lr: float = Recipe.lr,
-        batch_size: int = Recipe.batch_size,
-        block_size: int = Recipe.block_size,
-        weight_decay: float = Recipe.weight_decay,
-        warmup: int = Recipe.warmup,
-        learn: Learn = None,
         seed: int = 0,
         scratch: str | Path | None = None,
+        **options: Unpack[TuningOptions],
     ) -> Iterator[Model]:
         """This block is given a copy, fine-tuned as by `wuglab.tune`, with its `losses`.
 
         A list of sentences is plain text, without markup. Given a `scratch` folder, an interrupted
-        tuning resumes from it.
+        tuning resumes from it. The `options` are those that `wuglab tune --help` lists under
+        Tuning, such as `epochs`, `lr` and `learn`.
         """
         from wuglab.models.tuning import tuned_copy
 
-        recipe = Recipe(epochs, lr, batch_size, block_size, weight_decay, warmup, learn)
+        refuse_unknown(options, TuningOptions.__annotations__)
+        recipe = Recipe(**options)
         self.follow_edits()
         self.require("tune", purpose="tuning")
         with tuned_copy(self, (sentences, validation), recipe, seed, scratch) as tuned:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, warn
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs, split_precision
+from wuglab.models.start import require_start_token
 from wuglab.options import ModelOptions
 from wuglab.protocol import checking, units
 from wuglab.protocol.declaration import Study
@@ -49,6 +50,7 @@ class Engine:
         **given: Any,
     ) -> None:
         checking.check(study)
+        require_start_token(start_token)
         self.study, self.stimuli, self.options = study, stimuli, options
         named = isinstance(stimuli, str) and stimuli in ("bundled", "published")
         when, step = study.parts.stand_in or ("", None)

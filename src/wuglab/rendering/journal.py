@@ -4,13 +4,13 @@ import io
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import vl_convert
 
 from wuglab.characters import drawable
 from wuglab.errors import WuglabError, listing
+from wuglab.options import Arguments
 from wuglab.rendering.export import spec_svg, themed
 from wuglab.rendering.fitting import Fitting, TooNarrow
 from wuglab.rendering.labels import orderable, rename, reorder
@@ -25,23 +25,8 @@ _MM_AN_INCH, _POINTS_AN_INCH = 25.4, 72
 _MOST_PIXELS = 80_000_000
 
 
-@dataclass(frozen=True)
-class Style:
-    width: float | None  # millimetres
-    font: str | None
-    font_size: float  # points
-    labels: Mapping[str, str] | Sequence[str]  # the latter as OLD=NEW
-    order: Sequence[str] | str  # the latter with commas
-    greyscale: bool
-    dpi: int
-
-    @property
-    def mm_a_pixel(self) -> float:
-        return self.font_size / _TEXT_PIXELS * _MM_AN_INCH / _POINTS_AN_INCH
-
-
-def journal_figure(stored: Spec, style: Style, suffix: str) -> bytes:
-    """The content of the figure's file."""
+def journal_figure(stored: Spec, style: Arguments, suffix: str) -> bytes:
+    """The content of the figure's file. `style` holds the options of `figure`."""
     try:
         spec_svg(stored)
     except ValueError as error:
@@ -52,7 +37,7 @@ def journal_figure(stored: Spec, style: Style, suffix: str) -> bytes:
     spec = themed(stored)
     _set_lettering(spec, _installed(style.font) if style.font else CONFIG["font"])
     spec["config"]["padding"] = 3
-    names = _new_names(style.labels, spec)
+    names = _new_names(style.label, spec)
     if style.order:
         reorder(spec, _order(style.order, orderable(spec), names))
     if style.greyscale:
@@ -149,13 +134,17 @@ def _order(given: Sequence[str] | str, known: list[str], names: dict[str, str]) 
     return order
 
 
-def _fitted(fitting: Fitting, style: Style) -> str:
+def _mm_a_pixel(style: Arguments) -> float:
+    return style.font_size / _TEXT_PIXELS * _MM_AN_INCH / _POINTS_AN_INCH
+
+
+def _fitted(fitting: Fitting, style: Arguments) -> str:
     if style.width is None:
         return fitting.natural()
     try:
-        return fitting.to_width(style.width / style.mm_a_pixel)
+        return fitting.to_width(style.width / _mm_a_pixel(style))
     except TooNarrow as error:
-        needs = error.needed and f" It needs {math.ceil(error.needed * style.mm_a_pixel)} mm."
+        needs = error.needed and f" It needs {math.ceil(error.needed * _mm_a_pixel(style))} mm."
         raise WuglabError(
             f"The figure does not fit in {style.width:g} mm with text of {style.font_size:g} "
             f"points.{needs or ''} Give a larger --width, a smaller --font-size, or shorter labels "
@@ -163,10 +152,10 @@ def _fitted(fitting: Fitting, style: Style) -> str:
         ) from None
 
 
-def _file(svg: str, style: Style, suffix: str) -> bytes:
+def _file(svg: str, style: Arguments, suffix: str) -> bytes:
     drawn, tall = svg_size(svg)
-    wide = style.width / style.mm_a_pixel if style.width else drawn
-    inches = [side * style.mm_a_pixel / _MM_AN_INCH for side in (wide, tall)]
+    wide = style.width / _mm_a_pixel(style) if style.width else drawn
+    inches = [side * _mm_a_pixel(style) / _MM_AN_INCH for side in (wide, tall)]
 
     def sized(width: float, height: float, unit: str = "") -> str:
         box = f'x="{(drawn - wide) / 2:g}" y="0" width="{wide:g}" height="{tall:g}"'
@@ -189,7 +178,7 @@ def _file(svg: str, style: Style, suffix: str) -> bytes:
     return _picture(vl_convert.svg_to_png(sized(width, height)), style, suffix)
 
 
-def _picture(png: bytes, style: Style, suffix: str) -> bytes:
+def _picture(png: bytes, style: Arguments, suffix: str) -> bytes:
     """With its resolution stated, and without transparency, which journals refuse."""
     from PIL import Image
 

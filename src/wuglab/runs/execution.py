@@ -16,6 +16,7 @@ from wuglab.errors import WuglabError, listing, require_at_least, warn
 from wuglab.models.identity import cached_commit, held_checksum, model_files, note_model
 from wuglab.models.spec import ModelSpec
 from wuglab.models.start import log_start
+from wuglab.options import RunOptions, by_name, fields_of
 from wuglab.progress import progress
 from wuglab.runs import resuming
 from wuglab.runs.calls import current_call
@@ -37,13 +38,9 @@ _OUR_MAIN = str(Path("wuglab", "__main__.py"))
 
 
 @dataclass(frozen=True)
-class _Options:
-    out: str | Path | None = None
-    overwrite: bool = False
+class _Options(fields_of(RunOptions)):  # type: ignore[misc]
     keep_measurements: bool | None = None  # None if the command has no such option
     reuse: Sequence[str | Path] = ()
-    workers: int | None = None
-    scheduler: str | None = None
 
     def check(self, units: Sequence[Unit]) -> None:
         if len({unit_id(unit) for unit in units}) < len(units):
@@ -92,9 +89,7 @@ class _Options:
 @guarding_inputs()
 def execute(plan: Plan, options: Mapping[str, Any]) -> Run:
     """Carry out a plan. Reads `keep_measurements` and the run options from `options`."""
-    given = _Options(
-        **{name: options[name] for name in _Options.__annotations__ if name in options}
-    )
+    given = by_name(_Options, options)
     given.check(plan.units)
     _note_models(plan)
     temporary = TemporaryFolder() if given.out is None else None

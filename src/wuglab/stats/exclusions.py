@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing
-from wuglab.options import Assignments, Columns
+from wuglab.options import ExclusionOptions, fields_of
 from wuglab.stats.wording import joined
 from wuglab.tables.cells import cell_text, is_missing
 from wuglab.tables.columns import column_list
@@ -21,15 +21,7 @@ _WRONG = ("0", "0.0", "false", "f", "no", "n", "incorrect", "wrong")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exclusions:
-    correct: str | None
-    keep_wrong: bool
-    min_accuracy: float | None
-    exclude: Assignments
-    within: str | Sequence[float] | None
-    trim: float | None
-    trim_by: Columns | None
-
+class Exclusions(fields_of(ExclusionOptions)):  # type: ignore[misc]
     def __post_init__(self) -> None:
         if self.min_accuracy is not None and not 0 < self.min_accuracy <= 1:
             raise WuglabError("--min-accuracy lies between 0 and 1. For 80%, write 0.8.")

@@ -12,13 +12,14 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, WuglabWarning, listing, warn
 from wuglab.options import (
-    Adjustment,
-    Assignments,
+    Arguments,
     Columns,
     Family,
     FitOptions,
     FormulaOptions,
+    ScreenedFitOptions,
     View,
+    by_name,
     chosen,
 )
 from wuglab.progress import progress
@@ -51,27 +52,10 @@ from wuglab.tables.columns import (
 from wuglab.tables.reading import Table, TableSource, read_table
 
 
-@dataclass(frozen=True)
-class FitSettings:
-    reml: bool
-    split_by: Columns | None
-    compare: str | None
-    show: View
-    of: Columns | None
-    by: Columns | None
-    at: Assignments
-    adjust: Adjustment
-    exclusions: Exclusions
-    reader: Columns | None
-
-
 def fit_table(
-    table: TableSource,
-    formula: str,
-    settings: FitSettings,
-    script: str | Path | None,
-    options: FitOptions,
+    table: TableSource, formula: str, settings: Arguments, options: ScreenedFitOptions
 ) -> pd.DataFrame:
+    rules, script = by_name(Exclusions, options), settings.script
     if (settings.of or settings.by or settings.at) and settings.show not in OF_MARGINS:
         raise WuglabError("--of, --by and --at go with --show means, pairs or slopes.")
     if settings.compare is not None and settings.show != "terms":
@@ -79,9 +63,9 @@ def fit_table(
     if script is not None:
         check_script(script := Path(script).expanduser())
     texts = [text for text in (formula, settings.compare) if text is not None]
-    analysis, frame, source = _read(table, texts, settings.exclusions, options)
+    analysis, frame, source = _read(table, texts, rules, options)
     kept, counts = _screened(
-        analysis.formulas[0], frame, source, settings.exclusions, settings.reader, settings.split_by
+        analysis.formulas[0], frame, source, rules, options.get("reader"), settings.split_by
     )
     if settings.show == "exclusions":
         counts.attrs["show"] = settings.show
@@ -150,11 +134,12 @@ def _screened(
 
 
 def fitted_to(
-    table: TableSource, formula: str, rules: Exclusions, reader: Columns | None, options: FitOptions
+    table: TableSource, formula: str, options: ScreenedFitOptions
 ) -> tuple[mixed.Fit, str]:
     """The model behind the tables of `fit`, and what it says of the exclusions."""
+    rules = by_name(Exclusions, options)
     analysis, frame, source = _read(table, [formula], rules, options)
-    kept, counts = _screened(analysis.formulas[0], frame, source, rules, reader)
+    kept, counts = _screened(analysis.formulas[0], frame, source, rules, options.get("reader"))
     frame, source = frame[kept].reset_index(drop=True), source.subset(kept)
     with _naming(source, ""):
         found = analysis.fit(frame, analysis.formulas[0])

@@ -1,7 +1,7 @@
 """The work of `power`: simulate an experiment at several sizes, and count the significant fits."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -11,19 +11,18 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, listing, require_at_least, require_choice, warn
 from wuglab.options import (
+    Arguments,
     Assignments,
-    Columns,
     ExclusionOptions,
     Family,
-    FitOptions,
     FormulaOptions,
+    ScreenedFitOptions,
     chosen,
 )
 from wuglab.progress import progress
 from wuglab.stats.contrasts import Contrasts, parse_contrasts
 from wuglab.stats.design import Design, build_design, design_of
 from wuglab.stats.dispersion import repaired
-from wuglab.stats.exclusions import Exclusions
 from wuglab.stats.fit import fitted_to
 from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.intervals import wilson
@@ -34,38 +33,17 @@ from wuglab.stats.population import Population, in_full, tested_effects
 from wuglab.stats.power_designs import LatinSquare, Pilot, Sizes
 from wuglab.stats.variables import RowError, chosen_levels
 from wuglab.tables.columns import assignments
-from wuglab.tables.reading import TableSource
 
 MAX_ROWS = 2_000_000
 _LADDER = [size for doubling in range(11) for size in (8 << doubling, 12 << doubling)]
 _LADDER_ROWS = 50_000  # past it, a search would take longer than anyone expects
 
 
-@dataclass(frozen=True)
-class PowerSettings:
-    term: str | None
-    vary: Assignments
-    pilot: TableSource | None
-    effect: Assignments
-    sd: Assignments
-    thresholds: str | Sequence[float] | None
-    levels: Assignments
-    between: Assignments
-    simulations: int
-    alpha: float
-    target: float
-    seed: int
-
-    def __post_init__(self) -> None:
-        require_at_least("simulations", self.simulations, 1)
-        require_at_least("seed", self.seed, 0)
-        if not (0 < self.alpha < 1 and 0 < self.target < 1):
-            raise WuglabError("alpha and target lie between 0 and 1, as in 0.05 and 0.8.")
-
-
-def power_table(
-    formula: str, settings: PowerSettings, reader: Columns | None, options: FitOptions
-) -> pd.DataFrame:
+def power_table(formula: str, settings: Arguments, options: ScreenedFitOptions) -> pd.DataFrame:
+    require_at_least("simulations", settings.simulations, 1)
+    require_at_least("seed", settings.seed, 0)
+    if not (0 < settings.alpha < 1 and 0 < settings.target < 1):
+        raise WuglabError("alpha and target lie between 0 and 1, as in 0.05 and 0.8.")
     regression = chosen(options, FormulaOptions)
     family, as_written = regression["family"], regression["as_written"]
     effects, sds = _numbers(settings.effect, "--effect"), _numbers(settings.sd, "--sd")
@@ -82,7 +60,7 @@ def power_table(
     elif settings.levels or settings.between:
         raise WuglabError("The pilot gives the design. Leave out --levels and --between.")
     else:
-        fit, excluded = fitted_to(settings.pilot, formula, Exclusions(**rules), reader, options)
+        fit, excluded = fitted_to(settings.pilot, formula, options)
         layout, truth = Pilot(fit.design), Population.of(fit)
         term, hypothesis = _tested(truth, settings.term, effects)
         if not as_written:
@@ -104,7 +82,7 @@ class _Experiment:
     layout: Pilot | LatinSquare
     truth: Population
     hypothesis: np.ndarray
-    settings: PowerSettings
+    settings: Arguments
     as_written: bool
 
     def curves(self, sizes: dict[str, list[int]], target: float) -> Iterator[dict[str, Any]]:

@@ -1,27 +1,14 @@
-"""The options of `heads`."""
+"""The options of `heads`, whose defaults a study's search for heads has too."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from wuglab import heads
 from wuglab.errors import WuglabError, require_at_least
-from wuglab.options import Seed, StartToken
-
-Pooling = Literal["mean", "first"]
-WordSpacing = Literal["words", "written"]
+from wuglab.options import fields_of
 
 
 @dataclass(frozen=True)
-class SearchSettings:
-    """The defaults are here because a study's search for heads has them too."""
-
-    pooling: Pooling = "mean"
-    spacing: WordSpacing = "words"  # the published searches spaced all words
-    transpose: bool = False
-    margin: float = 0.1
-    min_instances: int = 50
-    seed: Seed = 0
-    start_token: StartToken = "auto"
-
+class SearchSettings(fields_of(heads)):  # type: ignore[misc]
     def __post_init__(self) -> None:
         require_at_least("min_instances", self.min_instances, 1)
         if not 0 <= self.margin <= 1:

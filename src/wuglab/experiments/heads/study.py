@@ -19,7 +19,6 @@ from wuglab.experiments.heads.search import search_heads
 from wuglab.experiments.heads.settings import SearchSettings
 from wuglab.models.head_names import head_name
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
-from wuglab.models.start import require_start_token
 from wuglab.options import ModelOptions
 from wuglab.protocol.command import Command
 from wuglab.runs.plan import Tables
@@ -55,7 +54,6 @@ def run_heads(
     settings: SearchSettings,
     options: ModelOptions,
 ) -> Run:
-    require_start_token(settings.start_token)
     specs = model_specs(model, options, "a head search", "attend")
     treebank = read_treebank(source)
     return study.run(specs, options, settings, treebank=treebank)

@@ -1,6 +1,6 @@
 """The options that `predict` and `Responses` share.
 
-None means that an option was not given. A named data set then chooses it, or else `Settings` does.
+None means that an option was not given. A named data set then chooses it, or else `FALLBACKS`.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,19 @@ from wuglab.flags import Flag
 from wuglab.options import Column, Correction, ExclusionOptions, Spacing, StartToken, TableOptions
 
 FOLDS = 10
+FALLBACKS = {
+    "response": (),
+    "predictor": (),
+    "baseline": ".",
+    "frequencies": "wordfreq",
+    "language": "en",
+    "keep_gaps": False,
+    "spacing": "written",
+    "keep_zeros": False,
+    "keep_punctuated": False,
+    "correction": True,
+    "start_token": "auto",
+}
 _Repeated = Annotated[str | Sequence[str] | None, Flag("A,B", several="repeated")]
 
 

@@ -12,7 +12,12 @@ import pandas as pd
 from wuglab.corpora.response_sets import response_set
 from wuglab.errors import WuglabError, require_at_least, warn
 from wuglab.experiments.predict.analysis import COLUMNS, analyse
-from wuglab.experiments.predict.options import FOLDS, ResponseOptions, ResponseTableOptions
+from wuglab.experiments.predict.options import (
+    FALLBACKS,
+    FOLDS,
+    ResponseOptions,
+    ResponseTableOptions,
+)
 from wuglab.experiments.predict.reading import Reading, Rows, Sentences, Words
 from wuglab.experiments.predict.settings import Settings
 from wuglab.experiments.predict.units import reader_column
@@ -36,7 +41,7 @@ from wuglab.measures.texts import Text
 from wuglab.models.head_names import Heads
 from wuglab.models.layer_names import Layers
 from wuglab.models.scoring import Scoring
-from wuglab.options import ExclusionOptions, chosen, refuse_unknown
+from wuglab.options import chosen, refuse_unknown
 from wuglab.sentences.as_read import as_read, sentence_columns
 from wuglab.stats.design import build_design
 from wuglab.stats.exclusions import tally
@@ -338,7 +343,7 @@ def _read(source: TableSource, options: ResponseTableOptions) -> tuple[Table, Se
     if "words" not in given and table.has("word") and not table.has("sentence"):
         given["words"] = "word"
     given.setdefault("lag", 2 if given.get("words") else 0)
-    settings = Settings(**chosen({}, ExclusionOptions) | given)
+    settings = Settings(**FALLBACKS | given)
     require_at_least("lag", settings.lag, 0)
     if settings.words and settings.role:
         raise WuglabError("--words is for a word a row, and --role for sentences. Give one.")

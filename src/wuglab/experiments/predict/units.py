@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from wuglab.experiments.predict.settings import Columns, Settings
+from wuglab.experiments.predict.settings import Settings
+from wuglab.options import Columns
 from wuglab.stats.exclusions import READERS
 from wuglab.tables.columns import column_list
 from wuglab.tables.reading import Table

@@ -2,25 +2,29 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from math import inf
+from typing import Any, get_args
 
 import pandas as pd
 
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, require_choice
 from wuglab.experiments.prime import prime_sets
 from wuglab.experiments.prime.lists import COLUMNS, Lists, read_lists
-from wuglab.experiments.prime.settings import PrimingSettings
+from wuglab.experiments.prime.options import PrimingOptions, Via
 from wuglab.experiments.prime.words import warn_of_shared_words
+from wuglab.models.families import DEFAULT_RATE
+from wuglab.models.parts import parse_parts
+from wuglab.options import fields_of
 from wuglab.tables.reading import TableSource, read_table
 
 
 @dataclass(frozen=True, eq=False)
-class PrimingDesign(PrimingSettings):
+class PrimingDesign(fields_of(PrimingOptions)):  # type: ignore[misc]
     """A table of primes and tests, and how `Priming` is to run it.
 
-    It has the options of `wuglab.prime` from `via` to `untrained`. `shuffled` may also name
-    structures, or map each to the structures to test after it. `untrained` may be a `sample` of
-    its own.
+    It takes the options that `wuglab prime --help` lists under Priming, such as `via` and `lr`.
+    `shuffled` may also name structures, or map each to the structures to test after it.
+    `untrained` may be a `sample` of its own.
     """
 
     table: TableSource
@@ -31,6 +35,24 @@ class PrimingDesign(PrimingSettings):
     """The part to run: the first few `lists`, `primes` and `tests`, `without` some structures."""
     runs: int = prime_sets.ENOUGH_RUNS
     """How many runs the default `repeats` makes up."""
+
+    @property
+    def conditions(self) -> list[str]:
+        """Each choice of the parts that learn."""
+        given = [self.learn] if isinstance(self.learn, str) else self.learn or ()
+        return list(dict.fromkeys(",".join(parse_parts(each)) for each in given))
+
+    def __post_init__(self) -> None:
+        lr, chooses_rate = self.lr, self.held_out is not None
+        require_choice("via", self.via, get_args(Via))
+        if self.via == "context" and (lr not in (None, DEFAULT_RATE) or chooses_rate):
+            raise WuglabError("--via context changes no weights. Leave out --lr and --held-out.")
+        if self.conditions and self.via == "context":
+            raise WuglabError("--via context changes no weights. Leave out --learn.")
+        if lr not in ("auto", None) and not (isinstance(lr, int | float) and 0 <= lr < inf):
+            raise WuglabError(f"lr must be auto or a number from 0 up, such as 0.02, not {lr!r}.")
+        if (lr == "auto") != chooses_rate:
+            raise WuglabError("--lr auto and --held-out TABLE go together. Give both, or neither.")
 
 
 class Setup:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, cast
 
@@ -14,7 +14,7 @@ from wuglab.experiments.prime.charts import distances
 from wuglab.experiments.prime.declaration import Priming
 from wuglab.experiments.prime.design import PrimingDesign, Setup
 from wuglab.experiments.prime.lists import COLUMNS
-from wuglab.experiments.prime.settings import PrimingSettings
+from wuglab.experiments.prime.options import PrimingOptions
 from wuglab.experiments.prime.wording import by_condition, why_untested
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ModelOptions
@@ -62,7 +62,7 @@ def recorded(priming: Setup, start_token: str) -> dict[str, Any]:
     design, lr = priming.design, priming.design.lr
     if design.via == "context":
         lr = None
-    names = [each.name for each in fields(PrimingSettings) if each.name != "held_out"]
+    names = [name for name in PrimingOptions.__annotations__ if name != "held_out"]
     settled = {"lr": lr, "repeats": priming.repeats, "start_token": start_token}
     return {"settings": {name: getattr(design, name) for name in names} | settled}
 

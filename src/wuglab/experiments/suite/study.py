@@ -16,7 +16,6 @@ from wuglab.experiments.suite.scoring import score_suite
 from wuglab.measures.surprisal import Ablation
 from wuglab.models.head_names import head_name, parse_heads
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
-from wuglab.models.start import require_start_token
 from wuglab.options import Arguments, ExperimentOptions
 from wuglab.protocol.command import Command
 from wuglab.runs.run import Run
@@ -42,7 +41,6 @@ def run_suite(
     settings: Arguments,
     options: ExperimentOptions,
 ) -> Run:
-    require_start_token(settings.start_token)
     ablation = Ablation.of(options, settings.start_token)
     heads = [] if ablation.heads is None else parse_heads(ablation.heads)
     settings = settings.updated(ablate=",".join(head_name(*head) for head in heads) or None)

@@ -14,7 +14,6 @@ from wuglab.experiments.teach.measuring import batches, teach_lists
 from wuglab.experiments.teach.trials import PRIME, taught_words, trials
 from wuglab.models.new_words import require_settings
 from wuglab.models.spec import ModelSource, model_specs
-from wuglab.models.start import require_start_token
 from wuglab.options import Arguments, ExperimentOptions
 from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
@@ -47,7 +46,6 @@ def run_teach(
 ) -> Run:
     require_settings(settings.steps, settings.lr, settings.seed)
     require_at_least("repeats", settings.repeats, 1)
-    require_start_token(settings.start_token)
     if settings.save and options.get("out") is None:
         raise WuglabError("save writes the taught model to a run folder. Name one with out=.")
     source = read_table(table, options, required=["phase", "sentence"])

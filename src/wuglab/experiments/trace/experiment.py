@@ -20,7 +20,6 @@ from wuglab.measures.roles import with_roles
 from wuglab.measures.trace import THROUGH, Watched
 from wuglab.models.head_names import head_name, parse_heads
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
-from wuglab.models.start import require_start_token
 from wuglab.options import Arguments, ExperimentOptions
 from wuglab.runs.run import Run
 from wuglab.tables.columns import column_list
@@ -33,7 +32,6 @@ def run_trace(
     settings: Arguments,
     options: ExperimentOptions,
 ) -> Run:
-    require_start_token(settings.start_token)
     watched = _watched(settings)
     head = head_name(*watched.head) if watched.head else None
     settings = settings.updated(head=head, through=_through(settings.through, watched))

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from wuglab.corpora.training_text import Corpus, read_corpus
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, require_at_least
 from wuglab.experiments.train.kinds import Unbuilt, train_lstm, train_ngram
 from wuglab.experiments.train.outcome import outcome
-from wuglab.experiments.train.settings import TextSettings, TrainSettings
 from wuglab.models.lstm import WEIGHTS_FILE
+from wuglab.models.lstm.recipe import LstmRecipe
 from wuglab.models.words.vocabulary import WordVocabulary
+from wuglab.options import Arguments, by_name
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Plan, Unit
 from wuglab.runs.run import Run
@@ -19,74 +20,76 @@ from wuglab.tables.reading import TableSource
 
 
 def run_train(
-    corpus: TableSource | Sequence[TableSource], settings: TrainSettings, options: Mapping[str, Any]
+    corpus: TableSource | Sequence[TableSource], settings: Arguments, options: Mapping[str, Any]
 ) -> Run:
+    settings = settings.updated(recipe=by_name(LstmRecipe, options))
+    for name in ("order", "repeats", "min_count", "tokens"):
+        if (value := getattr(settings, name)) is not None:
+            require_at_least(name, value, 1)
     if options.get("out") is None:
         raise WuglabError("train writes its model to a run folder. Name one with out=.")
-    text = _read(corpus, settings.text, options)
+    text = _read(corpus, settings, options)
     units = _units(text, settings)
     if options.get("workers") is None and options.get("scheduler") is None:
-        units[-1].model.load()  # refuses a wrong device before an n-gram model is trained
+        [*units.values()][-1].model.load()  # refuses a wrong device before any training
     plan = Plan(
         command="train",
         title=f"Training on {text.name}",
         seed=settings.seed,
         settings=_in_effect(settings),
         inputs=text.checksums,
-        units=units,
+        units=list(units.values()),
         combine=partial(outcome, text, settings),
-        keeps=[_kept_file(unit.model.name) for unit in units],
+        keeps=list(units),
     )
     return execute(plan, options)
 
 
 def _read(
-    corpus: TableSource | Sequence[TableSource], text: TextSettings, options: Mapping[str, Any]
+    corpus: TableSource | Sequence[TableSource], settings: Arguments, options: Mapping[str, Any]
 ) -> Corpus:
     sources = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
     if not sources:
         raise WuglabError("No corpus was given. Name a text file, or a data set such as brown.")
-    words = None if text.vocabulary is None else WordVocabulary.read(text.vocabulary).words
+    words = None if settings.vocabulary is None else WordVocabulary.read(settings.vocabulary).words
     return read_corpus(
         sources,
-        text.validation,
+        settings.validation,
         options,
-        min_count=text.min_count,
-        lower=text.case == "lower",
-        max_tokens=text.tokens,
+        min_count=settings.min_count,
+        lower=settings.case == "lower",
+        max_tokens=settings.tokens,
         vocabulary=words,
     )
 
 
-def _in_effect(settings: TrainSettings) -> dict[str, Any]:
+def _in_effect(settings: Arguments) -> dict[str, Any]:
     """The settings that the report lists: those of the kinds that are trained."""
-    text = settings.text
     listed = {
-        "kind": sorted(settings.kinds),
-        "tokens": text.tokens,
-        "min_count": text.min_count if text.vocabulary is None else None,
-        "case": text.case,
+        "kind": sorted(settings.kind),
+        "tokens": settings.tokens,
+        "min_count": settings.min_count if settings.vocabulary is None else None,
+        "case": settings.case,
     }
-    if "lstm" in settings.kinds:
+    if "lstm" in settings.kind:
         listed |= asdict(settings.recipe) | {"repeats": settings.repeats}
-    if "ngram" in settings.kinds:
+    if "ngram" in settings.kind:
         listed["order"] = settings.order
     return listed
 
 
-def _kept_file(name: str) -> str:
-    return f"models/{name}.arpa.gz" if name.endswith("-gram") else f"models/{name}/{WEIGHTS_FILE}"
-
-
-def _units(corpus: Corpus, settings: TrainSettings) -> list[Unit]:
-    units, repeats, device = [], settings.repeats, settings.device
-    if "ngram" in settings.kinds:
+def _units(corpus: Corpus, settings: Arguments) -> dict[str, Unit]:
+    """Each unit, under the name of the file that it will keep."""
+    units, repeats, device = {}, settings.repeats, settings.device
+    if "ngram" in settings.kind:
         name = f"{settings.order}-gram"
-        work = partial(train_ngram, corpus, settings.order, path=_kept_file(name))
-        units.append(Unit(Unbuilt(name), ("train",), work))
-    if "lstm" in settings.kinds:
+        path = f"models/{name}.arpa.gz"
+        work = partial(train_ngram, corpus, settings.order, path=path)
+        units[path] = Unit(Unbuilt(name), ("train",), work)
+    if "lstm" in settings.kind:
         for repeat in range(1, repeats + 1):
             name = f"lstm-seed-{repeat}" if repeats > 1 else "lstm"
-            work = partial(train_lstm, corpus, settings.recipe, device, path=f"models/{name}")
-            units.append(Unit(Unbuilt(name, device=device), ("train", repeat), work))
+            path, model = f"models/{name}", Unbuilt(name, device=device)
+            work = partial(train_lstm, corpus, settings.recipe, device, path=path)
+            units[f"{path}/{WEIGHTS_FILE}"] = Unit(model, ("train", repeat), work)
     return units

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wuglab.corpora.training_text import END_ID, UNKNOWN_ID, Corpus
-from wuglab.experiments.train.settings import TrainSettings
 from wuglab.models.lstm import recipe as lstm
+from wuglab.options import Arguments
 from wuglab.rendering.checkpoints import learning_curves
 from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.stats.wording import counted
@@ -16,7 +16,7 @@ from wuglab.stats.wording import counted
 _MANY_UNKNOWN = 0.1
 
 
-def outcome(corpus: Corpus, settings: TrainSettings, tables: Tables) -> Outcome:
+def outcome(corpus: Corpus, settings: Arguments, tables: Tables) -> Outcome:
     columns = ["model", "path", "split", "step", "epoch", "tokens", "lr", "loss"]
     losses = tables["losses"].reindex(columns=columns).astype({"step": "Int64", "tokens": "Int64"})
     losses["perplexity"] = 2 ** losses["loss"]
@@ -81,23 +81,23 @@ def _about(split: str, ids: np.ndarray) -> dict[str, object]:
     }
 
 
-def _methods(corpus: Corpus, settings: TrainSettings, text: pd.DataFrame) -> Iterator[str]:
+def _methods(corpus: Corpus, settings: Arguments, text: pd.DataFrame) -> Iterator[str]:
     training, held_out = text["tokens"]
     rare = (
         "outside a given list"
-        if settings.text.vocabulary is not None
-        else f"seen fewer than {settings.text.min_count} times"
+        if settings.vocabulary is not None
+        else f"seen fewer than {settings.min_count} times"
     )
-    source = "sentences held out at random" if settings.text.validation is None else "separate text"
+    source = "sentences held out at random" if settings.validation is None else "separate text"
     yield (
         f"We trained on {training:,} tokens of {corpus.name}, split at punctuation and clitics"
-        f"{' and lower-cased' if settings.text.case == 'lower' else ''}. Words {rare} became one "
+        f"{' and lower-cased' if settings.case == 'lower' else ''}. Words {rare} became one "
         f"unknown word, which left a vocabulary of {len(corpus.words):,}. "
         f"Perplexity is over {held_out:,} tokens of "
         f"{source}"
         ", each sentence read on its own, with unknown words and sentence ends counted."
     )
-    if "lstm" in settings.kinds:
+    if "lstm" in settings.kind:
         recipe = settings.recipe
         sampled = (
             f" The softmax was estimated from {recipe.samples:,} sampled words in each step, with "
@@ -115,11 +115,11 @@ def _methods(corpus: Corpus, settings: TrainSettings, text: pd.DataFrame) -> Ite
             f"stopped after {recipe.patience} such, and the best epoch's weights were kept."
             f"{sampled if recipe.samples < len(corpus.words) else ''}"
         )
-    if "ngram" in settings.kinds:
+    if "ngram" in settings.kind:
         yield f"The {settings.order}-gram model used interpolated modified Kneser-Ney smoothing."
 
 
-def _notes(held_out: pd.DataFrame, settings: TrainSettings, unknown: float) -> Iterator[str]:
+def _notes(held_out: pd.DataFrame, settings: Arguments, unknown: float) -> Iterator[str]:
     yield "Compare perplexities only between models with the same vocabulary and held-out text."
     if unknown > _MANY_UNKNOWN:
         yield (
@@ -127,5 +127,5 @@ def _notes(held_out: pd.DataFrame, settings: TrainSettings, unknown: float) -> I
             "predict, which makes perplexity too low. Give more text, or a lower --min-count."
         )
     for model, last in held_out.groupby("model", sort=False)["epoch"].max().items():
-        if "lstm" in settings.kinds and last < settings.recipe.epochs:
+        if "lstm" in settings.kind and last < settings.recipe.epochs:
             yield f"{model} stopped after epoch {last:g}, as it had ceased to improve."

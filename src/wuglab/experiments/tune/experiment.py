@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 
 from wuglab.errors import WuglabError, require_at_least
@@ -13,7 +13,7 @@ from wuglab.experiments.tune.corpus import Corpus, split_corpus
 from wuglab.experiments.tune.outcome import outcome
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs, split_precision
 from wuglab.models.training.recipe import Recipe
-from wuglab.options import ExperimentOptions
+from wuglab.options import Arguments, ExperimentOptions, by_name
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.execution import execute
 from wuglab.runs.plan import Job, Plan, Tables, Unit
@@ -23,33 +23,24 @@ from wuglab.tables.reading import TableSource
 _MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
-@dataclass(frozen=True)
-class TuneSettings:
-    validation: TableSource | None
-    recipe: Recipe
-    repeats: int
-    seed: int
-
-    def __post_init__(self) -> None:
-        require_at_least("repeats", self.repeats, 1)
-
-
 def run_tune(
     table: TableSource,
     model: ModelSource | Sequence[ModelSource],
-    settings: TuneSettings,
+    settings: Arguments,
     options: ExperimentOptions,
 ) -> Run:
+    recipe = by_name(Recipe, options)
+    require_at_least("repeats", settings.repeats, 1)
     if options.get("out") is None:
         raise WuglabError("tune writes the tuned model to a run folder. Name one with out=.")
     specs, mixed_precision = split_precision(model_specs(model, options, "tuning", "tune"))
-    recipe = replace(settings.recipe, mixed_precision=mixed_precision)
+    recipe = replace(recipe, mixed_precision=mixed_precision)
     corpus = split_corpus(table, settings.validation, options, settings.seed)
-    return execute(_plan(corpus, specs, replace(settings, recipe=recipe)), options)
+    return execute(_plan(corpus, specs, recipe, settings), options)
 
 
-def _plan(corpus: Corpus, specs: list[ModelSpec], settings: TuneSettings) -> Plan:
-    recipe, repeats = settings.recipe, settings.repeats
+def _plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, settings: Arguments) -> Plan:
+    repeats = settings.repeats
     names = folder_names([spec.label for spec in specs])
     tunings = [
         (spec, repeat, f"models/{names[spec.label]}" + (f"-seed-{repeat}" if repeats > 1 else ""))

@@ -1,13 +1,17 @@
-"""The settings of a fine-tuning."""
+"""The settings of a fine-tuning, which `tune` and `Model.tuned` share."""
 
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Annotated
+
+from typing_extensions import TypedDict
 
 from wuglab.context import set_to
 from wuglab.errors import WuglabError, require_at_least
+from wuglab.flags import Flag
 from wuglab.models.parts import parse_parts
-from wuglab.options import Learn
+from wuglab.options import Learn, fields_of
 
 MASKED_SHARE = 0.15
 MAX_GRADIENT_NORM = 1.0
@@ -17,17 +21,29 @@ HALVES = ("mixed", "bfloat16", "float16")  # to a run that tunes, these mean mix
 _of_run: ContextVar[bool] = ContextVar("mixed_precision", default=False)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The defaults are here because `tune` and `Model.tuned` share them."""
+class TuningOptions(TypedDict, total=False):
+    """Tuning.
 
-    epochs: int = 3
-    lr: float = 5e-5
-    batch_size: int = 16
-    block_size: int = 128
-    weight_decay: float = 0.01
-    warmup: int = 0
-    learn: Learn = None
+    Attributes:
+        epochs: Passes over the corpus.
+        lr: The peak learning rate, which falls linearly to 0.
+        batch_size: Blocks in a step.
+        block_size: Tokens in a block.
+        weight_decay: AdamW's weight decay.
+        warmup: Steps over which the rate rises from 0.
+    """
+
+    epochs: Annotated[int, Flag(default=3)]
+    lr: Annotated[float, Flag(default=5e-5)]
+    batch_size: Annotated[int, Flag(default=16)]
+    block_size: Annotated[int, Flag(default=128)]
+    weight_decay: Annotated[float, Flag(default=0.01)]
+    warmup: Annotated[int, Flag(default=0)]
+    learn: Learn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(fields_of(TuningOptions)):  # type: ignore[misc]
     # The products are in bfloat16. The weights and the optimiser stay in float32.
     mixed_precision: bool = False
 
