@@ -316,7 +316,8 @@ class Arguments:
 
     @staticmethod
     def of(values: Mapping[str, Any]) -> "Arguments":
-        return make_dataclass("Arguments", list(values), bases=(Arguments,), frozen=True)(**values)
+        made = [(name, Any, field()) for name in values]  # or --of would default to this method
+        return make_dataclass("Arguments", made, bases=(Arguments,), frozen=True)(**values)
 
     def updated(self, **values: Any) -> "Arguments":
         return Arguments.of(vars(self) | values)

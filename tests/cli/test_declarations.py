@@ -5,6 +5,7 @@ import inspect
 import pydoc
 import shlex
 import textwrap
+from dataclasses import asdict
 from typing import Annotated, Literal, Unpack, get_args
 
 import pytest
@@ -13,8 +14,8 @@ from typing_extensions import TypedDict
 import wuglab
 from wuglab.cli.main import COMMANDS, build_app
 from wuglab.commands.declaring import OutFile, table_command
-from wuglab.flags import Flag
-from wuglab.options import Columns, TableOptions
+from wuglab.flags import Flag, options_of
+from wuglab.options import Columns, Correction, TableOptions, fields_of
 from wuglab.runs.calls import current_call
 
 
@@ -131,10 +132,21 @@ def test_a_public_signature_is_the_one_in_the_source(name):
         assert sorted(inspect.signature(function).parameters) == sorted(names), function
 
 
+def test_a_dataclass_takes_its_fields_from_the_declaration():
+    class Paint(TypedDict, total=False):
+        coats: Annotated[int, Flag(default=2)]
+        correction: Annotated[Correction, Flag(default=True)]
+
+    def paint(wall, *, colour: str = "red", **options: Unpack[Paint]): ...
+
+    assert asdict(fields_of(Paint)(coats=3)) == {"coats": 3, "correction": True}
+    assert asdict(fields_of(paint)()) == {"colour": "red"}
+
+
 def test_a_priming_design_has_the_defaults_of_prime():
-    design, command = dict(keywords(wuglab.PrimingDesign)), dict(keywords(wuglab.prime))
+    design, command = dict(keywords(wuglab.PrimingDesign)), options_of(wuglab.prime)
     assert design.keys() - command.keys() == {"structures", "sample", "runs"}
-    assert all(design[name] == command[name] for name in design.keys() & command.keys())
+    assert all(design[name] == command[name].default for name in design.keys() & command.keys())
 
 
 def test_pythons_help_shows_a_commands_settings():

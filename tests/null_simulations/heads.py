@@ -5,7 +5,7 @@ import pandas as pd
 
 import wuglab
 from null_simulations import Simulation
-from wuglab.experiments.heads.ranking import rank_heads
+from wuglab.experiments.heads.ranking import is_specialised, rank_heads, winner_results
 from wuglab.experiments.heads.scoring import TO_GOVERNOR, Tally, Trial
 from wuglab.experiments.heads.search import SearchSettings
 
@@ -18,10 +18,8 @@ def search(random):
     for sentence in range(settings.min_instances):
         trial = Trial("dobj", TO_GOVERNOR, 9, [8, 8, 7, 6, 5][sentence % 5])
         tally.add(sentence, [trial], random.random((1, *HEADS)) < 0.4)
-    best, _ = rank_heads(
-        tally, margin=settings.margin, min_instances=settings.min_instances, seed=0
-    )
-    specialised = best["specialised"].item()
+    best, _ = rank_heads(tally, min_instances=settings.min_instances, seed=0)
+    specialised = is_specialised(winner_results(best).corrected().one(), settings.margin)
     return {"the best head is called specialised": float(not specialised)}
 
 

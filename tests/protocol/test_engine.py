@@ -85,7 +85,7 @@ def test_sizes_units_seeds_and_deviations(causal):
     assert other.tables["scores"]["drawn"][0] != scores["drawn"][0]
     assert "--orders set to 1, where the paper had 3" in quick.tables["claims"]["deviations"][0]
     assert "orders" not in paper.tables["claims"]["deviations"][0]
-    assert any("--orders 1 instead of 3" in note for note in quick.record["notes"])
+    assert "This is a quick run, with --orders 1 instead of 3" in repr(quick)
 
 
 @pytest.mark.parametrize("options", [{"orders": 0}, {"orders": "two"}, {"form": "c"}, {"from": 1}])

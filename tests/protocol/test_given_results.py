@@ -33,6 +33,14 @@ def test_a_corrected_result_gets_its_equivalence_test_and_interval(causal):
     assert claim["detectable"] == pytest.approx(2.87 * values.sem(), rel=0.01)
 
 
+def test_a_proportion_gets_wilsons_interval_and_a_correction_for_its_rivals(causal):
+    best = pd.DataFrame({"estimate": [0.8], "effective_n": 50, "p": 0.004, "chosen_from": 12})
+    found = run_of(best, causal).tables["tests"].iloc[0]
+    interval = stats.binomtest(40, 50).proportion_ci(method="wilson")
+    assert (found["low"], found["high"]) == pytest.approx(tuple(interval))
+    assert found["p_adjusted"] == pytest.approx(0.048)
+
+
 def test_a_result_keeps_the_equivalence_test_that_it_came_with(causal):
     tested = wuglab.paired_tests(SMALL, bound=0.03)
     found = run_of(tested, causal).tables["tests"].iloc[0]

@@ -134,6 +134,18 @@ def test_an_effect_keeps_its_sign_and_scale_under_either_coding(causal, contrast
     assert found["p_adjusted"] == found["p"]  # the terms that no claim names are not corrected for
 
 
+def test_a_term_is_found_by_its_variables_and_not_by_its_spelling(causal):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(40, 3)), columns=["y", "size", "size_before"])
+    study = with_scores(rows.assign(odds=["1:1", "1:2"] * 20))
+    claims = [wuglab.Claim(term, expect="positive", term=term) for term in ("size", "odds")]
+    terms = ["size", "size_before", "odds"]
+    study.test("y ~ size + size_before + odds", on="scores", term=terms, claim=claims)
+    found = wuglab.study(study, causal).tables["claims"]
+    assert found["claim"].tolist() == ["size", "odds"]
+    assert found["comparison"].tolist() == ["for an increase of 1 in size", "1:2 − 1:1"]
+
+
 def test_results_can_go_to_a_step_and_one_observation_keeps_its_estimate(causal):
     rows = pd.DataFrame({"part": ["a", "a", "a", "b"], "y": [1.0, 2.0, 6.0, 7.0]})
     study = with_scores(rows)

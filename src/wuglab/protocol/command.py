@@ -54,6 +54,19 @@ class Command(Study):
         self._record = Step(function.__name__, function, Place.of_caller())
         return function
 
+    def results(self, function: Function | None = None, **options: Any) -> Any:
+        """Decorates a function that gives `Results`, as a `test` with these options.
+
+        Later steps take them under the function's name, with their intervals and corrections.
+        """
+
+        def declare(function: Function) -> Function:
+            self.test(function, into=function.__name__, **options)
+            self.parts.as_results.append(function.__name__)
+            return function
+
+        return declare(function) if function else declare
+
     def tables_of(self, step: Function, captions: Mapping[str, str]) -> None:
         """Saves the tables that a step gives as a dict. The report shows those with a caption."""
         place, source = Place.of_caller(), self.parts.name_of(step)

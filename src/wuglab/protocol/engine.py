@@ -209,8 +209,11 @@ class Engine:
             makers[name] = partial(self._tested, name)
         return makers | {"claims": lambda values: self._judged(values, values("tests"))}
 
-    def _tested(self, name: str, values: Values) -> pd.DataFrame:
-        return self.tester.results([t for t in self.study.parts.tests if t.into == name], values)
+    def _tested(self, name: str, values: Values) -> pd.DataFrame | Results:
+        tests = [test for test in self.study.parts.tests if test.into == name]
+        if name in self.study.parts.as_results:
+            return self.tester.results(tests, values)
+        return self.tester.table(tests, values)
 
     def _judged(
         self, values: Values, tests: pd.DataFrame, seeds: Mapping[str, list[str]] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from wuglab.errors import WuglabError
 from wuglab.protocol.parts import Test
 from wuglab.stats.cautions import ceiling, overdispersion, separation
+from wuglab.stats.coding import NameParts
 from wuglab.stats.dispersion import repaired
 from wuglab.stats.formula import Effects, Formula, RandomEffects, parse_formula
 from wuglab.stats.mixed import Fit, fit_model
@@ -24,7 +26,7 @@ _UNTESTED = dict.fromkeys(["se", "df", "t", "p"], np.nan)
 def fit_analysis(
     rows: pd.DataFrame, formula: Formula, test: Test, baselines: Mapping[str, str]
 ) -> tuple[pd.DataFrame, str]:
-    """A row a coefficient, with `method`, `formula` and `n`; and what went wrong, if anything.
+    """A row a coefficient, with `parts`, `method`, `formula` and `n`; and any fault in the fit.
 
     The terms under test are never left out.
     """
@@ -48,14 +50,14 @@ def fit_analysis(
     method = "mixed" if fit.random else "least squares" if linear else "maximum likelihood"
     method = JOINT_MODES if fit.design.joint_modes else method
     terms = fit.terms.assign(method=method, formula=fit.formula, n=fit.n, singular=first.singular)
+    terms["parts"] = [fit.design.parts.get(name, {}) for name in terms["term"]]
     if not fit.converged:
         return terms.assign(**_UNTESTED), "did not converge, so it has no p-value."
     problem = "" if first.converged else f"did not converge, and was refitted as {fit.formula}."
     problems = [problem, separation(fit), ceiling(fit), overdispersion(fit)]
     if not test.as_written:
-        terms, said = _checked(
-            mixed, terms, [is_tested(t, tested, declared) for t in terms["term"]]
-        )
+        named = zip(terms["term"], terms["parts"], strict=True)
+        terms, said = _checked(mixed, terms, [is_tested(*each, tested, declared) for each in named])
         problems.append(f"has too simple random effects, or too few levels. {said}" if said else "")
     return terms, " It ".join(filter(None, problems))
 
@@ -80,12 +82,10 @@ def fit_options(
     }
 
 
-def is_tested(coefficient: str, terms: Sequence[str], formula: Formula) -> bool:
-    variables = [str(node) for node in formula.predictors]
+def is_tested(coefficient: str, parts: NameParts, terms: Sequence[str], formula: Formula) -> bool:
     if not terms:  # an intercept, or an ordinal model's threshold, is tested only if it is alone
-        is_threshold = "|" in coefficient and not coefficient.startswith(tuple(variables))
-        return not (coefficient == INTERCEPT or is_threshold) or not formula.fixed.terms
-    return any(is_term(coefficient, term, variables) for term in terms)
+        return bool(parts) or not formula.fixed.terms
+    return any(is_term(coefficient, parts, term) for term in terms)
 
 
 def shared_samples(rows: pd.DataFrame, test: Test) -> tuple[str, ...]:
@@ -108,22 +108,26 @@ def fit_mean(
         raise test.place.error("sampled= is for the mean of a column. Write the formula as y ~ 1.")
     known = rows[response].notna() & samples.notna().all(axis=1)
     mean = sampled_mean(rows.loc[known, response].astype(float), samples[known])
-    terms = pd.DataFrame([{"term": INTERCEPT, "n": known.sum(), **mean}])
+    terms = pd.DataFrame([{"term": INTERCEPT, "parts": {}, "n": known.sum(), **mean}])
     if "se" not in mean:
         return terms
     return terms.assign(singular=False, converged=True, method=METHOD, formula=formula.text)
 
 
-def is_term(coefficient: str, term: str, variables: Sequence[str]) -> bool:
-    """Whether a coefficient is `term`, or that term at some level of its factors."""
-    parts = coefficient.split(":")
-    whole = [variable_of(part, variables) for part in parts]
-    return sorted(term.split(":")) in (sorted(parts), sorted(whole))
+def is_term(coefficient: str, parts: NameParts, term: str) -> bool:
+    """Whether a coefficient is `term`, or that term at some level of its factors, in any order."""
+    spellings = (list(parts), [variable + level for variable, level in parts.items()])
+    orders = (order for names in spellings for order in permutations(names))
+    return term == coefficient or any(term == ":".join(order) for order in orders)
 
 
-def variable_of(part: str, variables: Sequence[str]) -> str:
-    """`condition` for `conditionbad`."""
-    return max((name for name in variables if part.startswith(name)), key=len, default=part)
+def _typed_parts(term: str, formula: Formula) -> NameParts:
+    """Of a term as a study names it, such as `conditionbad:length`."""
+    variables, parts = sorted(map(str, formula.predictors), key=len, reverse=True), {}
+    for part in term.split(":"):
+        variable = next((name for name in variables if part.startswith(name)), part)
+        parts[variable] = part.removeprefix(variable)
+    return parts
 
 
 def as_typed(rows: pd.DataFrame, formula: Formula) -> pd.DataFrame:
@@ -146,7 +150,9 @@ def _checked(fit: Fit, terms: pd.DataFrame, tested: list[bool]) -> tuple[pd.Data
     """The check that `wuglab fit` makes, of the tested terms. It also gives what to tell."""
     hypotheses = [row * wanted for row, wanted in zip(fit.term_hypotheses, tested, strict=True)]
     checked, said = withhold(fit, terms, hypotheses, list(terms["term"]), "as_written=True")
-    return checked.assign(withheld=checked["p"].isna() & terms["p"].notna()), " ".join(said)
+    return checked.assign(withheld=checked["p"].isna() & terms["p"].notna()), " ".join(
+        map(str, said)
+    )
 
 
 def _informative(
@@ -217,6 +223,7 @@ def _unfitted(
     """A mean needs no fit, so it keeps its estimate."""
     if not linear or formula.fixed.terms or str(formula.response) not in rows:
         names = list(tested) or [":".join(map(str, term)) for term in formula.fixed.terms]
-        return pd.DataFrame({"term": names or [INTERCEPT], "n": len(rows)})
+        parts = [_typed_parts(name, formula) for name in names]
+        return pd.DataFrame({"term": names or [INTERCEPT], "parts": parts or [{}], "n": len(rows)})
     mean = pd.to_numeric(rows[str(formula.response)], errors="coerce").mean()
-    return pd.DataFrame({"term": [INTERCEPT], "estimate": mean, "n": len(rows)})
+    return pd.DataFrame({"term": [INTERCEPT], "parts": [{}], "estimate": mean, "n": len(rows)})

@@ -25,7 +25,7 @@ _FIELDS = {"ci_low": "low", "ci_high": "high"}
 _TEST = ["t", "df", "bound", "p_equivalence"]
 _COLUMNS = ["model", "claim", "published", "observed", "verdict", "deviations", *_NUMBERS, "source"]
 _MEANING = ["analysis", "comparison", "first_label", "first_mean", "second_label", "second_mean"]
-_MEANING += ["mean_of"]
+_MEANING += ["mean_of", "other_factors"]
 _COLUMNS += ["compared", *_TEST, "side", "needed", "expect", *_MEANING, "figure"]
 _FLOATS = (*_NUMBERS, *_TEST, "first_mean", "second_mean")
 _TYPES = {name: float for name in _FLOATS if name != "unit"} | {"n": "Int64"}
@@ -64,7 +64,7 @@ def judge(
                 )
                 figure = test.figure if claim.figure is None else study.parts.name_of(claim.figure)
                 labels = {"model": name, "deviations": differences, "figure": figure}
-                for text, result in _results(test, claim, found):
+                for text, result in _results(test, claim, found, tester):
                     record = labels | _record(claim, text, result)
                     if record["verdict"] == "inconclusive":
                         sizes = tester.sizes[id(test), result.model, result.analysis]
@@ -84,13 +84,18 @@ def _claims(study: Study, test: Test, values: Values, model: str) -> list[Claim]
     return claims
 
 
-def _results(test: Test, claim: Claim, found: Results) -> Iterator[tuple[str, Result]]:
+def _results(
+    test: Test, claim: Claim, found: Results, tester: Tester
+) -> Iterator[tuple[str, Result]]:
     """The claim's text for each result that it is about, or once if there is none."""
     results = Results(
         each
         for each in found
         if claim.analysis in (None, each.analysis)
-        and (claim.term is None or is_term(each.term, claim.term, claim.term.split(":")))
+        and (
+            claim.term is None
+            or is_term(each.term, tester.parts.get((id(test), each.term), {}), claim.term)
+        )
     )
     if claim.term is not None and found and not results and claim.analysis is None:
         raise test.place.error(

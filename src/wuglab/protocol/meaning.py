@@ -6,8 +6,8 @@ from math import nan
 
 import pandas as pd
 
-from wuglab.protocol.fitting import variable_of
 from wuglab.protocol.parts import Coding
+from wuglab.stats.coding import NameParts
 from wuglab.stats.contrasts import level_name
 from wuglab.stats.formula import Formula
 from wuglab.stats.result import Result
@@ -26,15 +26,12 @@ class _Predictor:
     zero: str = ""
     other: str = ""  # the level that a coded number compares with its baseline
 
-    def compared(self, coefficient: str) -> str:
-        return self.other or coefficient.removeprefix(self.name)
-
 
 def with_comparison(
     result: Result,
     formula: Formula,
     rows: pd.DataFrame,
-    coefficients: Sequence[str],
+    coefficients: Mapping[str, NameParts],
     codings: Mapping[str, Coding],
     centred: bool,
     mean_of: str,
@@ -47,7 +44,7 @@ def with_comparison(
     """
     mean_of = mean_of or str(formula.response)
     columns = [name for name in map(str, formula.predictors) if name in rows]
-    parts = {variable_of(part, columns): part for part in result.term.split(":")}
+    parts = coefficients[result.term]
     crossed = [
         name
         for term in formula.fixed.terms
@@ -55,22 +52,28 @@ def with_comparison(
         for name in map(str, term)
         if name not in parts
     ]
-    if not all(name in columns for name in (*parts, *crossed)):
+    if not parts or not all(name in columns for name in (*parts, *crossed)):
         return result
     known = {n: _predictor(rows[n], coefficients, codings, centred) for n in (*parts, *crossed)}
-    if any(part != name and not known[name].baseline for name, part in parts.items()):
+    if any(level and not known[name].baseline for name, level in parts.items()):
         return result
     held = [known[name] for name in dict.fromkeys(crossed)]
-    said = [_contrast(known[name], part) for name, part in parts.items()]
+    said = [_contrast(known[name], level) for name, level in parts.items()]
     contrast = " × ".join(f"({each})" for each in said) if said[1:] else said[0]
-    result = replace(result, comparison=", ".join([contrast, *map(_held, held)]))
+    others = ", ".join(map(_held, held))
+    comparison = f"{contrast}, {others}" if others else contrast
+    result = replace(result, comparison=comparison, other_factors=others)
     if len(parts) > 1 or mean_of not in rows:
         return result
-    return _with_means(result, rows[mean_of], known[next(iter(parts))], held)
+    ((name, level),) = parts.items()
+    return _with_means(result, rows[mean_of], known[name], level, held)
 
 
 def _predictor(
-    column: pd.Series, coefficients: Sequence[str], codings: Mapping[str, Coding], centred: bool
+    column: pd.Series,
+    coefficients: Mapping[str, NameParts],
+    codings: Mapping[str, Coding],
+    centred: bool,
 ) -> _Predictor:
     name = str(column.name)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
@@ -81,17 +84,17 @@ def _predictor(
         zero = "" if sum(labels) == 0 else labels.get(0, "0")
         return _Predictor(name, column.map(labels), baseline, zero, other)
     levels = column.map({level: level_name(level) for level in column.unique()})
-    parts = {part for each in coefficients for part in each.split(":")}
-    lacking = [level for level in levels.unique() if f"{name}{level}" not in parts]
+    coded = {parts.get(name) for parts in coefficients.values()}
+    lacking = [level for level in levels.unique() if level not in coded]
     if len(lacking) != 1:
         return _Predictor(name, zero="0")
     return _Predictor(name, levels, lacking[0], "" if centred else lacking[0])
 
 
-def _contrast(predictor: _Predictor, coefficient: str) -> str:
+def _contrast(predictor: _Predictor, level: str) -> str:
     if not predictor.baseline:
         return f"for an increase of 1 in {predictor.name}"
-    return f"{predictor.compared(coefficient)} − {predictor.baseline}"
+    return f"{predictor.other or level} − {predictor.baseline}"
 
 
 def _held(predictor: _Predictor) -> str:
@@ -100,7 +103,11 @@ def _held(predictor: _Predictor) -> str:
 
 
 def _with_means(
-    result: Result, response: pd.Series, predictor: _Predictor, held: Sequence[_Predictor]
+    result: Result,
+    response: pd.Series,
+    predictor: _Predictor,
+    level: str,
+    held: Sequence[_Predictor],
 ) -> Result:
     """Of the cells that the coefficient compares. They are not adjusted for covariates."""
     if any(each.levels is None for each in (predictor, *held)):
@@ -111,7 +118,7 @@ def _with_means(
         response = response.where(each.levels == each.zero)
     means = response.astype(float).groupby([each.levels for each in (predictor, *held)]).mean()
     means = means.groupby(level=0).mean() if held else means
-    first, second = predictor.compared(result.term), predictor.baseline
+    first, second = predictor.other or level, predictor.baseline
     return replace(
         result,
         mean_of=str(response.name),

@@ -89,6 +89,7 @@ class Parts:
     measures: list[Measure] = field(default_factory=list)
     stand_in: tuple[str, Step] | None = None  # a setting, and what then replaces the measures
     tests: list[Test] = field(default_factory=list)
+    as_results: list[str] = field(default_factory=list)  # `into` steps that are not made tables
     steps: list[Step] = field(default_factory=list)
     tables: list[Step] = field(default_factory=list)
     figures: list[Step] = field(default_factory=list)

@@ -81,7 +81,8 @@ def outcome(
         methods=methods,
         results=" ".join([paragraphs or " ".join(answer), *of_fits]),
         captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
-        notes=[*said("notes"), *of_fits, *_smaller(values)],
+        notes=[*said("notes"), *of_fits],
+        quick_notice=_quick_notice(values),
         warnings=cautions,
         files=_text_files(study, values) | scripts,
         references=references + cited(methods if cites_known else methods.replace(own_methods, "")),
@@ -172,9 +173,10 @@ def _methods(study: Study, values: Values, tests: pd.DataFrame, own: str) -> Ite
     yield wording.statistical_methods(tests, study.parts.correction)
 
 
-def _smaller(values: Values) -> Iterator[str]:
-    if values("size") == "quick" and (parts := left_out(values("settings"))):
-        yield f"This is a quick run, with {joined(parts)}. For the whole study, add --size paper."
+def _quick_notice(values: Values) -> str:
+    if values("size") != "quick" or not (parts := left_out(values("settings"))):
+        return ""
+    return f"This is a quick run, with {joined(parts)}. For the whole study, add --size paper."
 
 
 def _said(study: Study, part: str, find: Any) -> list[str]:

@@ -23,13 +23,16 @@ from wuglab.protocol.parts import Coding, Test, placeholders
 from wuglab.protocol.seeds import over_seeds
 from wuglab.protocol.sizing import Sizes, sample_sizes
 from wuglab.protocol.steps import Step, Values
+from wuglab.stats.coding import NameParts
 from wuglab.stats.corrections import Correction
 from wuglab.stats.formula import Formula, parse_formula
 from wuglab.stats.r_script import Refit
 from wuglab.stats.result import FIELDS, Result
 from wuglab.stats.results import Results
 
-_OPTIONAL = ("bound", "p_equivalence", "side", "withheld")  # columns of the studies that use them
+# tests.csv has these only in the studies that use them.
+_OPTIONAL = ("bound", "p_equivalence", "side", "withheld", "other_factors")
+_UNSAVED = ("effective_n", "chosen_from")
 
 
 class Tester:
@@ -45,26 +48,30 @@ class Tester:
         self.rows: dict[int, list[int]] = {}  # a test's id -> its rows in the results
         self.sizes: dict[tuple[int, str, str], Sizes] = {}  # by test's id, model and analysis
         self.n_rows: dict[tuple[str, str], int] = {}  # of the conditions compared, before a fit
+        self.parts: dict[tuple[int, str], NameParts] = {}  # by test's id and coefficient
         self._correction, self._baselines, self._codings = correction, baselines, codings
 
-    def results(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
-        """A row a coefficient. Only the tested ones have `p_adjusted`, and `result` in words."""
+    def results(self, tests: Sequence[Test], values: Values) -> Results:
+        """One for each coefficient. Only the tested ones have `p_adjusted`."""
         results: list[Result] = []
         for test in tests:
             found = list(self._results(test, values))
             self.rows[id(test)] = list(range(len(results), len(results) + len(found)))
             results += found
-        columns = [name for name in FIELDS if name not in _OPTIONAL]
+        return Results(map(_keeping, results, Results(results).corrected(self._correction)))
+
+    def table(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
+        """A row a coefficient. The tested ones have their `result` in words."""
+        results = self.results(tests, values)
+        columns = [name for name in FIELDS if name not in (*_OPTIONAL, *_UNSAVED)]
         columns += [name for test in tests for name in (*test.by, *test.keep)]
         is_bounded = any(test.bound is not None for test in tests)
         if is_bounded or any(not isnan(each.p_equivalence) for each in results):
             columns += ["bound", "p_equivalence"]
         if "positive" in [test.side for test in tests] + [result.side for result in results]:
             columns.append("side")
-        if any(each.withheld for each in results):
-            columns.append("withheld")
-        corrected = Results(map(_keeping, results, Results(results).corrected(self._correction)))
-        return corrected.table(*dict.fromkeys([*columns, "result"]))
+        columns += [name for name in ("withheld", "other_factors") if any(results.column(name))]
+        return results.table(*dict.fromkeys([*columns, "result"]))
 
     def with_seeds(
         self, tests: Sequence[Test], results: pd.DataFrame, groups: Mapping[str, list[str]]
@@ -161,13 +168,15 @@ class Tester:
             where = {**labels, **test.where}
             self.refits.append(Refit(name, test.on, fitted, where, sampled=samples, **how))
         shared = labels | {column: rows[column].iloc[0] for column in test.keep}
+        parts = dict(zip(terms["term"], terms.pop("parts"), strict=True))
+        self.parts |= {(id(test), coefficient): each for coefficient, each in parts.items()}
         for term in terms.to_dict("records"):
-            tested = is_tested(term["term"], test.terms, formula)
+            tested = is_tested(term["term"], parts[term["term"]], test.terms, formula)
             row = shared | term | {"analysis": name, "unit": test.unit, "tested_term": tested}
             row |= {"family": test.family.format(**row) or "all", "side": test.side}
             result = Result.from_row(row | {"fit_warning": problem and f"It {problem}"})
             if tested:
-                result = self._compared(result, test, typed, rows, terms["term"].tolist())
+                result = self._compared(result, test, typed, rows, parts)
                 result = result if bound is None else replace(result, bound=bound)
             # A column of the study's own is never replaced by the engine's words.
             if "comparison" in shared:
@@ -175,7 +184,12 @@ class Tester:
             yield result.with_interval()
 
     def _compared(
-        self, result: Result, test: Test, typed: pd.DataFrame, rows: pd.DataFrame, terms: list[str]
+        self,
+        result: Result,
+        test: Test,
+        typed: pd.DataFrame,
+        rows: pd.DataFrame,
+        parts: Mapping[str, NameParts],
     ) -> Result:
         """With what it compares. `typed` has the formula's columns of `rows`."""
         if not isinstance(test.means, str):
@@ -187,7 +201,7 @@ class Tester:
         if test.means and test.means not in typed:
             typed = typed.assign(**{test.means: rows[test.means]})
         return with_comparison(
-            result, formula, typed[fitted], terms, self._codings, centred, test.means
+            result, formula, typed[fitted], parts, self._codings, centred, test.means
         )
 
 
@@ -212,7 +226,8 @@ def _given(test: Test, values: Values) -> Iterator[Result]:
         if test.side not in ("both", each.side):
             _require_numbers(test, result, "side", ("t", "df"))
             result = replace(result, side=test.side, p_adjusted=nan)  # which was two-sided
-        yield result.with_interval() if isnan(each.low) and not isnan(each.df) else result
+        can_have_interval = not (isnan(each.df) and isnan(each.effective_n))
+        yield result.with_interval() if isnan(each.low) and can_have_interval else result
 
 
 def _bound(test: Test, values: Values, **more: Any) -> float | None:

@@ -14,6 +14,7 @@ from wuglab.protocol.settings import departures, shown
 from wuglab.rendering.claims import as_claimed, claim_result
 from wuglab.rendering.theme import short_labels, with_short_models
 from wuglab.stats import sampled
+from wuglab.stats.formula import parse_formula
 from wuglab.stats.intervals import ALPHA
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
@@ -157,7 +158,7 @@ def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
     bounds = tests["bound"].dropna().unique() if "bound" in tests else []
     kind = "Linear mixed" if wald.any() else "Mixed"
     fitted = joined(formulas)
-    only_means = all(formula.endswith("~ 1") for formula in formulas) and not any(wald)
+    only_means = all(map(_is_mean, formulas)) and not any(wald)
     if len(formulas) > _MOST_FORMULAS:
         fitted = f"{len(formulas)} formulas, of which the first was {formulas[0]}"
     sentences = {
@@ -176,6 +177,11 @@ def statistical_methods(tests: pd.DataFrame, correction: str) -> str:
         "Tests of quantities that only noise can make negative were one-sided.": "side" in tests,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _is_mean(text: str) -> bool:
+    formula = parse_formula(text)
+    return not (formula.fixed.terms or formula.random or formula.offsets)
 
 
 def _claim_results(claims: pd.DataFrame) -> Results:

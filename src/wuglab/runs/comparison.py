@@ -160,9 +160,18 @@ def _stacked_tables(runs: dict[str, Run]) -> Tables:
 
 def _differences(runs: dict[str, Run]) -> pd.DataFrame:
     facts = pd.DataFrame({name: _facts(run.record) for name, run in runs.items()})
-    revisions = facts.index.str.startswith("revision of ")  # of interest only for a shared model
-    differ = facts.nunique(axis=1, dropna=False).where(~revisions, facts.nunique(axis=1)) > 1
+    # A revision is of interest only for a model that the runs share.
+    is_revision = facts.index.isin([n for run in runs.values() for n in _revisions(run.record)])
+    differ = facts.nunique(axis=1, dropna=False).where(~is_revision, facts.nunique(axis=1)) > 1
     return facts[differ].rename_axis("setting").reset_index(allow_duplicates=True)
+
+
+def _revisions(record: Record) -> dict[str, str]:
+    return {
+        f"revision of {model['model']}": (model.get("revision") or model["checksum"])[:12]
+        for model in record["models"]
+        if model.get("revision") or model.get("checksum")
+    }
 
 
 def _facts(record: Record) -> dict[str, str]:
@@ -171,11 +180,7 @@ def _facts(record: Record) -> dict[str, str]:
         "command": record["command"],
         "models": ", ".join(dict.fromkeys(model["model"] for model in models)),
         "dtype": ", ".join(dict.fromkeys(model["dtype"] for model in models)),
-        **{
-            f"revision of {model['model']}": (model.get("revision") or model["checksum"])[:12]
-            for model in models
-            if model.get("revision") or model.get("checksum")
-        },
+        **_revisions(record),
         **{name: setting_text(value) for name, value in record["settings"].items()},
         **{f"input {name}": checksum[:12] for name, checksum in record["inputs"].items()},
         **{f"{name} version": version for name, version in record["packages"].items()},

@@ -22,12 +22,12 @@ from wuglab.runs import resuming
 from wuglab.runs.calls import current_call
 from wuglab.runs.combining import combine
 from wuglab.runs.folder import RunFolder, TemporaryFolder, changed_while_running, hold, is_disk_full
+from wuglab.runs.pieces import Pieces
 from wuglab.runs.plan import Plan, Unit
 from wuglab.runs.record import Record, by_file_name, describe_spec, new_record, repeated_weights
 from wuglab.runs.run import Run, open_run
 from wuglab.runs.storage import is_whole_unit
 from wuglab.runs.timing import Pace, log_estimate
-from wuglab.runs.watching import Reads
 from wuglab.runs.worker import Done, Task, Worker, attempt, key_seed, spec_id, unit_id
 
 if TYPE_CHECKING:
@@ -138,12 +138,8 @@ class _Work:
             for model in (self.folder.record or {}).get("models", [])
             if self.resumed and model.get("units_done")
         }
-        self.joined = {
-            unit_id(unit): piece
-            for piece in [self._piece(path, options.keep_measurements) for path in options.reuse]
-            for unit in self.pending
-            if is_whole_unit(piece.unit_file(unit_id(unit)))
-        }
+        self.pieces = Pieces(options.reuse, self.record, bool(options.keep_measurements))
+        self._note_kept(self.pieces.changes)
 
     def _workplace(self, *, overwrite: bool) -> RunFolder:
         """An earlier run stays as it is until the one that replaces it is finished."""
@@ -168,20 +164,17 @@ class _Work:
         if conflicts or (changes and not keep_measurements):
             may_keep = keep_measurements is not None and not conflicts
             raise resuming.refusal(self.folder, [*conflicts, *changes], may_keep)
-        if kept := list(dict.fromkeys([*earlier.get("kept_measurements", []), *changes])):
-            self.record["kept_measurements"] = kept
+        self._note_kept([*earlier.get("kept_measurements", []), *changes])
         self.unchanged = not changes
         if "call" in earlier:
             read, study = resuming.files_read(earlier), earlier["call"].get("study")
             self.call.inputs.carry_over(read, study, self.folder.files)
         return True
 
-    def _piece(self, path: str | Path, keep_measurements: bool | None) -> RunFolder:
-        piece = RunFolder(Path(path).expanduser())
-        changes = resuming.check_piece(piece, self.record, bool(keep_measurements))
+    def _note_kept(self, changes: list[str]) -> None:
+        """Record the changes after which measurements were kept."""
         if kept := list(dict.fromkeys([*self.record.get("kept_measurements", []), *changes])):
             self.record["kept_measurements"] = kept
-        return piece
 
     def _differences(self, earlier: Record) -> tuple[list[str], list[str]]:
         conflicts = resuming.conflicts(earlier, self.record)
@@ -226,8 +219,7 @@ class _Work:
         self.folder.write_record(self.record)
         self._keep_inputs()
         pending = [unit for units in order.values() for unit in units]
-        if self.joined:
-            pending = self._join(worker, pending)
+        pending = self.pieces.join(pending, worker.describe, self._store)
         if self.plan.workload and pending:
             share = sum(unit.size for unit in pending) / sum(unit.size for unit in self.plan.units)
             width = min(worker.width, len(pending))
@@ -278,20 +270,6 @@ class _Work:
             if isinstance(outcome, Exception):
                 self._fail(spec, outcome)
         return spec.label not in self.errors
-
-    def _join(self, worker: Worker | Cluster, units: list[Unit]) -> list[Unit]:
-        """Store the units that the pieces hold, and give the others."""
-        for unit in units:
-            if piece := self.joined.get(unit_id(unit)):
-                model = resuming.model_of_piece(piece, spec_id(unit.model))
-                resuming.refuse_changed_model(piece, model, worker.describe(unit.model))
-                content = piece.unit_file(unit_id(unit)).read_bytes()
-                self._store(unit, Done(content, model, [], Reads(), []))
-        left = [unit for unit in units if unit_id(unit) not in self.joined]
-        _log.info(
-            f"Joined {len(self.joined)} units from the pieces. {len(left)} are left to measure."
-        )
-        return left
 
     def _perform(self, worker: Worker | Cluster, units: list[Unit]) -> None:
         tasks = (self._task(unit) for unit in units if unit.model.label not in self.errors)

@@ -33,8 +33,6 @@ class Report:
         """The answer and its main limits. Warnings were printed when they arose."""
         notes = [each for each in self.notes if each not in self.record.get("warnings", [])]
         limits = [*self.alerts, *notes[:_MOST_PRINTED], *self.notices]
-        if is_quick(self.record) and not any("--size paper" in each for each in limits):
-            limits.append(_QUICK)
         if notes[_MOST_PRINTED:]:
             limits.append("The report lists further limits.")
         paragraphs = [self.heading, "\n".join(self.answer), "\n".join(limits)]
@@ -68,10 +66,9 @@ class Report:
     def notices(self) -> list[str]:
         """What limits the answer."""
         record, kept = self.record, self.record.get("kept_measurements")
-        is_told = any("--size paper" in note for note in self.notes)
         return [
             *record.get("rerun", {}).get("sentences", []),
-            *([_QUICK] if is_quick(record) and not is_told else []),
+            *([record.get("quick_notice") or _QUICK] if is_quick(record) else []),
             *([f"{_KEPT}{'; '.join(kept)}."] if kept else []),
             *record.get("notices", []),
             *record.get("version_changes", []),

@@ -51,6 +51,7 @@ class Outcome:
     methods: str  # ready for a paper; blank lines part paragraphs
     captions: dict[str, str] = field(default_factory=dict)  # of the tables that the page shows
     notes: list[str] = field(default_factory=list)  # the limits of the answer, the main one first
+    quick_notice: str = ""  # what a quick run left out, if that is known
     files: dict[str, str] = field(default_factory=dict)  # further text files, such as refit.R
     references: list[str] = field(default_factory=list)  # keys of references.bib, or free text
     results: str = ""  # ready for a paper; else the answer

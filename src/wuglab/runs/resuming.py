@@ -10,7 +10,6 @@ from wuglab.flags import flag_name
 from wuglab.runs.calls import as_words
 from wuglab.runs.folder import RunFolder
 from wuglab.runs.inputs import Inputs
-from wuglab.runs.pieces import PIECE
 from wuglab.runs.record import Record, read_record
 
 _LONGEST_VALUE = 60
@@ -24,13 +23,11 @@ _UNSEEN = (
 
 def changes(earlier: Record, record: Record, inputs: Inputs) -> list[str]:
     """All that makes the earlier measurements stale, apart from the command and the models."""
-    found = list(_option_changes(earlier, record))
+    found = list(option_changes(earlier, record))
     if "call" in earlier:
         found += inputs.changes(files_read(earlier), earlier["call"].get("study"))
-        found = found or list(_content_changes(earlier["contents"], record["contents"]))
-    if "object" in record["call"]["types"].get("name", ()):
-        found.append(_UNSEEN)
-    return [*found, *software_changes(earlier, record)]
+        found = found or list(content_changes(earlier["contents"], record["contents"]))
+    return [*found, *unseen_changes(record), *software_changes(earlier, record)]
 
 
 def conflicts(earlier: Record, record: Record) -> list[str]:
@@ -44,7 +41,7 @@ def holds_work(folder: RunFolder) -> bool:
     """Whether starting afresh would lose anything."""
     earlier = folder.record or {}
     checkpointed = earlier.get("status") == "unfinished" and folder.has_checkpoints()
-    return checkpointed or earlier.get("status") == "finished" or bool(_measured(earlier))
+    return checkpointed or earlier.get("status") == "finished" or bool(measured_models(earlier))
 
 
 def files_read(record: Record) -> dict[str, str]:
@@ -60,7 +57,7 @@ def finished_models(options: Mapping[str, Any], command: str) -> set[str]:
     except WuglabError:
         return set()
     whole = record.get("status") == "finished" and record.get("command") == command
-    return {model["model"] for model in _measured(record)} if whole else set()
+    return {model["model"] for model in measured_models(record)} if whole else set()
 
 
 def refuse_occupied(folder: RunFolder) -> None:
@@ -88,37 +85,6 @@ def refuse_changed_model(folder: RunFolder, earlier: Record, now: Record) -> Non
         raise refusal(folder, found)
 
 
-def check_piece(piece: RunFolder, record: Record, keep_measurements: bool) -> list[str]:
-    """Refuses a piece of another run. Gives the changes that the caller has vouched for."""
-    theirs = piece.record or read_record(piece.shown)
-    models = {model_id(model): model for model in record["models"]}
-    if not (shared := [model for model in _measured(theirs) if model_id(model) in models]):
-        raise WuglabError(
-            f"{piece.shown} has measured none of this run's models. Name them as the piece did."
-        )
-    ours = [models[model_id(model)] for model in shared]
-    found = conflicts(theirs | {"models": shared}, record | {"models": ours})
-    # The piece's machine has other paths, so its tables are compared as they were read.
-    changed = [
-        *_option_changes(theirs, record, free=(PIECE, "name", "stimuli")),
-        *_content_changes(theirs.get("contents", {}), record["contents"]),
-        *_file_changes(theirs, record),
-        *software_changes(theirs, record),
-    ]
-    if found or (changed and not keep_measurements):
-        keep = "" if found else " If no measurement is affected, add --keep-measurements."
-        raise WuglabError(
-            f"{piece.shown} is a piece of a different run: {'; '.join([*found, *changed][:8])}. "
-            f"Repeat the piece's command without --piece, or leave the piece out.{keep}"
-        )
-    return [*theirs.get("kept_measurements", []), *changed]
-
-
-def model_of_piece(piece: RunFolder, key: tuple[str, int | None]) -> Record:
-    model = next(each for each in (piece.record or {})["models"] if model_id(each) == key)
-    return {name: value for name, value in model.items() if name != "units_done"}
-
-
 def refusal(folder: RunFolder, differences: list[str], may_keep: bool = False) -> WuglabError:
     named = list(dict.fromkeys(differences))
     more = f"; and {len(named) - 8} more changes" if len(named) > 8 else ""
@@ -128,6 +94,10 @@ def refusal(folder: RunFolder, differences: list[str], may_keep: bool = False) -
         f"{folder.shown} holds {which}: {'; '.join(named[:8])}{more}. Choose another "
         f"folder, or add --overwrite to measure again and replace it.{keep}"
     )
+
+
+def unseen_changes(record: Record) -> list[str]:
+    return [_UNSEEN] if "object" in record["call"]["types"].get("name", ()) else []
 
 
 def software_changes(earlier: Record, record: Record) -> Iterator[str]:
@@ -156,11 +126,11 @@ def model_id(model: Record) -> tuple[str, int | None]:
     return model["model"], model.get("untrained_seed")
 
 
-def _measured(record: Record) -> list[Record]:
+def measured_models(record: Record) -> list[Record]:
     return [model for model in record.get("models", []) if model.get("units_done")]
 
 
-def _option_changes(earlier: Record, record: Record, free: Sequence[str] = ()) -> Iterator[str]:
+def option_changes(earlier: Record, record: Record, free: Sequence[str] = ()) -> Iterator[str]:
     """Every argument, and then what the command made of them."""
     named = set(free)
     before, now = (earlier.get("call") or record["call"])["arguments"], record["call"]["arguments"]
@@ -181,16 +151,7 @@ def _option_changes(earlier: Record, record: Record, free: Sequence[str] = ()) -
             yield f"{name} {_change(before.get(name), now.get(name))}"
 
 
-def _file_changes(earlier: Record, record: Record) -> Iterator[str]:
-    """Of the files that both have read so far, such as those of a user's study."""
-    for name, checksum in earlier["inputs"].items():
-        if record["inputs"].get(name, checksum) != checksum:
-            yield f"the file {name} has changed"
-    if "object" in record["call"]["types"].get("name", ()):
-        yield _UNSEEN
-
-
-def _content_changes(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+def content_changes(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
     """The tables as they were read. This catches those that a study's code makes."""
     if list(before.values()) != list(now.values()):
         names = [name for name in {**before, **now} if before.get(name) != now.get(name)]
@@ -201,7 +162,7 @@ def _model_changes(earlier: Record, record: Record) -> Iterator[str]:
     """A model that gave no results, such as a misspelt one, may be dropped or replaced."""
     before = {model_id(model): model for model in earlier.get("models", [])}
     now = {model_id(model): model for model in record["models"]}
-    measured = {model_id(model) for model in _measured(earlier)}
+    measured = {model_id(model) for model in measured_models(earlier)}
     for key, model in before.items():
         if measured and key not in measured:
             continue

@@ -195,6 +195,7 @@ def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> R
         "claim_figures": dict(outcome.claim_figures),
         "findings": list(outcome.findings),
         "notes": list(dict.fromkeys([*outcome.notes, *warnings])),
+        "quick_notice": outcome.quick_notice,
         "warnings": warnings,
         "methods": outcome.methods,
         "results": results,

@@ -16,12 +16,16 @@ from wuglab.stats.variables import Values, Variables
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
 
+# What a coefficient's name is made of: each variable, and its level or nothing.
+NameParts = dict[str, str]
+
 
 @dataclass(frozen=True)
 class Columns:
     values: np.ndarray  # [row, column]
     names: list[str]
     terms: np.ndarray  # [column]: its place among the terms, or -1 for the intercept
+    parts: list[NameParts]  # [column]; the intercept has none
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,21 @@ class Coding:
         nodes = dict.fromkeys(node for term in effects.terms for node in term)
         values = {node: self.variables.values(node, frame) for node in nodes}
         blocks = [np.ones((n, int(effects.intercept)))]
-        names, terms = (["(Intercept)"], [-1]) if effects.intercept else ([], [])
+        parts: list[NameParts] = [{}] if effects.intercept else []
+        terms = [-1] if effects.intercept else []
         for i, full in enumerate(self._fully_coded(effects)):
             term = effects.terms[i]
-            self._check_width(term, values, full, len(names))
+            self._check_width(term, values, full, len(parts))
             block, labels = self._coded(term[0], values[term[0]], term[0] in full)
             for node in term[1:]:  # the first variable varies fastest
                 columns, more = self._coded(node, values[node], node in full)
                 block = (columns[:, :, None] * block[:, None, :]).reshape(n, -1)
-                labels = [f"{a}:{b}" for b in more for a in labels]
+                labels = [a | b for b in more for a in labels]
             blocks.append(block)
-            names += labels
+            parts += labels
             terms += [i] * len(labels)
-        return Columns(np.hstack(blocks), names, np.array(terms))
+        names = [":".join(map("".join, each.items())) or "(Intercept)" for each in parts]
+        return Columns(np.hstack(blocks), names, np.array(terms), parts)
 
     def offset(self, frame: pd.DataFrame) -> np.ndarray | None:
         parts = [self.variables.numbers(node, frame) for node in self.formula.offsets]
@@ -69,11 +75,11 @@ class Coding:
             coded.append(full)
         return coded
 
-    def _coded(self, node: Node, value: Values, full: bool) -> tuple[np.ndarray, list[str]]:
+    def _coded(self, node: Node, value: Values, full: bool) -> tuple[np.ndarray, list[NameParts]]:
         if not isinstance(value, pd.Categorical):
             columns = value.reshape(len(value), -1)
             width = columns.shape[1]
-            return columns, [f"{node}{i + 1 if width > 1 else ''}" for i in range(width)]
+            return columns, [{str(node): str(i + 1) if width > 1 else ""} for i in range(width)]
         levels = [level_name(level) for level in value.categories]
         if len(levels) < 2:
             raise WuglabError(
@@ -86,7 +92,7 @@ class Coding:
             column = node.columns()[0]
             scheme = self.schemes.get(column, self.schemes[OTHERS])
             matrix, labels = contrast_matrix(scheme, levels, column)
-        return matrix[value.codes], [f"{node}{label}" for label in labels]
+        return matrix[value.codes], [{str(node): label} for label in labels]
 
     def _check_width(
         self, term: Term, values: Mapping[Node, Values], full: set[Node], so_far: int

@@ -1,13 +1,11 @@
 """Correlations with one response, and their differences, where rows may share an item."""
 
-from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wuglab.stats.corrections import adjust
 from wuglab.stats.predictive import FEWEST_GROUPS
 from wuglab.stats.result import Result
 
@@ -18,7 +16,7 @@ def correlations(
     """Pearson's r for each column, and the difference for each pair of columns.
 
     Standard errors come from leaving out each item in turn. An interval of r is worked out on
-    Fisher's z. The differences are corrected together, by Holm's method.
+    Fisher's z. No p-value is corrected.
     """
     x, y = predictors.to_numpy(float), response[:, None]
     x, y = x - x.mean(axis=0), np.broadcast_to(y - y.mean(), x.shape)
@@ -45,10 +43,7 @@ def correlations(
         )
         for a, b in combinations(range(len(r)), 2)
     }
-    corrected = adjust([each.p for each in pairs.values()], "holm")
-    return alone, {
-        pair: replace(pairs[pair], p_adjusted=p) for pair, p in zip(pairs, corrected, strict=True)
-    }
+    return alone, pairs
 
 
 def _pearson(sums: np.ndarray) -> np.ndarray:

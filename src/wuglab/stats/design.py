@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.stats.coding import Coding
+from wuglab.stats.coding import Coding, NameParts
 from wuglab.stats.contrasts import OTHERS, Contrasts, level_name, parse_contrasts
 from wuglab.stats.formula import Effects, Formula, Term
 from wuglab.stats.variables import Variables, as_factor, require_rows
@@ -45,6 +45,7 @@ class Design:
     trials: np.ndarray | None = None  # [row], successes plus failures
     labels: tuple[str, ...] = ()  # of a rating scale of words, whose y counts them from 1
     joint_modes: bool = False  # whether it is to be fitted as by glmer with nAGQ = 0
+    parts: Mapping[str, NameParts] = field(default_factory=dict, repr=False)  # of each name
 
 
 def complete_rows(frame: pd.DataFrame, columns: list[str]) -> np.ndarray:
@@ -100,7 +101,8 @@ def design_of(rows: pd.DataFrame, coding: Coding, *, residual: bool = True) -> D
         )
     groupings = [_grouping(rows, coding, *each, residual) for each in formula.by_group.items()]
     weights = variables.numbers(formula.weights, rows) if formula.weights else None
-    return Design(y, x, names, groupings, coding, kept, rows, weights, coding.offset(rows), trials)
+    parts, offset = {fixed.names[j]: fixed.parts[j] for j in kept}, coding.offset(rows)
+    return Design(y, x, names, groupings, coding, kept, rows, weights, offset, trials, parts=parts)
 
 
 def _response(

@@ -247,9 +247,9 @@ class _Analysis:
     ) -> tuple[pd.DataFrame, list[str]]:
         """Also gives the sentences for the table's note."""
         tests, said = (tests, []) if self.as_written else withhold(found, tests, hypotheses, names)
-        for text in said:
-            warn(text)
-        return tests, [text.partition(". ")[0] + "." for text in said]
+        for advice in said:
+            warn(str(advice))
+        return tests, [advice.finding for advice in said]
 
     def fit(self, frame: pd.DataFrame, formula: Formula) -> mixed.Fit:
         return mixed.fit_model(
@@ -267,7 +267,7 @@ class _Analysis:
         for caution in cautions(found):
             warn(caution)
         if self.kept is not None:
-            self.kept[f"{place}: {found.formula}".removeprefix(": ")] = found, frame
+            self.kept[f"{place}: {found.formula}" if place else found.formula] = found, frame
         return found
 
 

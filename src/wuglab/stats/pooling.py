@@ -37,6 +37,15 @@ class Excess:
     p: float  # of the test, with that variance
 
 
+@dataclass(frozen=True)
+class Advice:
+    finding: str  # which a table's note gives alone
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.finding} {self.remedy}"
+
+
 class Pooling:
     """For a mixed model that has converged, and has no separation."""
 
@@ -123,7 +132,7 @@ def withhold(
     hypotheses: Sequence[np.ndarray],
     names: Sequence[str],
     option: str = "--as-written",
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Advice]]:
     """The tests, with no p or interval where the missing variance would take p across one of the
     LEVELS; and what a reader has to be told. `option` is how the user turns the check off."""
     significant = [i for i, p in enumerate(tests["p"]) if p < LEVELS[0] and hypotheses[i].any()]
@@ -140,20 +149,25 @@ def withhold(
             standing[i] = excess
     causes = {tuple(lacking): describe(fit, list(lacking.values()))} if lacking else {}
     for grouping in list(small.values())[:1]:
-        causes[tuple(small)] = (
+        causes[tuple(small)] = Advice(
             f"{grouping.name} has {grouping.n_levels} levels, and with so few the result is not "
-            f"significant. The z test needs at least {_ENOUGH_LEVELS}."
+            "significant.",
+            f"The z test needs at least {_ENOUGH_LEVELS}.",
         )
     said = [
-        f"No p-value is given for {listing(names[i] for i in rows)}: {cause} "
-        f"{option} gives the p-value that R gives."
+        Advice(
+            f"No p-value is given for {listing(names[i] for i in rows)}: {cause.finding}",
+            f"{cause.remedy} {option} gives the p-value that R gives.",
+        )
         for rows, cause in causes.items()
     ]
     if standing:
-        said.append(
+        cause = describe(fit, list(standing.values()))
+        finding = (
             f"The test of {listing(names[i] for i in standing)} is significant with or without a "
-            f"random slope, but {describe(fit, list(standing.values()))}"
+            f"random slope, but {cause.finding}"
         )
+        said.append(Advice(finding, cause.remedy))
     tests, columns = tests.copy(), tests.columns.intersection(["p", "low", "high"])
     tests.loc[tests.index[[*lacking, *small]], columns] = np.nan
     return tests, said
@@ -166,7 +180,7 @@ def _crosses(fit: Fit, hypothesis: np.ndarray, p: float, excess: Excess, n_tests
     return any(p < level <= excess.p * correction for level in levels)
 
 
-def describe(fit: Fit, found: Sequence[Excess]) -> str:
+def describe(fit: Fit, found: Sequence[Excess]) -> Advice:
     """The cause, as the end of a sentence, and the remedy."""
     groupings = {each.name: each for excess in found for each in excess.groupings}
     most = np.sqrt(max(excess.factor for excess in found))
@@ -178,9 +192,10 @@ def describe(fit: Fit, found: Sequence[Excess]) -> str:
             "as `wuglab factorial` does."
         )
     bound = "up to " if len(found) > 1 else ""
-    return (
+    return Advice(
         f"the effect varies by {' and by '.join(groupings)} more than the formula allows, so the "
-        f"standard error should be {bound}{most:.1f} times as large. {remedy}"
+        f"standard error should be {bound}{most:.1f} times as large.",
+        remedy,
     )
 
 

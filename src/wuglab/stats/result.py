@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from wuglab.stats.intervals import ALPHA, t_interval
+from wuglab.stats.intervals import ALPHA, t_interval, wilson
 from wuglab.stats.wording import describe_p, rounded
 
 Expectation = Literal["positive", "negative", "none", "negligible"]
@@ -47,6 +47,10 @@ class Result:
     """The smallest effect that the test had 80% power to find."""
     unit: str = ""
     n: int | None = None
+    effective_n: float = nan
+    """For a proportion, the number of independent trials. Its interval is then Wilson's."""
+    chosen_from: int = 1
+    """If it is the best of several candidates, their number. The correction counts them all."""
     tested_term: bool = True
     """False for a covariate."""
     family: str = ""
@@ -54,6 +58,8 @@ class Result:
     formula: str = ""
     comparison: str = ""
     """What the estimate is, such as "plural − singular"."""
+    other_factors: str = ""
+    """How the comparison treats the factors that it is crossed with: "averaged over number"."""
     first_label: str = ""
     first_mean: float = nan
     second_label: str = ""
@@ -86,7 +92,10 @@ class Result:
         return replace(self.with_interval(), t=t, p=p)
 
     def with_interval(self) -> Result:
-        low, high = t_interval(self.estimate, nan if self.withheld else self.se, self.df)
+        if isnan(self.effective_n):
+            low, high = t_interval(self.estimate, nan if self.withheld else self.se, self.df)
+        else:
+            low, high = wilson(self.estimate * self.effective_n, self.effective_n)
         return replace(self, low=low, high=high)
 
     def __getitem__(self, name: str) -> Any:
@@ -98,7 +107,10 @@ class Result:
 
     def __neg__(self) -> Result:
         """The same two-sided test, of the second condition minus the first."""
-        turned = f"{self.second_label} − {self.first_label}{self._where}"
+        where = f", {self.other_factors}" if self.other_factors else ""
+        turned = f"{self.second_label} − {self.first_label}{where}"
+        if self.comparison not in ("", f"{self.first_label} − {self.second_label}{where}"):
+            turned = f"the opposite of {self.comparison}"  # which the fields do not describe
         return replace(
             self,
             estimate=-self.estimate,
@@ -111,12 +123,6 @@ class Result:
             second_label=self.first_label,
             second_mean=self.first_mean,
         )
-
-    @property
-    def _where(self) -> str:
-        """What `comparison` says of the other factors, such as ", averaged over number".
-        A result that is read from tests.csv has this in no other field."""
-        return self.comparison.partition(f"{self.first_label} − {self.second_label}")[2]
 
     @property
     def judged_p(self) -> float:
@@ -205,10 +211,11 @@ class Result:
         measure = measure or (f"mean {self.mean_of}" if self.mean_of else "the mean")
         first, second = (f"the {label} condition" for label in (top.first_label, top.second_label))
         means = f" ({means})" if (means := top.describe_means()) else ""
+        where = f", {self.other_factors}" if self.other_factors else ""
         if self.significant:
-            higher = f"is higher in {first} than in {second}{means}{self._where}"
+            higher = f"is higher in {first} than in {second}{means}{where}"
             return f"{measure} {higher}, by {top.describe_value()}"
-        same = f"is not shown to differ between {first} and {second}{means}{self._where}"
+        same = f"is not shown to differ between {first} and {second}{means}{where}"
         return f"{measure} {same}; the difference is {top.describe_value()}"
 
     def describe_apa(self) -> str:

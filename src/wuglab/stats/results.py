@@ -137,9 +137,10 @@ def _corrected(family: list[Result], method: Correction) -> Iterator[Result]:
     # A withheld test stays in its family, so that withholding it does not favour the others.
     p = [1.0 if each.withheld else value for each, value in zip(family, p, strict=True)]
     small = [1.0 if each.withheld else _p_within_bound(each) for each in family]
-    alpha = ALPHA / max(1, sum(not isnan(each) for each in p))
+    tests = sum(each.chosen_from for each, value in zip(family, p, strict=True) if not isnan(value))
+    alpha = ALPHA / max(1, tests)
     for each, p_adjusted, p_equivalence in zip(
-        family, adjust(p, method), adjust(small, method), strict=True
+        family, adjust(p, method, tests), adjust(small, method), strict=True
     ):
         if each.withheld:
             yield each

@@ -6,8 +6,14 @@ import numpy as np
 import pytest
 from made_trees import parsed, random_treebank
 
+from wuglab import Results
 from wuglab.corpora.treebanks import read_treebank
-from wuglab.experiments.heads.ranking import against_baseline, rank_heads
+from wuglab.experiments.heads.ranking import (
+    against_baseline,
+    rank_heads,
+    winner_results,
+    winner_table,
+)
 from wuglab.experiments.heads.scoring import (
     TO_DEPENDENT,
     TO_GOVERNOR,
@@ -29,7 +35,8 @@ def simulate(rates, n, direction=TO_GOVERNOR, tally=None):
 
 
 def winner(tally, margin=0.1, min_instances=50):
-    return rank_heads(tally, margin=margin, min_instances=min_instances, seed=0).best.iloc[0]
+    results = winner_results(rank_heads(tally, min_instances=min_instances, seed=0).best)
+    return winner_table(Results(r.with_interval() for r in results.corrected()), margin).iloc[0]
 
 
 def test_a_planted_head_is_found_and_trusted():
@@ -57,7 +64,7 @@ def test_a_handful_of_instances_cannot_win():
     tally = simulate(np.ones((2, 2)), 20, TO_DEPENDENT, simulate(np.full((2, 2), 0.5), 200))
     assert winner(tally)["direction"] == TO_GOVERNOR
     assert winner(tally, min_instances=10)["direction"] == TO_DEPENDENT
-    assert rank_heads(tally, margin=0.1, min_instances=201, seed=0).best.empty
+    assert rank_heads(tally, min_instances=201, seed=0).best.empty
     simulate(np.full((2, 2), 0.5), 1, tally=tally)  # now over ten times as many
     assert winner(tally, min_instances=10)["direction"] == TO_GOVERNOR
 
@@ -76,7 +83,7 @@ def test_the_interval_covers_when_instances_come_in_clusters():
     rng = np.random.default_rng(0)
     trials = np.full(100, 8.0)
     samples = [rng.binomial(8, rng.beta(0.7, 0.3, 100)) for _ in range(600)]
-    results = [against_baseline(hits, trials, 0.5, 1) for hits in samples]
+    results = [against_baseline(hits, trials, 0.5, 1).with_interval() for hits in samples]
     assert np.mean([r.low < 0.7 < r.high for r in results]) == pytest.approx(0.95, abs=0.025)
 
 

@@ -1,6 +1,5 @@
 """`factorial` as a study: its measure, tests, tables and figures."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -164,10 +163,12 @@ def _measured(settings: Arguments) -> str:
 @study.text
 def example(items: pd.DataFrame, factors: Factors, settings: Arguments) -> Iterator[str]:
     """Only the regions that are tested stay marked."""
-    for line in first_item(items, _materials(factors, settings)):
-        yield re.sub(
-            r"\{([\w-]+):([^{}]*)\}", lambda mark: mark[0 if mark[1] in settings.role else 2], line
-        )
+    sentences = items["sentence"].str.replace(
+        r"\{([\w-]+):([^{}]*)\}",
+        lambda mark: mark[0 if mark[1] in settings.role else 2],
+        regex=True,
+    )
+    yield from first_item(items.assign(sentence=sentences), _materials(factors, settings))
 
 
 @study.text

@@ -11,7 +11,7 @@ import pandas as pd
 from wuglab.corpora.relations import relation_name
 from wuglab.corpora.treebanks import Treebank
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.experiments.heads.ranking import Ranking
+from wuglab.experiments.heads.ranking import Ranking, is_specialised, winner_results
 from wuglab.experiments.heads.scoring import TO_DEPENDENT, TO_GOVERNOR
 from wuglab.experiments.heads.search import search_heads
 from wuglab.experiments.heads.settings import SearchSettings
@@ -98,9 +98,9 @@ def search_once(model: Model, treebank: Treebank, start_token: str) -> Ranking:
 
 def winners(search: Ranking, relations: list[str]) -> dict[str, Choice]:
     found = {}
-    for best in search.best[search.best["relation"].isin(relations)].to_dict("records"):
+    for best in winner_results(search.best).where(relation=relations).corrected():
         found[best["relation"]] = Choice(best["direction"], best["layer"], best["head"])
-        if not best["specialised"]:
+        if not is_specialised(best, SearchSettings.margin):
             warn(
                 f"No head is specialised for {best['relation']}: the best, "
                 f"{head_name(best['layer'], best['head'])}, scores {best['score']:.0%} against a "

@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from scipy.special import betainc
 
 from wuglab.experiments.heads.scoring import BLOCKS, Counts, Tally
-from wuglab.stats.corrections import adjust
-from wuglab.stats.intervals import wilson
 from wuglab.stats.result import Result
+from wuglab.stats.results import Results
 
 FOLDS = 10
 RESAMPLES = 1000
 RARE_RATIO = 10  # a direction cannot win if the other has over this many times its instances
 _SCORES = ["relation", "direction", "layer", "head", "score", "baseline", "offset", "n"]
 _RUNNER_UP = {f"runner_up_{name}": name for name in ("direction", "layer", "head", "score")}
-_TRUST = ["specialised", "held_out_score", "low", "high", "win_rate", *_RUNNER_UP, "p_adjusted"]
+_TEST = ["p", "effective_n", "chosen_from"]
+_TRUST = ["held_out_score", "win_rate", *_RUNNER_UP, *_TEST]
+_SAVED = ["specialised", "held_out_score", "low", "high", "win_rate", *_RUNNER_UP, "p_adjusted"]
 
 Array = NDArray[np.float64]
 
@@ -31,14 +32,14 @@ class Ranking(NamedTuple):
     scores: pd.DataFrame  # a row for each relation, direction and head
 
 
-def rank_heads(tally: Tally, *, margin: float, min_instances: int, seed: int) -> Ranking:
+def rank_heads(tally: Tally, *, min_instances: int, seed: int) -> Ranking:
     all_scores, rows = _all_scores(tally), []
     for relation, scores in all_scores.groupby("relation"):
         # In a causal model one direction holds only the exceptions, such as fronted objects.
         eligible = scores[scores["n"] >= max(min_instances, scores["n"].max() / RARE_RATIO)]
         counts = [tally.relations[str(relation)][each] for each in eligible["direction"].unique()]
         if counts:
-            rows.append(_winner(eligible.reset_index(drop=True), counts, margin, seed))
+            rows.append(_winner(eligible.reset_index(drop=True), counts, seed))
     return Ranking(pd.DataFrame(rows, columns=_SCORES + _TRUST), all_scores)
 
 
@@ -57,12 +58,25 @@ def _all_scores(tally: Tally) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=_SCORES)
 
 
-def beats_margin(scores: Any, margin: float) -> Any:
-    """For one row of scores, or for each row of a table."""
-    return round(scores["score"] - scores["baseline"], 12) >= margin
+def winner_results(best: pd.DataFrame) -> Results:
+    """Each is a family by itself, in which every candidate counts as a test."""
+    return Results(best, estimate="score", family="relation")
 
 
-def _winner(scores: pd.DataFrame, counts: list[Counts], margin: float, seed: int) -> dict[str, Any]:
+def beats_margin(winner: Result, margin: float) -> bool:
+    return bool(round(winner.estimate - winner["baseline"], 12) >= margin)
+
+
+def is_specialised(corrected: Result, margin: float) -> bool:
+    return corrected.significant and beats_margin(corrected, margin)
+
+
+def winner_table(corrected: Results, margin: float) -> pd.DataFrame:
+    table = corrected.table("model", *_SCORES, *_SAVED)
+    return table.assign(specialised=[is_specialised(each, margin) for each in corrected])
+
+
+def _winner(scores: pd.DataFrame, counts: list[Counts], seed: int) -> dict[str, Any]:
     ranked = scores.sort_values("score", ascending=False, kind="stable")
     winner, best = int(ranked.index[0]), ranked.iloc[0]
     others = ranked[(ranked["layer"] != best["layer"]) | (ranked["head"] != best["head"])]
@@ -74,16 +88,15 @@ def _winner(scores: pd.DataFrame, counts: list[Counts], margin: float, seed: int
     result = against_baseline(hits[:, winner], trials[:, winner], best["baseline"], len(scores))
     return {
         **best.to_dict(),
-        "specialised": bool(result.significant and beats_margin(best, margin)),
         "held_out_score": _held_out_score(hits, trials),
-        **{name: result[name] for name in ("low", "high", "p_adjusted")},
+        **{name: result[name] for name in _TEST},
         "win_rate": _win_rate(hits, trials, winner, seed),
         **{column: runner_up.get(name) for column, name in _RUNNER_UP.items()},
     }
 
 
 def against_baseline(hits: Array, trials: Array, baseline: float, candidates: int) -> Result:
-    """One candidate's score, with a one-sided binomial test and Bonferroni's correction.
+    """One candidate's score, with a one-sided binomial test.
 
     The test and the interval use the number of independent instances that would give the score
     the variance that it has between blocks.
@@ -93,10 +106,8 @@ def against_baseline(hits: Array, trials: Array, baseline: float, candidates: in
     variance = np.sum((hits - score * trials) ** 2) / n**2 * blocks / max(blocks - 1, 1)
     effective = min(n, score * (1 - score) / variance) if variance else n
     won = score * effective
-    low, high = wilson(won, effective)
     p = float(betainc(won, effective - won + 1, baseline))
-    (p_adjusted,) = adjust([p], "bonferroni", tests=candidates)
-    return Result(estimate=score, low=low, high=high, p=p, p_adjusted=p_adjusted)
+    return Result(estimate=score, p=p, effective_n=effective, chosen_from=candidates)
 
 
 def _held_out_score(hits: Array, trials: Array) -> float:

@@ -14,7 +14,7 @@ from wuglab.corpora.treebanks import Treebank, read_treebank
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.experiments.heads import choosing
 from wuglab.experiments.heads.marked import ROLES, read_sentences, require_readable
-from wuglab.experiments.heads.scoring import TO_GOVERNOR
+from wuglab.experiments.heads.scoring import ENDS, TO_GOVERNOR
 from wuglab.experiments.heads.settings import SearchSettings
 from wuglab.experiments.trace.effects import item_effects
 from wuglab.measures.alignment import tokens_of_parts
@@ -163,7 +163,7 @@ class Relations:
             if len(rows):
                 table, watched = (
                     read_table(rows),
-                    Watched(tuple(direction.split(">")), (layer, head)),
+                    Watched(ENDS[direction], (layer, head)),
                 )
                 found = trace_table(table, model, watched, through, "item", Scoring())
                 is_first = found["row"].isin(table.rows[~rows["item"].duplicated()])
@@ -200,7 +200,7 @@ class Relations:
         treebank, sentences = self._treebank.name if self._treebank else _DEFAULT_TREEBANK, []
         for (model, origin), rows in heads.groupby(["model", "origin"], sort=False):
             named = ", ".join(
-                f"{head_name(layer, head)} ({relation}, from the {direction.partition('>')[0]})"
+                f"{head_name(layer, head)} ({relation}, from the {ENDS[direction][0]})"
                 for relation, direction, layer, head in rows[_HEAD].to_numpy()
             )
             start = "without" if rows["start_token"].iloc[0] == "none" else "with"

@@ -12,6 +12,7 @@ from wuglab.corpora.trees import Sentence
 
 TO_GOVERNOR = "dependent>governor"
 TO_DEPENDENT = "governor>dependent"
+ENDS = {TO_GOVERNOR: ("dependent", "governor"), TO_DEPENDENT: ("governor", "dependent")}
 BLOCKS = 100  # sentences are dealt into these in turn; resampling draws whole blocks
 
 

@@ -43,9 +43,7 @@ def search_heads(model: Model, treebank: Treebank, settings: SearchSettings, see
             f"{listing(sorted(too_long))}, which are longer than the {model.max_tokens} "
             f"tokens that {model.label} takes."
         )
-    return rank_heads(
-        tally, margin=settings.margin, min_instances=settings.min_instances, seed=seed
-    )
+    return rank_heads(tally, min_instances=settings.min_instances, seed=seed)
 
 
 def _identity(sentence: Sentence) -> int:

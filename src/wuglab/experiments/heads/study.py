@@ -13,8 +13,15 @@ from wuglab.corpora.treebanks import Treebank, TreebankSource, read_treebank
 from wuglab.errors import listing
 from wuglab.experiments.heads import charts
 from wuglab.experiments.heads.examples import example_attention, featured
-from wuglab.experiments.heads.ranking import FOLDS, RARE_RATIO, RESAMPLES, beats_margin
-from wuglab.experiments.heads.scoring import BLOCKS
+from wuglab.experiments.heads.ranking import (
+    FOLDS,
+    RARE_RATIO,
+    RESAMPLES,
+    beats_margin,
+    winner_results,
+    winner_table,
+)
+from wuglab.experiments.heads.scoring import BLOCKS, ENDS
 from wuglab.experiments.heads.search import search_heads
 from wuglab.experiments.heads.settings import SearchSettings
 from wuglab.models.head_names import head_name
@@ -74,12 +81,15 @@ def search(model: Any, treebank: Treebank, settings: SearchSettings, seed: int) 
     return {"best": best, "all_scores": scores, "example_words": words}
 
 
+study.results(winner_results)
+
+
 @study.table
-def heads(best: pd.DataFrame) -> pd.DataFrame:
+def heads(winner_results: Results, settings: SearchSettings) -> pd.DataFrame:
     """The best head for each relation. Scores, baselines and win rates are proportions; low and
     high bound the score's 95% interval; the offset is the baseline's distance, target minus
     source. Every head's score is in scores.csv."""
-    return best
+    return winner_table(winner_results, settings.margin)
 
 
 study.table(lambda all_scores: all_scores, name="scores")
@@ -168,20 +178,20 @@ def results_paragraph(heads: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def notes(heads: pd.DataFrame, scores: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:
+def notes(winner_results: Results, scores: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:
     yield (
         f"A head is called specialised if it beats the baseline by {_points(settings.margin)} and "
         "by more than chance. That does not show that the model uses the head for syntax."
     )
     for model, rows in scores.groupby("model", sort=False):
-        best = heads[heads["model"] == model]
-        if rare := sorted(set(rows["relation"]) - set(best["relation"])):
+        named = winner_results.where(model=model).column("relation")
+        if rare := sorted(set(rows["relation"]) - set(named)):
             yield (
                 f"For {model}, no head is named for relations with fewer than "
                 f"{settings.min_instances} instances ({listing(rare)}). Their scores are in "
                 "scores.csv."
             )
-    large = Results(heads[beats_margin(heads, settings.margin)]) if len(heads) else Results()
+    large = Results(each for each in winner_results if beats_margin(each, settings.margin))
     for model, unsure in large.where(significant=False).by("model").items():
         yield (
             f"In {model}, the best head beats the baseline by the margin for "
@@ -230,7 +240,7 @@ def methods(
 
 
 def _described(best: Result) -> str:
-    source, target = best["direction"].split(">")
+    source, target = ENDS[best["direction"]]
     return (
         f"head {head_name(best['layer'], best['head'])} links the {source} to its {target} in "
         f"{best.describe_percent()} of {best.n:,} instances, against {best['baseline']:.1%} for "

@@ -114,23 +114,28 @@ def compared(people: Responses, scores: pd.DataFrame, settings: Arguments, seed:
 
 study.tables_of(compared, _TABLES)
 study.tables_of(study.step(ratings.rating_tables), ratings.CAPTIONS)
+study.results(
+    ratings.correlation_results, keep=["response", "measure"], family="{response}: {measure}"
+)
+study.results(ratings.pair_results, keep="response", family="{response}")
+study.table(ratings.correlation_differences)
 
 
-@study.step
+@study.results(unit=wording.UNIT)
 def gain_results(power: pd.DataFrame) -> Results:
     plain = power[power["beyond"].isna()] if "beyond" in power else power
-    return Results(plain.assign(unit=wording.UNIT), estimate="delta_loglik")
+    return Results(plain, estimate="delta_loglik")
 
 
-@study.step
+@study.results(unit=wording.UNIT)
 def attention_results(power: pd.DataFrame) -> Results:
     added = power[power["beyond"].notna()] if "beyond" in power else power[:0]
-    return Results(added.assign(unit=wording.UNIT), estimate="delta_loglik")
+    return Results(added, estimate="delta_loglik")
 
 
-@study.step
+@study.results(unit=wording.UNIT)
 def difference_results(differences: pd.DataFrame) -> Results:
-    return Results(differences.assign(unit=wording.UNIT), estimate="delta_loglik")
+    return Results(differences, estimate="delta_loglik")
 
 
 @study.step
@@ -145,15 +150,11 @@ study.figure(ratings.correlation_chart, name="correlations")
 
 @study.figure(name="power")
 def power_chart(
-    compared: Tables, labels: dict[str, str], names: wording.Names
+    compared: Tables, labels: dict[str, str], attention_names: wording.Names
 ) -> alt.TopLevelMixin:
     """What each predictor adds to the baseline, with its 95% interval."""
     shown = compared["power"].rename(columns={"model": "name", "delta_loglik": "estimate"})
-    if "beyond" in shown:
-        labels = labels | {
-            name: f"{names[name].removeprefix('the ')}, beyond surprisal"
-            for name in shown["name"][shown["beyond"].notna()]
-        }
+    labels = labels | {name: f"{text}, beyond surprisal" for name, text in attention_names.items()}
     title = f"Gain in log-likelihood ({wording.UNIT})"
     return charts.intervals(
         shown.replace({"name": labels}), y="name", group="response", title=title
@@ -186,6 +187,7 @@ def shape_chart(
     return alt.vconcat(*rows) if rows else None
 
 
+study.step(wording.attention_names)
 study.step(wording.names)
 study.text(ratings.rating_answer, name="answer")
 for text in (wording.question, wording.answer, wording.findings, wording.notes, wording.methods):

@@ -20,7 +20,6 @@ from wuglab.stats.wording import rounded
 CAPTIONS = {
     "correlations": "The correlation of each measure with the sentences' mean responses: "
     "Pearson's r with its 95% interval, and Spearman's rho.",
-    "correlation_differences": "",
     "sentences": "",
 }
 _NAMES = {
@@ -32,6 +31,8 @@ _NAMES = {
 }
 _NUMBERS = ["n", "estimate", "low", "high", "p"]
 _MOST_PANELS = 4
+_TABLES = ("correlations", "pairs", "sentences")
+_PAIR = ["of_model", "measure", "against_model", "against_measure"]
 
 
 def has_ratings(people: Responses) -> bool:
@@ -42,9 +43,9 @@ def has_ratings(people: Responses) -> bool:
 
 def rating_tables(people: Responses, scores: pd.DataFrame, compared: Tables) -> Tables:
     if scores.empty or not has_ratings(people):
-        return dict.fromkeys(CAPTIONS, pd.DataFrame())
+        return dict.fromkeys(_TABLES, pd.DataFrame())
     measures, rows = _measures(people, scores), compared["observations"]
-    found: dict[str, list[pd.DataFrame]] = {name: [] for name in CAPTIONS}
+    found: dict[str, list[pd.DataFrame]] = {name: [] for name in _TABLES}
     for response, formula in people.formulas.items():
         name = formula.response.columns()[0]
         used = rows.assign(part=people.reading.read)[rows[f"used_{response}"]]
@@ -55,30 +56,40 @@ def rating_tables(people: Responses, scores: pd.DataFrame, compared: Tables) -> 
         table = _labelled(alone, ["model", "measure"]).rename(columns={"estimate": "r"})
         table["rho"] = wide.corrwith(means["mean"], method="spearman").to_numpy()
         flat = {(*first, *second): result for (first, second), result in pairs.items()}
-        labels = ["model", "measure", "against_model", "against_measure"]
         sentences = measures.reset_index("model").join(means["mean"], how="inner")
         sentences.insert(1, "sentence", np.array(people.reading.words)[sentences.index])
         tables = (
             table.sort_values("r", ascending=False),
-            _labelled(flat, labels, "p_adjusted"),
+            _labelled(flat, _PAIR),
             sentences,
         )
-        for kind, each in zip(CAPTIONS, tables, strict=True):
+        for kind, each in zip(_TABLES, tables, strict=True):
             each.insert(0, "response", name)
             found[kind].append(each)
     return {name: pd.concat(parts, ignore_index=True) for name, parts in found.items()}
 
 
-def rating_answer(rating_tables: Tables, labels: Mapping[str, str]) -> Iterator[str]:
-    if rating_tables["correlations"].empty:
-        return
-    differences = Results(rating_tables["correlation_differences"])
-    for response, results in (
-        Results(rating_tables["correlations"], estimate="r").by("response").items()
-    ):
+def correlation_results(correlations: pd.DataFrame) -> Results:
+    return Results(correlations, estimate="r") if len(correlations) else Results()
+
+
+def pair_results(rating_tables: Tables) -> Results:
+    """They name no model, so that those of all the models are corrected together."""
+    return Results(rating_tables["pairs"])
+
+
+def correlation_differences(pair_results: Results) -> pd.DataFrame | None:
+    table = pair_results.table("response", *_PAIR, *_NUMBERS, "p_adjusted")
+    return table.rename(columns={"of_model": "model"}) if pair_results else None
+
+
+def rating_answer(
+    correlation_results: Results, pair_results: Results, labels: Mapping[str, str]
+) -> Iterator[str]:
+    for response, results in correlation_results.by("response").items():
         best = next(iter(results))
-        reliable = differences.where(response=response, significant=True)
-        beaten = len(reliable.where(model=best.model, measure=best["measure"]))
+        reliable = pair_results.where(response=response, significant=True)
+        beaten = len(reliable.where(of_model=best.model, measure=best["measure"]))
         beaten += len(reliable.where(against_model=best.model, against_measure=best["measure"]))
         model = labels.get(best.model, best.model)
         lead = f"reliably higher than {beaten}" if beaten else "not shown to be higher than any"
@@ -90,9 +101,9 @@ def rating_answer(rating_tables: Tables, labels: Mapping[str, str]) -> Iterator[
         )
 
 
-def rating_results(rating_tables: Tables) -> Iterator[str]:
-    if len(table := rating_tables["correlations"]):
-        for best in Results(table.drop_duplicates(["response", "model"]), estimate="r"):
+def rating_results(correlation_results: Results) -> Iterator[str]:
+    for results in correlation_results.by("response").values():
+        for best, *_ in results.by("model").values():
             yield (
                 f"For {best.model}, the measure that correlated most with {best['response']} was "
                 f"the {_NAMES[best['measure']]}, r = {best.describe_apa()}."
@@ -149,6 +160,6 @@ def _measures(people: Responses, scores: pd.DataFrame) -> pd.DataFrame:
     return measures.set_axis(pd.MultiIndex.from_frame(scores[["model", "part"]]))
 
 
-def _labelled(results: dict, names: list[str], *more: str) -> pd.DataFrame:
+def _labelled(results: dict, names: list[str]) -> pd.DataFrame:
     labels = pd.DataFrame(list(results), columns=names)
-    return labels.join(Results(results.values()).table(*_NUMBERS, *more))
+    return labels.join(Results(results.values()).table(*_NUMBERS))

@@ -88,7 +88,7 @@ class BaseResponses:
         if settings.reader:
             self._labels["reader"] = np.array(source.items(settings.reader), object)
         variables = Variables(self.reading, settings, measured)
-        self.screening = variables.screening
+        self.screening, self.baseline = variables.screening, variables.baseline
         self.formulas = formulas(source, settings, variables.baseline)
         self.columns = pd.DataFrame(
             {

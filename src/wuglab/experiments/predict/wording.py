@@ -9,6 +9,8 @@ from wuglab.corpora.response_sets import credit
 from wuglab.errors import listing
 from wuglab.experiments.predict.options import FOLDS
 from wuglab.experiments.predict.responses import Responses, predictor_name
+from wuglab.experiments.predict.variables import lag_names
+from wuglab.measures.attention_predictors import PREDICTORS
 from wuglab.models.head_names import with_names
 from wuglab.options import Arguments
 from wuglab.stats.predictive import FEWEST_GROUPS
@@ -33,14 +35,22 @@ _REASONS = {
     "the start of a text",
     "no_predictor": "without a value of some predictor",
 }
-_ATTENTION = re.compile(r"(.+) \(attention_(entropy|shift)\)$")
 Names = Mapping[str, str]
 
 
-def names(labels: Names, people: Responses) -> Names:
+def attention_names(attention_results: Results, labels: Names) -> Names:
+    """Such as "attention entropy of gpt2"."""
+    return {
+        predictor_name(model, measure): f"{measure.replace('_', ' ')} of {labels.get(model, model)}"
+        for model in attention_results.by("beyond")
+        for measure in PREDICTORS
+    }
+
+
+def names(labels: Names, attention_names: Names, people: Responses) -> Names:
     """Each predictor as a sentence names it."""
-    plain = {name: _ATTENTION.sub(r"the attention \2 of \1", text) for name, text in labels.items()}
-    return plain | {name: f"“{name}”" for name in people.column_predictors}
+    attention = {name: f"the {text}" for name, text in attention_names.items()}
+    return {**labels, **attention} | {name: f"“{name}”" for name in people.column_predictors}
 
 
 def question(people: Responses) -> str:
@@ -73,7 +83,9 @@ def answer(
             f"With fewer than {FEWEST_GROUPS} texts, folds and tests go by sentence, so the "
             "results hold for these texts and say nothing of others. --group tells texts apart."
         )
-    punctuated = any(name.startswith("punctuation") for name in people.columns)
+    punctuated = any(
+        name in people.columns for name in lag_names("punctuation", people.settings.lag)
+    )
     usual = "length, frequency and punctuation" if punctuated else "length and frequency"
     if people.settings.lag:
         usual += f", of each word and of the {people.settings.lag} before it"
@@ -155,9 +167,8 @@ def methods(
         yield f"The responses came from {credited}."
     for row in counts.to_dict("records") if people.screening.reasons else ():
         yield people.screening.sentence(row["response"], row)
-    baseline = next(iter(people.formulas.values())).text.partition("~")[2].strip()
     lags = f", with its values at the {lag} words before," if (lag := people.settings.lag) else ""
-    yield f"Each predictor{lags} joined the least-squares baseline {baseline}."
+    yield f"Each predictor{lags} joined the least-squares baseline {people.baseline}."
     if settings.attention:
         heads = "the heads of the last layer"
         if settings.head is not None:

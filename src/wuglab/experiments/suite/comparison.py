@@ -31,12 +31,12 @@ def differences(accuracy: pd.DataFrame) -> Results:
         return Results()
 
 
-def comparison(tested_differences: pd.DataFrame) -> pd.DataFrame | None:
+def comparison(differences: Results) -> pd.DataFrame | None:
     """Each model against the first, in log odds of a correct item on a typical suite, with its
     95% interval. The column z is the estimate over its standard error. Its p-value and the interval
     use a t distribution, with one degree of freedom fewer than there are suites."""
     columns = ["other", "against", "estimate", "low", "high", "t", "p", "p_adjusted"]
-    table = tested_differences[columns].rename(columns={"other": "model", "t": "z"})
+    table = differences.table(*columns).rename(columns={"other": "model", "t": "z"})
     return table.assign(odds_ratio=np.exp(table["estimate"])) if len(table) else None
 
 

@@ -22,11 +22,12 @@ from wuglab.runs.run import Run
 from wuglab.runs.timing import scoring_workload
 from wuglab.sentences.predictions import TOLERANCE
 from wuglab.sentences.suites import Suite, read_suites
-from wuglab.stats.intervals import wilson
+from wuglab.stats.results import Results
 from wuglab.tables.reading import TableSource, read_table
 
 _MOST_IN_DETAIL = 8  # suites: beyond that, one summary says more than a figure for each
 _ERRORS_SHOWN = 3
+_COUNTS = ["n", "correct", "ties", "unscored"]
 
 study = Command(
     "suite",
@@ -91,16 +92,30 @@ def category_accuracy(accuracy: pd.DataFrame) -> pd.DataFrame | None:
     return groups.agg(accuracy="mean", suites="count", lowest="min", highest="max")
 
 
-study.test(differences, keep=["other", "against"], into="tested_differences")
+study.results(differences)
 study.table(comparison)
 
 
+@study.results
+def suite_results(items: pd.DataFrame, originals: dict[str, pd.Series]) -> Results:
+    return _shares(items, ["model", "suite"], originals)
+
+
+@study.results
+def prediction_results(
+    predictions: pd.DataFrame, suites: list[Suite], originals: dict[str, pd.Series]
+) -> Results:
+    if not (several := [suite.name for suite in suites if len(suite.predictions) > 1]):
+        return Results()
+    # A result's own `formula` is that of a regression.
+    rows = predictions[predictions["suite"].isin(several)].rename(columns={"formula": "text"})
+    return _shares(rows, ["model", "suite", "prediction", "text"], originals)
+
+
 @study.table
-def accuracy(
-    items: pd.DataFrame, suites: list[Suite], originals: dict[str, pd.Series]
-) -> pd.DataFrame:
+def accuracy(suite_results: Results, suites: list[Suite]) -> pd.DataFrame:
     """The share of items that are correct, with its 95% interval. Ties count as wrong."""
-    table = _accuracy(items, ["model", "suite"], originals)
+    table = _accuracy(suite_results)
     if 1 < len({suite.category for suite in suites}) < len(suites):
         categories = {suite.name: suite.category or "other" for suite in suites}
         table["category"] = table["suite"].map(categories)
@@ -108,14 +123,10 @@ def accuracy(
 
 
 @study.table
-def prediction_accuracy(
-    predictions: pd.DataFrame, suites: list[Suite], originals: dict[str, pd.Series]
-) -> pd.DataFrame | None:
+def prediction_accuracy(prediction_results: Results) -> pd.DataFrame | None:
     """Each prediction of the suites that have several."""
-    if not (several := [suite.name for suite in suites if len(suite.predictions) > 1]):
-        return None
-    rows = predictions[predictions["suite"].isin(several)]
-    return _accuracy(rows, ["model", "suite", "prediction", "formula"], originals)
+    table = _accuracy(prediction_results, "prediction", "text")
+    return table.rename(columns={"text": "formula"}) if prediction_results else None
 
 
 @study.table
@@ -165,20 +176,21 @@ study.text(texts.references)
 study.text(comparison_script, name="refit.R")
 
 
-def _accuracy(
-    results: pd.DataFrame, keys: list[str], originals: dict[str, pd.Series]
-) -> pd.DataFrame:
+def _shares(outcomes: pd.DataFrame, keys: list[str], originals: dict[str, pd.Series]) -> Results:
     rows = []
-    for key, part in results.groupby(keys, sort=False):
+    for key, part in outcomes.groupby(keys, sort=False):
         scored = part[part["result"] != "unscored"]
         n, counts = len(scored), Counter(part["result"])
         share = counts["correct"] / n if n else float("nan")
         # Copies of an item count in the accuracy, as published, but do not narrow its interval.
         copies = scored["item"].map(originals[part["suite"].iloc[0]]).value_counts()
-        independent = n / (copies**2).sum() if n else 0  # the share of n, by Kish's formula
-        interval = wilson(counts["correct"] * independent, n * independent)
+        effective = n**2 / (copies**2).sum() if n else 0  # by Kish's formula
         rows.append(
-            (*key, share, *interval, n, counts["correct"], counts["tie"], counts["unscored"])
+            (*key, share, effective, n, counts["correct"], counts["tie"], counts["unscored"])
         )
-    columns = ["accuracy", "low", "high", "n", "correct", "ties", "unscored"]
-    return pd.DataFrame(rows, columns=keys + columns)
+    return Results(pd.DataFrame(rows, columns=[*keys, "estimate", "effective_n", *_COUNTS]))
+
+
+def _accuracy(results: Results, *labels: str) -> pd.DataFrame:
+    table = results.table("model", "suite", *labels, "estimate", "low", "high", *_COUNTS)
+    return table.rename(columns={"estimate": "accuracy"})

@@ -18,7 +18,6 @@ from wuglab.options import Arguments, ExperimentOptions
 from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
 from wuglab.runs.run import Run
-from wuglab.stats.intervals import wilson
 from wuglab.stats.results import Results
 from wuglab.tables.reading import TableSource, read_table
 
@@ -59,30 +58,42 @@ study.measure(teach_lists, over=batches, gives=["choices", "regions", "losses", 
 study.record(lambda settings: {"title": f"Teaching {listing(settings.new)}", "workload": None})
 
 
-@study.table
-def accuracy(choices: pd.DataFrame) -> pd.DataFrame | None:
-    """How often the expected word is the likeliest of the new ones, with its 95% interval. n counts
-    the test sentences; the repeats are averaged, and do not narrow the interval."""
-    return None if choices.empty else _accuracy(choices, ["model", "list"])
+@study.results
+def by_list(choices: pd.DataFrame) -> Results:
+    return Results() if choices.empty else _accuracies(choices, ["model", "list"])
 
 
-@study.table
-def accuracy_by_condition(choices: pd.DataFrame) -> pd.DataFrame | None:
-    """The same accuracy, for the gaps of each condition."""
+@study.results
+def by_condition(choices: pd.DataFrame) -> Results:
     if "condition" not in choices:
-        return None
+        return Results()
     labels = choices["condition"].fillna("").astype(str).replace("", "no condition")
     if labels.nunique() < 2:
-        return None
-    return _accuracy(choices.assign(condition=labels), ["model", "list", "condition"])
+        return Results()
+    return _accuracies(choices.assign(condition=labels), ["model", "list", "condition"])
 
 
-def _accuracy(choices: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    sentences = _by_sentence(choices, [*keys, "expected"], "correct")
-    table = sentences.groupby(keys, sort=False).agg(accuracy="mean", n="count")
-    ends = [wilson(share * n, n) for share, n in zip(table["accuracy"], table["n"], strict=True)]
-    table[["low", "high"]] = ends
-    return table[["accuracy", "low", "high", "n"]]
+def _accuracies(choices: pd.DataFrame, keys: list[str]) -> Results:
+    sentences = _by_sentence(choices, [*keys, "expected"], "correct").groupby(keys, sort=False)
+    return Results(sentences.agg(estimate="mean", n="count").reset_index(), effective_n="n")
+
+
+@study.table
+def accuracy(by_list: Results) -> pd.DataFrame | None:
+    """How often the expected word is the likeliest of the new ones, with its 95% interval. n counts
+    the test sentences; the repeats are averaged, and do not narrow the interval."""
+    return _table(by_list, "list")
+
+
+@study.table
+def accuracy_by_condition(by_condition: Results) -> pd.DataFrame | None:
+    """The same accuracy, for the gaps of each condition."""
+    return _table(by_condition, "list", "condition")
+
+
+def _table(results: Results, *labels: str) -> pd.DataFrame | None:
+    table = results.table("model", *labels, "estimate", "low", "high", "n")
+    return table.rename(columns={"estimate": "accuracy"}) if results else None
 
 
 @study.step
@@ -152,21 +163,18 @@ def _chance(trials: pd.DataFrame) -> float | None:
 
 @study.text
 def answer(
-    accuracy: pd.DataFrame,
-    accuracy_by_condition: pd.DataFrame,
+    by_list: Results,
+    by_condition: Results,
     means: pd.DataFrame,
     taught: pd.DataFrame,
     trials: pd.DataFrame,
 ) -> Iterator[str]:
-    if len(accuracy):
-        by_chance = f" Chance is {chance:.0%}." if (chance := _chance(trials)) else ""
-        for model, rows in accuracy.groupby("model", sort=False):
-            yield f"The model {model} chooses the expected word in {_shares(rows)}.{by_chance}"
-    if len(accuracy_by_condition):
-        for (model, name), rows in accuracy_by_condition.groupby(
-            ["model", "condition"], sort=False
-        ):
-            yield f"For “{name}”, {model} chooses it in {_shares(rows)}."
+    by_chance = f" Chance is {chance:.0%}." if (chance := _chance(trials)) else ""
+    for model, results in by_list.by("model").items():
+        yield f"The model {model} chooses the expected word in {_shares(results)}.{by_chance}"
+    for model, of_model in by_condition.by("model").items():
+        for name, results in of_model.by("condition").items():
+            yield f"For “{name}”, {model} chooses it in {_shares(results)}."
     if len(means):
         for (model, role), rows in means.groupby(["model", "role"], sort=False):
             values = zip(rows["condition"], rows["surprisal"], strict=True)
@@ -176,15 +184,14 @@ def answer(
         yield f"The run folder holds the taught models, for -m: {listing(taught['folder'], 3)}."
 
 
-def _shares(accuracy: pd.DataFrame) -> str:
-    if len(accuracy) > _MOST_LISTS_NAMED:
-        shares = accuracy["accuracy"]
+def _shares(results: Results) -> str:
+    if len(results) > _MOST_LISTS_NAMED:
+        shares = pd.Series(results.column("estimate"))
         return (
             f"{shares.mean():.1%} of the gaps, as a mean over {len(shares)} lists that range from "
             f"{shares.min():.1%} to {shares.max():.1%}"
         )
-    results = Results(accuracy.rename(columns={"accuracy": "estimate"}))
-    where = " of list {list}" if len(accuracy) > 1 else ""
+    where = " of list {list}" if len(results) > 1 else ""
     return ", and ".join(
         f"{each.describe_percent()} of the {each.n:.0f} gaps{where.format_map(each)}"
         for each in results

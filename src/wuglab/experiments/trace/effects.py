@@ -8,7 +8,7 @@ from wuglab.stats.paired import paired_tests
 SITE = ["site", "layer", "head", "role"]
 CLIP = 1e-6  # float32 tells little more than this apart from 1
 _ROUNDING = 1e-4  # bits or logits: the same states can differ by this much between two batches
-_NUMBERS = ["estimate", "low", "high", "se", "df", "t", "p", "p_adjusted"]
+_NUMBERS = ["estimate", "se", "df", "t", "p", "p_adjusted"]
 
 
 def item_effects(trace: pd.DataFrame, is_first: pd.Series, in_logits: bool) -> pd.DataFrame:
@@ -35,6 +35,6 @@ def site_effects(items: pd.DataFrame, seed: int) -> pd.DataFrame:
     tests = paired_tests(effects, seed=seed)[_NUMBERS]
     # The share is of the difference in the same pairs, which need not be all of them.
     whole = items["difference"].where(items["effect"].notna()).groupby(number).mean()
-    tests.insert(3, "share", tests["estimate"] / whole)
+    tests["share"] = tests["estimate"] / whole
     sites = items[SITE].groupby(number).first(skipna=False)
     return sites.join(tests).assign(n=effects.count()).reset_index(drop=True)

@@ -96,29 +96,39 @@ def compared(
     return found
 
 
+@study.results
+def wholes(compared: list[tuple[Result, pd.DataFrame]], unit: str) -> Results:
+    return Results(replace(whole, unit=unit) for whole, _ in compared)
+
+
+@study.results
+def sites(compared: list[tuple[Result, pd.DataFrame]], unit: str, seed: int) -> Results:
+    parts = []
+    for whole, items in compared:
+        found = site_effects(items, seed).assign(model=whole.model, unit=unit)
+        parts.append(found if whole.significant else found.assign(share=float("nan")))
+    return Results(pd.concat(parts).astype({"head": "Int64"}))
+
+
 @study.table
-def difference(compared: list[tuple[Result, pd.DataFrame]], unit: str) -> pd.DataFrame:
+def difference(wholes: Results) -> pd.DataFrame:
     """The whole difference between the two conditions, with its 95% interval. The means are
     attention weights, or bits."""
     columns = ["first_label", "first_mean", "second_label", "second_mean", "estimate", "unit"]
-    wholes = Results(replace(whole, unit=unit) for whole, _ in compared)
     return wholes.table("model", *columns, "low", "high", "df", "t", "p", "n")
 
 
 @study.table
-def effects(compared: list[tuple[Result, pd.DataFrame]], seed: int) -> pd.DataFrame:
-    parts = {}
-    for whole, items in compared:
-        sites = site_effects(items, seed)
-        parts[whole.model] = sites if whole.significant else sites.assign(share=float("nan"))
-    return pd.concat(parts, names=["model"])
+def effects(sites: Results) -> pd.DataFrame:
+    numbers = ["estimate", "low", "high", "share", "se", "df", "t", "p", "p_adjusted", "n"]
+    return sites.table("model", *SITE, *numbers).astype({"head": "Int64", "role": str})
 
 
 @study.table
-def reliable_effects(effects: pd.DataFrame) -> pd.DataFrame:
+def reliable_effects(effects: pd.DataFrame, sites: Results) -> pd.DataFrame:
     """The sites whose effect is reliable after correction, largest first, with 95% intervals.
     share is the effect over the whole difference. effects.csv has every site."""
-    rows = effects[Results(effects).column("significant")].drop(columns=["se", "df", "p"])
+    rows = effects[sites.column("significant")].drop(columns=["se", "df", "p"])
     return rows.sort_values("estimate", key=abs, ascending=False)
 
 
@@ -152,19 +162,15 @@ def example(items: pd.DataFrame, pairs: pd.DataFrame) -> Iterator[str]:
 
 @study.text
 def results_paragraph(
-    difference: pd.DataFrame, effects: pd.DataFrame, watched: Watched, column: str, unit: str
+    wholes: Results, sites: Results, watched: Watched, column: str
 ) -> Iterator[str]:
-    sites = Results(effects.astype({"head": "Int64"}).assign(unit=unit))
-    for whole in Results(difference):
+    for whole in wholes:
         yield from describe_in_apa(watched, column, whole, sites.where(model=whole.model))
 
 
 @study.text
-def answer(
-    difference: pd.DataFrame, effects: pd.DataFrame, watched: Watched, column: str
-) -> Iterator[str]:
-    sites = Results(effects.astype({"head": "Int64"}))
-    for whole in Results(difference):
+def answer(wholes: Results, sites: Results, watched: Watched, column: str) -> Iterator[str]:
+    for whole in wholes:
         yield from describe(watched, column, whole, sites.where(model=whole.model))
 
 
