@@ -314,17 +314,16 @@ def by_name(kind: type[_T], values: Mapping[str, Any], **others: Any) -> _T:
 class Arguments:
     """A command's own options, as a dataclass. Only the command's signature declares them."""
 
-    @staticmethod
-    def of(values: Mapping[str, Any]) -> "Arguments":
-        made = [(name, Any, field()) for name in values]  # or --of would default to this method
-        return make_dataclass("Arguments", made, bases=(Arguments,), frozen=True)(**values)
-
     def updated(self, **values: Any) -> "Arguments":
-        return Arguments.of(vars(self) | values)
+        return as_arguments(vars(self) | values)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Arguments.of, (vars(self),)  # a worker cannot import the class that `of` made
+        return as_arguments, (vars(self),)  # a worker cannot import the class that it made
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+
+
+def as_arguments(values: Mapping[str, Any]) -> Arguments:
+    return make_dataclass("Arguments", list(values), bases=(Arguments,), frozen=True)(**values)

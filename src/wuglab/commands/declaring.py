@@ -14,7 +14,7 @@ from wuglab.errors import require_choice
 from wuglab.flags import MODEL, OUTPUT, Flag, options_of
 from wuglab.models import layer_names
 from wuglab.models.head_names import Heads
-from wuglab.options import Arguments, refuse_unknown
+from wuglab.options import Arguments, as_arguments, refuse_unknown
 from wuglab.tables.options import OtherTable
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def run_command(function: Callable[_P, _T]) -> Callable[_P, _T]:
 def arguments_of(function: Callable[..., Any], values: dict[str, Any]) -> Arguments:
     """A command's keyword-only arguments. `values` are its `locals()`."""
     parameters = inspect.signature(function).parameters.values()
-    return Arguments.of({p.name: values[p.name] for p in parameters if p.kind is p.KEYWORD_ONLY})
+    return as_arguments({p.name: values[p.name] for p in parameters if p.kind is p.KEYWORD_ONLY})
 
 
 def _checked(

@@ -138,7 +138,7 @@ def train(
     """
     from wuglab.experiments.train.experiment import run_train
 
-    kinds = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
+    kinds: list[str] = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
     for each in kinds or [""]:
         require_choice("kind", each, get_args(Kind))
     return run_train(corpus, arguments_of(train, locals()).updated(kind=kinds), options)

@@ -79,10 +79,10 @@ class BaseResponses:
         source = without_other_events(source, settings, measured)
         self.reading, self._readers = _reading(source, settings)
         if not settings.reader and (reader := reader_column(source, self.reading.read)):
-            settings = replace(settings, reader=reader)
+            settings = replace(settings, reader=reader)  # type: ignore[call-arg]
             self.reading, self._readers = _reading(source, settings)
         if self.reading.whole_sentences:  # as in `surprisal --by sentence`
-            settings = replace(settings, correction=False)
+            settings = replace(settings, correction=False)  # type: ignore[call-arg]
         self.settings = settings
         self._labels = {"unit": np.array(self.reading.units, object)}
         if settings.reader:
