@@ -83,6 +83,10 @@ def pages_with_rates():
         (PAGE, SUMMARY_HEADER, summary_rows),
         (PAGE, TOO_HIGH_HEADER, too_high_rows),
     ):
+        if header == TOO_HIGH_HEADER and header not in pages[path]:
+            if rows(counts):
+                raise SystemExit(f"{path} must list these rates:\n\n{header}{rows(counts)}")
+            continue
         before, after = re.split(re.escape(header) + r"(?:\|.*\n)*", pages[path])
         pages[path] = before + header + rows(counts) + after
     return pages

@@ -55,6 +55,7 @@ from .stats.equivalence import items_for_power as items_for_power
 from .stats.paired import paired_tests as paired_tests
 from .stats.result import Result as Result
 from .stats.results import Results as Results
+from .stats.wording import counted as counted
 from .stats.wording import joined as joined
 from .tables.datasets import data_file as data_file
 from .tables.frames import table as table

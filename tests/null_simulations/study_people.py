@@ -8,6 +8,7 @@ import wuglab
 from null_simulations import Simulation
 from null_simulations.predict import SLOPE_SD, SLOPES
 from wuglab.protocol.steps import Values
+from wuglab.studies.effect_sizes.study import item_slopes
 from wuglab.studies.predictability.study import gains as gains_over_rivals
 from wuglab.studies.reading import likelihood, perplexity, regression
 from wuglab.studies.reading.study import ADAPTED, estimates
@@ -63,12 +64,12 @@ def effect_sizes(random):
     columns = {"construction": np.array([*"abcd"])[kind], "item": item, "roi": 1}
     rows = pd.DataFrame({"model": "m", **columns, "frozen": frozen, "people": people})
     mean = first_tests(Values({}, effects=rows[kind == 0]), "effect-sizes")
-    by_item = named_tests(Values({}, effects=rows), "effect-sizes", "by item")
+    by_item = named_tests(Values({}, item_slopes=item_slopes(rows)), "effect-sizes", "by item")
     return {"a construction's mean": mean["p"].item(), "hard items": by_item["p"].item()}
 
 
 SIMULATIONS = [
-    Simulation("study effect-sizes", "24 items in 4 constructions", effect_sizes, 300, quick=4),
+    Simulation("study effect-sizes", "24 items in 4 constructions", effect_sizes, 1000, quick=4),
     Simulation("study reading", "10 stories of 100 words", reading, full=200, quick=2),
     Simulation("study predictability", "60 texts of 8 words", predictability, full=200, quick=2),
 ]

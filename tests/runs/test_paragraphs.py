@@ -34,6 +34,7 @@ def run(causal, tmp_path_factory):
         return items.assign(cost=np.where(items["item"].astype(str) == "0", np.nan, cost))
 
     study.text(lambda: "We followed Wang et al. (2023).", name="methods")
+    study.text(lambda: "Try `wuglab check --item a` or --size paper.", name="notes")
     claim = wuglab.Claim("A bad verb costs more", expect="negative")
     study.test("cost ~ condition + (1|item)", on=scores, unit="bits", claim=claim)
     return wuglab.study(study, causal, out=tmp_path_factory.mktemp("paper") / "run")
@@ -44,7 +45,8 @@ def test_the_report_opens_with_an_item_the_higher_condition_and_the_limits(run):
     assert "(4.95 against 3.05), by 1.91 bits (95% CI" in run.answer[0]
     top = (run.folder / "report.html").read_text().partition("<main")[2].partition("<figure")[0]
     assert "The cat &amp; dog &lt; us <ruby><b>are</b><rt>verb</rt></ruby> 0." in top
-    assert "singular" in top and "left out: 2 of 24" in top
+    assert "singular for the claim “A bad verb costs more”" in top and "left out: 2 of 24" in top
+    assert "Try <code>wuglab check --item a</code> or <code>--size paper</code>." in top
 
 
 def test_the_paragraphs_are_files_in_apa_style(run):

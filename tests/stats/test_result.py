@@ -51,6 +51,18 @@ def test_each_kind_of_test_is_worded_with_what_it_has(row, said):
     assert Result.from_row(row).describe_test() == said
 
 
+def test_an_effect_within_its_bound_can_have_words_of_its_own():
+    small, unsure = (Result(estimate=0.1, p=0.5, p_equivalence=p) for p in (0.01, 0.5))
+    reliable = Result(estimate=0.1, p=0.01, p_equivalence=0.01)
+    said = [each.choose("up", "down", "unsure", "small") for each in (small, unsure, reliable)]
+    assert said == ["small", "unsure", "up"] and small.choose("up", "down", "unsure") == "unsure"
+
+
+def test_a_number_agrees_with_its_noun():
+    said = [wuglab.counted(n, "story", "stories") for n in (1, 0, [1, 1], [1200, 1, 3])]
+    assert said == ["1 story", "0 stories", "1 story", "1 to 1,200 stories"]
+
+
 def test_results_are_chosen_counted_and_listed():
     results = Results(TABLE, estimate="gain")
     assert results.column("sign").tolist() == [1, 1, 0, -1, 0]
@@ -60,6 +72,11 @@ def test_results_are_chosen_counted_and_listed():
     )
     said = results.by("model")["a"].describe_signs("{relation}", "more", "less", "undecided")
     assert said == "more for dobj and nsubj; undecided for iobj"
+    assert results.tested.clauses(lambda each: each.model, "helps", "harms") == [
+        "helps a and a",
+        "harms b",
+    ]
+    assert results.where(relation="dobj").describe_in_models("{relation}") == "dobj in a and b"
     assert results.one(model="b", relation=["dobj", "iobj"]).estimate == -1
     assert results.one(model="c").verdict("positive") == "not_run"
     with pytest.raises(wuglab.WuglabError, match="2 results"):
@@ -142,3 +159,10 @@ def test_a_result_words_its_key_and_its_share_and_compares_its_interval():
     assert share.exceeds(0.8)
     assert not share.exceeds(0.81)
     assert not Result(estimate=1).exceeds(0)
+
+
+def test_a_turned_difference_keeps_what_it_says_of_the_other_factors():
+    row = {"comparison": "a − b, averaged over c", "first_label": "a", "second_label": "b"}
+    assert (-Result(**row, other_factors="averaged over c")).comparison == "b − a, averaged over c"
+    # A folder from before `other_factors` was stored loses nothing either.
+    assert (-Result(**row)).comparison == "the opposite of a − b, averaged over c"

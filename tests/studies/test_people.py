@@ -2,6 +2,7 @@
 
 import made_responses
 import numpy as np
+import pandas as pd
 import plain
 import pytest
 import tiny_models
@@ -58,3 +59,12 @@ def test_effect_sizes_are_the_slopes_times_the_differences_in_surprisal(causal, 
     read = run.tables["words"].query("position == 1")
     assert read.groupby("list").size().tolist() == [3 + 2] * 4
     assert read["sentence"].nunique() == 12 + 2
+
+    def slope(rows):
+        predictors = pd.get_dummies(rows[["frozen", "construction"]]).to_numpy(float)
+        return np.linalg.lstsq(predictors, rows["people"])[0][0]
+
+    effects, hard = run.tables["effects"], run.tables["tests"].set_index("analysis").loc["by item"]
+    without = [slope(effects[effects["item"] != item]) for item in effects["item"].unique()]
+    expected = [slope(effects), np.sqrt(2 * np.var(without)), 2]
+    assert hard[["estimate", "se", "df"]].tolist() == pytest.approx(expected)

@@ -11,14 +11,14 @@ from wuglab.models.families import DEFAULT_RATE
 from wuglab.protocol.fitting import INTERCEPT, JOINT_MODES
 from wuglab.protocol.seeds import METHOD
 from wuglab.protocol.settings import departures, shown
-from wuglab.rendering.claims import as_claimed, claim_result
+from wuglab.rendering.claims import claim_result
 from wuglab.rendering.theme import short_labels, with_short_models
 from wuglab.stats import sampled
 from wuglab.stats.formula import parse_formula
 from wuglab.stats.intervals import ALPHA
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
-from wuglab.stats.wording import joined
+from wuglab.stats.wording import counted, joined
 
 _SHOWS = {
     "replicated": "supports",
@@ -37,15 +37,18 @@ _WAS = {
 _NEVER_A_NAME = re.compile(r"(A|An|The|In|With|Within|Before|After|Beyond|Unlike|Surprisal) ")
 _MATERIALS = {"bundled": "materials other than the paper's", "own": "your own materials"}
 _SEEDS = (
-    "Seeds of one model were a random effect: we tested the mean of their estimates, whose "
-    "variance was a seed's mean sampling variance plus the variance between seeds over their "
-    "number, with Satterthwaite's degrees of freedom."
+    "Models that differed only in their random seed were tested together, on the mean of their "
+    "estimates. The variance of that mean was the average of their squared standard errors, plus "
+    "the variance between seeds divided by their number. Its degrees of freedom were "
+    "Satterthwaite's."
 )
 _SAMPLES = (
-    "A mean over rows that shared members of a sample had a standard error clustered by each "
-    "sample (Cameron et al., 2011), and each sample kept its own t (Banerjee, 1960)."
+    "Where observations shared a sampled unit, such as an item, the standard error of their mean "
+    "was clustered by each kind of unit (Cameron et al., 2011), and the interval allowed for the "
+    "number of units of each kind (Banerjee, 1960)."
 )
 _MOST_FORMULAS = 4
+_MOST_NAMED = 3  # claims in one note
 _IN_FULL = 2  # models whose numbers fit in one sentence
 
 
@@ -91,23 +94,29 @@ def fit_limits(
     claims: pd.DataFrame, tests: pd.DataFrame, n_rows: Mapping[tuple[str, str], int]
 ) -> Iterator[str]:
     """Singular fits and rows left out, in the analyses that the claims rest on, or else in all."""
-    if len(claims):
-        tests = tests.merge(claims[["model", "analysis"]].drop_duplicates())
-    names = short_labels(tests["model"])
-    fits = Results(tests[tests["tested_term"]].drop_duplicates(["model", "analysis"]))
-    for model, results in fits.by("model").items():
-        if singular := [f"“{each.analysis}”" for each in results.where(singular=True)]:
+    fits, kind = tests[tests["tested_term"]], "claim" if len(claims) else "analysis"
+    if len(claims):  # a reader knows an analysis by its claim
+        named = claims[["model", "analysis", "claim"]]
+        fits = fits.drop(columns="claim", errors="ignore").merge(named)
+    names = short_labels(fits["model"])
+    for model, results in Results(fits.drop_duplicates(["model", "analysis"])).by("model").items():
+        if singular := results.where(singular=True):
+            which = f"the {kind} “{singular.column(kind)[0]}”"
+            if others := len(singular) - 1:
+                which += f" and for {counted(others, 'other')}"
             yield (
-                f"For {names[model]}, the fit was singular in {listing(singular)}, which means "
-                "that the data could not estimate every random effect. This is common when one of "
-                "them is near zero, and is not by itself a reason to distrust the result."
+                f"For {names[model]}, the fit was singular for {which} (see the column singular "
+                "of tests.csv). That means that the data could not estimate every random effect. "
+                "It is common when one of them is near zero, and is not by itself a reason to "
+                "distrust the result."
             )
         if lacking := [
-            f"{n - each.n:,.0f} of {n:,} in “{each.analysis}”"
+            f"{n - each.n:,.0f} of {n:,} for the {kind} “{each[kind]}”"
             for each in results
             if each.n and each.n < (n := n_rows.get((model, each.analysis), 0))
         ]:
-            yield f"For {names[model]}, rows that lacked a value were left out: {listing(lacking)}."
+            left_out = listing(lacking, _MOST_NAMED)
+            yield f"For {names[model]}, rows that lacked a value were left out: {left_out}."
 
 
 def deviations(
@@ -186,7 +195,13 @@ def _is_mean(text: str) -> bool:
 
 def _claim_results(claims: pd.DataFrame) -> Results:
     rows = with_short_models(claims).dropna(subset="estimate").to_dict("records")
-    return Results(as_claimed(claim_result(row)) for row in rows)
+    return Results(_as_claimed(claim_result(row)) for row in rows)
+
+
+def _as_claimed(result: Result) -> Result:
+    """For prose, a difference is turned so that the claim expects it to be positive."""
+    expects_less = result["expect"] == "negative" and result.side == "both"
+    return -result if expects_less and result.first_label else result
 
 
 def _test_results(tests: pd.DataFrame) -> Results:

@@ -110,19 +110,13 @@ def show_claims(table: pd.DataFrame) -> list[ShownClaim]:
         return []
     rows = table.assign(**table.reindex(columns=_TEXTS).astype("str").fillna(""))
     records = rows.assign(label=_labels(rows)).to_dict("records")
-    results = Results(as_claimed(claim_result(record)) for record in records)
+    results = Results(claim_result(record) for record in records)
     return [_claim(text, each, results) for text, each in results.by("claim").items()]
 
 
 def claim_result(claim: Mapping[Any, Any]) -> Result:
     """The result that a row of claims.csv was judged on."""
     return Result.from_row({**claim, "low": claim.get("ci_low"), "high": claim.get("ci_high")})
-
-
-def as_claimed(result: Result) -> Result:
-    """A difference between two conditions, turned so that the claim expects it to be positive."""
-    expects_less = result.labels.get("expect") == "negative" and result.side == "both"
-    return -result if expects_less and result.first_label else result
 
 
 def verdict_text(verdict: str, source: str) -> str:

@@ -59,9 +59,9 @@ def _with_roles(sentence: str) -> Markup:
 
 
 def _with_flags(sentence: str) -> Markup:
-    """So that a line never breaks inside an option or before its value."""
-    flag = r"(?<!\S)--[a-z-]+(?: (?:paper|quick|\d+(?:[.,]\d+)*)\b)?"
-    return Markup(re.sub(flag, r"<code>\g<0></code>", str(escape(printable(sentence)))))
+    """Options and what stands between backticks are code, inside which a line never breaks."""
+    code = r"`([^`]+)`|((?<!\S)--[a-z-]+(?: (?:paper|quick|\d+(?:[.,]\d+)*)\b)?)"
+    return Markup(re.sub(code, r"<code>\1\2</code>", str(escape(printable(sentence)))))
 
 
 def _with_italics(paragraph: str) -> Markup:

@@ -180,8 +180,11 @@ class Result:
             return "within_bound" if self.equivalent else "inconclusive"
         return "replicated" if (self.sign > 0) == (expect == "positive") else "reversed"
 
-    def choose(self, positive: str, negative: str, neither: str) -> str:
-        """The words for this result's `sign`."""
+    def choose(self, positive: str, negative: str, neither: str, negligible: str = "") -> str:
+        """The words for this result's `sign`. If it has none but is shown to lie within its
+        bound, they are `negligible`, where that is given."""
+        if negligible and self.equivalent and not self.sign:
+            return negligible
         return {1: positive, -1: negative, 0: neither}[self.sign]
 
     def __str__(self) -> str:

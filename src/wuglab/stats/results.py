@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from math import inf, isnan, nan
 from typing import Any
@@ -17,6 +17,8 @@ from wuglab.stats.equivalence import detectable_effect, equivalence_test
 from wuglab.stats.intervals import ALPHA
 from wuglab.stats.result import FIELDS, Result
 from wuglab.stats.wording import joined
+
+Name = str | Callable[[Result], str]  # a template such as "{relation}", or a function
 
 
 class Results:
@@ -93,22 +95,39 @@ class Results:
         """How many have these values: `describe_count(sign=1)` gives "3 of 4"."""
         return f"{len(self.where(**values)) or 'none'} of {len(self)}"
 
-    def describe_each(self, template: str) -> str:
-        """Such as "dobj and nsubj" for "{relation}". With several models, each is named."""
-        if len(models := self.by("model")) < 2 or "{model}" in template:
-            return joined(map(template.format_map, self))
-        return "; ".join(
-            f"{each.describe_each(template)} in {name}" for name, each in models.items()
-        )
+    def describe_each(self, template: Name) -> str:
+        """Such as "dobj and nsubj" for "{relation}". With several models, each is named.
 
-    def describe_signs(self, template: str, positive: str, negative: str, neither: str) -> str:
+        A function that names a result can stand in for the template, here and below.
+        """
+        if len(self.by("model")) < 2 or "{model}" in str(template):
+            return joined(map(_naming(template), self))
+        return self.describe_in_models(template, "; ")
+
+    def describe_in_models(self, template: Name, between: str = ", and for ") -> str:
+        """To follow "for": "dobj in a and b, and for nsubj in c"."""
+        models: dict[str, list[str]] = {}
+        for model, results in self.by("model").items():
+            models.setdefault(joined(map(_naming(template), results)), []).append(model)
+        return between.join(f"{names} in {joined(alike)}" for names, alike in models.items())
+
+    def describe_signs(self, template: Name, positive: str, negative: str, neither: str) -> str:
         """Such as "higher for dobj and pobj; not reliably different for iobj"."""
-        words = {1: positive, -1: negative, 0: neither}
-        return "; ".join(
-            f"{words[sign]} for {joined(map(template.format_map, alike))}"
-            for sign in words
-            if (alike := self.where(sign=sign))
-        )
+        words = (f"{each} for" for each in (positive, negative, neither))
+        return "; ".join(self.clauses(template, *words))
+
+    def clauses(
+        self, template: Name, positive: str, negative: str, neither: str = "", negligible: str = ""
+    ) -> list[str]:
+        """The words that `Result.choose` gives, each followed by the results that it gives them to.
+
+        Such as ["helps dobj and pobj", "harms iobj"]. Results whose words are empty are left out.
+        """
+        names: dict[str, list[str]] = {w: [] for w in (positive, negative, negligible, neither)}
+        for each in self:
+            words = each.choose(positive, negative, neither, negligible)
+            names[words].append(_naming(template)(each))
+        return [f"{words} {joined(alike)}" for words, alike in names.items() if words and alike]
 
     def corrected(self, method: Correction = "holm") -> Results:
         """With `p_adjusted`, `detectable` and `p_equivalence`, within each model and family."""
@@ -130,6 +149,10 @@ class Results:
         """
         best = min(self.tested, key=lambda each: each.judged_p, default=Result())
         return replace(best, p_adjusted=adjust([best.judged_p], "bonferroni", len(self))[0])
+
+
+def _naming(template: Name) -> Callable[[Result], str]:
+    return template.format_map if isinstance(template, str) else template
 
 
 def _corrected(family: list[Result], method: Correction) -> Iterator[Result]:

@@ -36,6 +36,8 @@ def joined(words: Iterable[object]) -> str:
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
-def counted(number: int, noun: str) -> str:
-    """Such as "1 epoch" or "3 epochs"."""
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+def counted(number: int | Iterable[int], noun: str, plural: str = "") -> str:
+    """Such as "1 epoch" or "3 epochs". Several numbers give their range: "2 to 5 primes"."""
+    numbers = sorted(set(number)) if isinstance(number, Iterable) else [number]
+    ends = " to ".join(f"{end:,}" for end in dict.fromkeys([numbers[0], numbers[-1]]))
+    return f"{ends} {noun if numbers == [1] else plural or f'{noun}s'}"

@@ -34,6 +34,8 @@ _DEFAULT_TREEBANK = "ud-english-ewt"
 _TAIL = r"(\}[^\s}]*)\s[^}]*$"
 _HEAD = ["relation", "direction", "layer", "head"]
 _READING = ["row", "relation", "role", "layer", "head", "attention"]
+_NAMES = {"dobj": "direct object", "nsubj": "subject", "iobj": "indirect object"}
+_NAMES |= {"pobj": "object of a preposition"}
 _ORIGINS = {
     "paper": "those that McGee and Blank (2024) identified",
     "given": "chosen beforehand",
@@ -195,12 +197,18 @@ class Relations:
             )
         return pd.DataFrame(rows, columns=["row", "similarity", "n_tokens", "split_words"])
 
+    @staticmethod
+    def name_of(relation: str) -> str:
+        """For a sentence: "direct object" for dobj. A less common relation keeps its label."""
+        return _NAMES.get(relation, relation)
+
     def methods(self, heads: pd.DataFrame) -> str:
         """How the heads were chosen and read, for a Methods section. `heads` has a `model`."""
         treebank, sentences = self._treebank.name if self._treebank else _DEFAULT_TREEBANK, []
         for (model, origin), rows in heads.groupby(["model", "origin"], sort=False):
             named = ", ".join(
-                f"{head_name(layer, head)} ({relation}, from the {ENDS[direction][0]})"
+                f"{head_name(layer, head)} ({self.name_of(relation)}, from the "
+                f"{ENDS[direction][0]})"
                 for relation, direction, layer, head in rows[_HEAD].to_numpy()
             )
             start = "without" if rows["start_token"].iloc[0] == "none" else "with"

@@ -115,9 +115,9 @@ def rating_methods(rating_tables: Tables, people: Responses) -> Iterator[str]:
         yield (
             "Each sentence's mean response was correlated with its log probability and with the "
             "four acceptability measures of Lau et al. (2020). Length was counted in words, and "
-            f"unigram probabilities came from {people.settings.frequencies}. Standard errors were "
-            f"jackknifed over {people.reading.unit_name}, and the differences between correlations "
-            "were corrected by Holm's method."
+            f"unigram probabilities came from {people.settings.frequencies}. Standard errors came "
+            f"from leaving out each of the {people.reading.unit_name} in turn, and the differences "
+            "between correlations were corrected by Holm's method."
         )
 
 

@@ -187,15 +187,22 @@ def methods(
     gain = f"held out in {folds}" if settings.folds else f"in sample; tests held out {folds}"
     clusters = f"{unit} and readers" if len(reader_gains) else unit
     yield f"Predictive power was the gain in Gaussian log-likelihood for each observation, {gain}."
-    yield f"Standard errors were clustered by {clusters}, and those of slopes were jackknifed."
+    yield (
+        f"Standard errors were clustered by {clusters}. Those of slopes came from leaving out each "
+        f"of the {unit} in turn."
+    )
     if units >= FEWEST_GROUPS:
         yield (
-            f"Tests flipped the signs of the {units:,} {unit}' gains 9,999 times. They were "
-            "one-sided against the baseline and two-sided between predictors, and corrected within "
-            "a response by the largest t."
+            f"Gains were tested by permutation: the sign of the gain in each of the {units:,} "
+            f"{unit} was reversed at random, 9,999 times. Tests were one-sided against the "
+            "baseline and two-sided between predictors. To correct for the several tests of a "
+            "response, each t was compared with the largest t of each permutation."
         )
         if len(reader_gains):
-            yield "Each also had a t test with the clustered error, and the larger p stood."
+            yield (
+                "Each gain also had a t test with the clustered standard error, and we report the "
+                "larger of the two p values."
+            )
 
 
 def _ranked(gains: Results) -> list[Result]:

@@ -27,7 +27,7 @@ def deviations(priming: Setup) -> Iterator[str]:
     if whole - used:
         yield f"without {listing(sorted(whole - used))}"
     if size := size_of_parts(priming):
-        yield f"tests of runs that read {size} of each structure's primes"
+        yield f"tests of runs that read {size} of each structure"
 
 
 def notes(priming: Setup, trials: pd.DataFrame) -> Iterator[str]:
@@ -113,7 +113,8 @@ def methods(step_is_told: bool, priming: Setup, trials: pd.DataFrame) -> Iterato
         return
     yield (
         "Each mean and difference was computed for each independent set of primes, and tested "
-        "over those sets by a t test. Ratios have their intervals by the delta method."
+        "over those sets by a t test. The intervals of ratios came from a linear approximation "
+        "(the delta method)."
     )
     if trials.groupby(["model", "matched_set"])["prime_set"].nunique().max() > 1:
         yield (
@@ -127,7 +128,8 @@ def size_of_parts(priming: Setup) -> str:
     """How many primes of a structure a run reads, unless it reads its whole list."""
     if not priming.reads_parts(priming.lists):
         return ""
-    return _span(priming.runs(priming.lists).groupby(["list", "structure", "repeat"]).size())
+    sizes = priming.runs(priming.lists).groupby(["list", "structure", "repeat"]).size()
+    return counted(sizes, "prime")
 
 
 def _step(priming: Setup, trials: pd.DataFrame) -> str:
@@ -148,10 +150,5 @@ def _step(priming: Setup, trials: pd.DataFrame) -> str:
 
 
 def _extent(lists: Lists) -> str:
-    primes, tests = (_span(lists.sizes(phase)) for phase in ("prime", "test"))
-    return f"{counted(len(lists.names), 'list')} of {primes} primes and {tests} tests a structure"
-
-
-def _span(sizes: pd.Series) -> str:
-    low, high = sizes.min(), sizes.max()
-    return str(low) if low == high else f"{low} to {high}"
+    primes, tests = (counted(lists.sizes(phase), phase) for phase in ("prime", "test"))
+    return f"{counted(len(lists.names), 'list')} of {primes} and {tests} a structure"

@@ -241,6 +241,7 @@ def methods(
             "and MLP kept its own output, and only the layer norms were computed again."
         )
     yield (
-        "Intervals are t intervals over items. The family-wise error over all of a model's sites "
-        "was controlled by the largest t of 9,999 random sign flips of whole items."
+        "Intervals are t intervals over items. To correct for testing all of a model's sites, we "
+        "reversed the sign of each item's effects at random, 9,999 times, and compared each site's "
+        "t with the largest t of each such permutation."
     )

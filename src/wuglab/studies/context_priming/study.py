@@ -188,25 +188,17 @@ def example(paired: pd.DataFrame) -> Iterator[str]:
 
 @study.text
 def answer(results: wuglab.Results) -> Iterator[str]:
-    says = {
-        1: "lowers the target's surprisal for",
-        -1: "raises the target's surprisal for",
-        0: "has no reliable effect for",
-    }
-    for (model, found), overlap in product(results.by("model").items(), OVERLAP_NAMES):
-        named = {NAMES[code]: found.one(analysis=f"{code} {overlap}") for code in NAMES}
-        parts = [
-            f"{words} {wuglab.joined(alike)}"
-            for sign, words in says.items()
-            if (alike := [_sized(n, r) for n, r in named.items() if r.tested and r.sign == sign])
-        ]
-        if parts:
+    says = ("lowers the target's surprisal for", "raises the target's surprisal for")
+    for (model, found), overlap in product(results.tested.by("model").items(), OVERLAP_NAMES):
+        effects = found.where(analysis=[f"{code} {overlap}" for code in NAMES])
+        if parts := effects.clauses(_sized, *says, "has no reliable effect for"):
             shared = "share their verb" if overlap == "verb" else "share no content word"
             opening = f"In {model}, when prime and target {shared}, a prime of the same structure"
             yield f"{opening} {', and '.join(parts)}."
 
 
-def _sized(name: str, result: wuglab.Result) -> str:
+def _sized(result: wuglab.Result) -> str:
+    name = NAMES[result["structure"]]
     return f"the {name} (by {abs(result.estimate):.2f} bits)" if result.sign else f"the {name}"
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import wuglab
+from wuglab import counted
 
 from . import analysis, design, figures
 from .analysis import ADVANTAGE, HIGH_RATE, NEITHER, SENTENCE, SYNTAX, WORDS
@@ -174,9 +175,9 @@ def deviations(
     lr, _ = analysis.main_and_highest_rate(gains[gains["model"] == model])
     yield f"lr {lr:g}, fixed in advance, where the paper took the best of its sweep"
     wanted = design.SIZES["paper"] | {"fillers": settings.fillers, "repeats": settings.repeats}
-    yield from (
-        f"{n} {name}, not {wanted[name]:,}" for name, n in counts.items() if n < wanted[name]
-    )
+    for name, n in counts.items():
+        if n < wanted[name]:
+            yield f"{counted(n, name.removesuffix('s'))}, not {wanted[name]:,}"
 
 
 @study.text
@@ -200,9 +201,10 @@ def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> str:
     sweeps = gains.groupby("model", sort=False)["lr"].unique()
     rates = dict.fromkeys(", ".join(f"{rate:g}" for rate in sorted(each)) for each in sweeps)
     return (
-        f"The materials were {MATERIALS[stimuli]}. In each of {counts['repeats']} repetitions we "
-        f"drew {counts['primes']} prime items, {counts['tests']} test items and "
-        f"{counts['fillers']:,} fillers; no dative was drawn twice. The model adapted "
+        f"The materials were {MATERIALS[stimuli]}. We made "
+        f"{counted(counts['repeats'], 'repetition')}, and for each drew "
+        f"{counted(counts['primes'], 'prime item')}, {counted(counts['tests'], 'test item')} and "
+        f"{counted(counts['fillers'], 'filler')}; no dative was drawn twice. The model adapted "
         "to the double-object primes among the fillers and, from its original weights, to the "
         "prepositional primes in the same order. It was then frozen and scored on the primes in "
         "the other form (shared words), and on the test items in both forms (shared syntax, and "

@@ -135,6 +135,26 @@ def _milliseconds(bits: pd.DataFrame, slopes: pd.Series, pairs: pd.DataFrame, si
     return sum(slope * values for slope, values in zip(slopes, found, strict=True))
 
 
+@study.table
+def item_slopes(effects: pd.DataFrame) -> pd.DataFrame:
+    # The slope of people's effects on the model's within constructions, as a value for each item.
+    # Their mean is that slope, and its standard error the one from leaving out each item in turn.
+    # A regression's own would be too small, since the noisier constructions weigh more in it.
+    rows = effects[effects["roi"] == TESTED_ROI].dropna(subset=["people", "frozen"])
+    found = []
+    for model, of_model in rows.groupby("model", sort=False):
+        items = of_model["item"].unique()
+        without = pd.Series([_slope(of_model[of_model["item"] != item]) for item in items])
+        values = _slope(of_model) + (len(items) - 1) * (without.mean(skipna=False) - without)
+        found += [(model, item, value) for item, value in zip(items, values, strict=True)]
+    return pd.DataFrame(found, columns=["model", "item", "slope"])
+
+
+def _slope(rows: pd.DataFrame) -> float:
+    x = rows["frozen"] - rows.groupby("construction")["frozen"].transform("mean")
+    return x @ rows["people"] / (x @ x) if x.any() else np.nan
+
+
 @study.figure
 def sizes(effects: pd.DataFrame) -> alt.TopLevelMixin:
     """The slowdown at the word after the critical one: people's, and that which surprisal predicts.
@@ -163,15 +183,16 @@ for column, text, published in [
     name = f"{{construction}}, {column}"
     study.test(f"{column} ~ 1", name=name, family=column, unit="ms", claim=claims, **TEST)
 study.test(
-    "people ~ frozen + construction + (1|item)",
-    term="frozen",
+    "slope ~ 1",
+    on=item_slopes,
+    sampled="item",
     name="by item",
     family="by item",
     unit="ms for each predicted",
     claim=wuglab.Claim(
         "Within a construction, surprisal predicts which items are hard", expect="positive"
     ),
-    **TEST,
+    figure=sizes,
 )
 
 
@@ -207,8 +228,10 @@ def methods(pairs: pd.DataFrame, lists: pd.DataFrame, settings: Settings) -> str
         f"Reading times of {settings.times} were regressed on the length, frequency and surprisal "
         "of each word and the two before it, each sentence being read alone. The three slopes of "
         "surprisal turned its difference between a hard sentence and its control into "
-        f"milliseconds, for {pairs['item'].nunique()} items, with no word-boundary correction. The "
-        f"adapted model read {lists['list'].nunique()} lists, each from its original weights, with "
-        "one version of each item among the fillers; it kept the frozen model's slopes. Tests are "
-        "over items, at the word after the critical one."
+        f"milliseconds, for {wuglab.counted(pairs['item'].nunique(), 'item')}, with no "
+        f"word-boundary correction. The adapted model read {lists['list'].nunique()} lists, each "
+        "from its original weights, with one version of each item among the fillers; it kept the "
+        "frozen model's slopes. Tests are over items, at the word after the critical one. People's "
+        "effects were also regressed on the model's within constructions, with a standard error "
+        "from leaving out each item in turn."
     )

@@ -8,7 +8,6 @@ import pandas as pd
 import wuglab
 
 from .materials import PAIR
-from .published import RELATIONS
 from .sets import VERDICTS, estimated
 from .tables import head_names
 from .texts import tells_apart
@@ -16,7 +15,6 @@ from .trials import ITEM, KEYS
 
 Chart: TypeAlias = alt.TopLevelMixin | None
 INK, PALETTE, GREY = wuglab.charts.INK, wuglab.charts.PALETTE, "#B6BCC6"
-_LABELS = RELATIONS | {"pobj": "object of prep."}
 
 
 def surprisal(
@@ -78,9 +76,11 @@ def _differences(attention: pd.DataFrame, column: str, tests: wuglab.Results) ->
     pairs = attention[attention["condition"].isin(PAIR)].dropna(subset=column)
     if pairs.empty:
         return None
-    stars = tests.table(*KEYS, "estimate", "p_adjusted").replace({"relation": _LABELS})
+    labels = {name: wuglab.Relations.name_of(name) for name in pairs["relation"].unique()}
+    labels = {"relation": labels | {"pobj": "object of prep."}}
+    stars = tests.table(*KEYS, "estimate", "p_adjusted").replace(labels)
     return wuglab.charts.differences(
-        pairs.replace({"relation": _LABELS}),
+        pairs.replace(labels),
         y=column,
         of=("plausible", "implausible"),
         x="relation",

@@ -130,8 +130,8 @@ def _ratings(ratings: pd.Series, name: str) -> pd.Series:
         raise wuglab.WuglabError(f"The ratings in {name} do not vary. Check them.")
     if len(missing := ratings.index[ratings.isna()]):
         wuglab.warn(
-            f"Row {missing[0]} has no rating in {name}, like {len(missing)} rows in all. They "
-            "are left out of the analysis of ratings."
+            f"Row {missing[0]} has no rating in {name}. The analysis of ratings leaves out "
+            f"{wuglab.counted(len(missing), 'such row')}."
         )
     return ratings
 
@@ -193,6 +193,6 @@ def _require_pairs(rows: pd.DataFrame) -> None:
     for relation, n in rows["condition"].eq("plausible").groupby(rows["relation"]).sum().items():
         if n < FEWEST_ITEMS:
             raise wuglab.WuglabError(
-                f"There are {n} plausible-implausible pairs for {relation}. The statistics need at "
-                f"least {FEWEST_ITEMS}; `wuglab attention` measures fewer."
+                f"The table has {wuglab.counted(n, 'plausible-implausible pair')} for {relation}. "
+                f"The statistics need at least {FEWEST_ITEMS}; `wuglab attention` measures fewer."
             )

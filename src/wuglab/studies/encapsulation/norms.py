@@ -47,8 +47,8 @@ def answers(path: str, texts: pd.Series) -> pd.DataFrame:
         )
     if len(others := given.loc[~known, "sentence"].unique()):
         wuglab.warn(
-            f"{path} rates {len(others)} sentences that are not in use, such as {others[0]!r}. "
-            "Unless they are fillers, check their spelling and --sets."
+            f"{path} rates {wuglab.counted(len(others), 'sentence')} that the run lacks, such as "
+            f"{others[0]!r}. Unless they are fillers, check their spelling and --sets."
         )
     means = given.groupby(_key(given["sentence"]))["rating"].agg(rating="mean", raters="size")
     return means.reindex(keys).set_axis(texts.index)

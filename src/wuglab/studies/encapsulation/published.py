@@ -1,7 +1,7 @@
 """What McGee and Blank (2024) found. A masked model is held to their BERT, a causal to GPT-2."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ import wuglab
 from .sets import PAPER_SET, in_paper_design
 
 # The paper's test, and the sign of the effect where it survived their correction. Where it did
-# not, the claim is that the effect lies within --bound. Each t is signed as its claim is shown.
+# not, the claim is that the effect lies within --bound. Each t is of plausible − implausible.
 RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "negligible"]]]] = {
     "masked": [
         ("dobj", "main", "t(49.6) = 3.64", "positive"),
@@ -18,8 +18,8 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("pobj", "main", "t(48.42) = 8.60", "positive"),
         ("iobj", "main", "t(49.44) = -1.37, n.s.", "negligible"),
         ("dobj", "lure", "t(48.31) = -0.74, n.s.", "negligible"),
-        ("nsubj", "lure", "t(97) = 9.09", "negative"),
-        ("pobj", "lure", "t(49) = 5.60", "negative"),
+        ("nsubj", "lure", "t(97) = -9.09", "negative"),
+        ("pobj", "lure", "t(49) = -5.60", "negative"),
         ("iobj", "lure", "t(49.22) = -1.23, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],
@@ -27,8 +27,8 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("dobj", "main", "t(49.86) = 6.35", "positive"),
         ("nsubj", "main", "t(48.75) = 3.73", "positive"),
         ("pobj", "main", "t(49.1) = 2.88", "positive"),
-        ("dobj", "lure", "t(50.06) = 4.05", "negative"),
-        ("nsubj", "lure", "t(48.91) = 11.58", "negative"),
+        ("dobj", "lure", "t(50.06) = -4.05", "negative"),
+        ("nsubj", "lure", "t(48.91) = -11.58", "negative"),
         ("pobj", "lure", "t(49) = -1.85, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],
@@ -41,8 +41,11 @@ SAYS = {
     ("overtaking", "positive"): "In implausible sentences, the lure gets more attention than "
     "the {}",
 }
-RELATIONS = {"dobj": "direct object", "nsubj": "subject", "iobj": "indirect object"}
-RELATIONS |= {"pobj": "object of a preposition"}
+
+
+def relation_of(row: Any) -> str:
+    """A row's or a result's relation, as a sentence names it."""
+    return f"the {wuglab.Relations.name_of(row['relation'])}"
 
 
 def claims_about(test: str, in_paper_set: bool) -> Callable[..., list[wuglab.Claim]]:
@@ -60,7 +63,7 @@ def claims_about(test: str, in_paper_set: bool) -> Callable[..., list[wuglab.Cla
         marks = {each["relation"]: each["by_set"] for each in results if each["sets"] > 1}
         return [
             wuglab.Claim(
-                SAYS[test, expect].format(RELATIONS[relation]),
+                SAYS[test, expect].format(wuglab.Relations.name_of(relation)),
                 expect=expect,
                 published=published,
                 analysis=f"{relation} {family}",

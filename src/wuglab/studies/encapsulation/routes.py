@@ -11,6 +11,7 @@ import wuglab
 from wuglab import Result, Results
 
 from .materials import PAIR
+from .published import relation_of
 from .sets import in_set
 from .tables import head_names
 from .trials import KEYS
@@ -153,9 +154,10 @@ def findings(routes: pd.DataFrame) -> Iterator[str]:
     }
     for head in routes.itertuples():
         said = (
-            f"In {head.model}'s {head.relation} head, the first set's effect arrives mainly "
-            f"through {_ROUTES[head.route]} ({head.share:.0%}; {head.route_test} on other "
-            f"sets). The {head.word} carries it from layer {head.from_layer} ({head.word_test})."
+            f"In {head.model}'s head for {relation_of(head._asdict())}, the first set's effect "
+            f"arrives mainly through {_ROUTES[head.route]} ({head.share:.0%}; {head.route_test} on "
+            f"other sets). The {head.word} carries it from layer {head.from_layer} "
+            f"({head.word_test})."
         )
         cause = causes.get(head.due_to)
         yield f"{said} With the same nouns in both conditions, {cause}." if cause else said

@@ -11,7 +11,7 @@ from wuglab import Result, Results
 
 from .every_head import PERMUTATIONS
 from .materials import PAIR, QUICK_INTERVENED
-from .published import RELATIONS
+from .published import relation_of
 from .routes import INPUT
 from .sets import PAPER_SET, estimated, in_paper_design
 from .tables import CHOICES, head_names
@@ -22,9 +22,10 @@ FURTHER = {
     "control, order:critical": "the effect of plausibility beyond that in control pairs",
     "rating": "the slope of attention on the ratings",
     **{
-        name: f"the cost of {name} sentences, beyond that for the layer's other heads,"
-        for how in ("ablation in", "patch into")
-        for name in (f"{how} plausible", f"{how} implausible")
+        f"{how} {condition}": f"the extra surprisal in {condition} sentences when the head is "
+        f"{done}, beyond that for the layer's other heads,"
+        for how, done in [("ablation in", "silenced"), ("patch into", "patched")]
+        for condition in PAIR
     },
 }
 _CAUSES = {
@@ -63,7 +64,8 @@ def answer(judged: Results, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Ite
         yield f"On the scale that was tested, the difference is {first.one().describe_size()}."
     if as_in_paper:
         for model, results in main.by("model").items():
-            yield f"Over all sets of items together, in {model}, {_directions(results, _name)}"
+            found = _directions(results, relation_of)
+            yield f"Over all sets of items together, in {model}, {found}"
     if opposed := main.where(opposed=True):
         yield f"The direction depends on the set of items for {_heads(opposed)}."
     elif every := Results(each for each in main if each["holds_in"] == each["sets"] > 1):
@@ -76,45 +78,32 @@ def answer(judged: Results, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Ite
                 yield f"The head is shown to respond to {words} for {_heads(heads)}."
 
 
-def _directions(results: Results, describe: Callable[[Result], str], bounded: bool = False) -> str:
+def _directions(results: Results, name: Callable[[Result], str], bounded: bool = False) -> str:
     """One or more sentences, of which the first lacks its capital.
 
     With `bounded`, effects within the bound are named as such, as the claims name them.
     """
-
-    def finding(each: Result) -> str:
-        if bounded and each.equivalent and not each.sign:
-            size = f"±{each.bound:g} logits, a factor of {exp(each.bound):.3g} in the odds"
-            return f"any difference is too small to matter (within {size} of attention)"
-        return each.choose(
-            "the link is stronger in plausible than in implausible sentences",
-            "the link is stronger in implausible than in plausible sentences",
-            "no difference is shown",
-        )
-
-    ordered = sorted(results, key=lambda each: (not each.sign, -each.sign))
-    first, *others = (
-        f"{words} for {wuglab.joined(describe(r) for r in results if finding(r) == words)}."
-        for words in dict.fromkeys(map(finding, ordered))
+    bound = next(iter(results)).bound
+    size = f"±{bound:g} logits, a factor of {exp(bound):.3g} in the odds"
+    first, *others = results.clauses(
+        name,
+        "the link is stronger in plausible than in implausible sentences for",
+        "the link is stronger in implausible than in plausible sentences for",
+        "no difference is shown for",
+        f"any difference is too small to matter (within {size} of attention) for"
+        if bounded
+        else "",
     )
-    return " ".join([first, *(other[0].upper() + other[1:] for other in others)])
-
-
-def _name(result: Result) -> str:
-    return f"the {RELATIONS.get(result['relation'], result['relation'])}"
+    return ". ".join([first, *(other[0].upper() + other[1:] for other in others)]) + "."
 
 
 def _with_means(result: Result) -> str:
     top = -result if result.sign < 0 else result
-    return f"{_name(result)} ({top.first_mean:.1%} against {top.second_mean:.1%} of attention)"
+    return f"{relation_of(top)} ({top.first_mean:.1%} against {top.second_mean:.1%} of attention)"
 
 
 def _heads(results: Results) -> str:
-    """Models that have the same relations are named together."""
-    models: dict[str, list[str]] = {}
-    for model, of in results.by("model").items():
-        models.setdefault(wuglab.joined(map(_name, of)), []).append(model)
-    return ", and for ".join(f"{names} in {wuglab.joined(of)}" for names, of in models.items())
+    return results.describe_in_models(relation_of)
 
 
 def _under_other_choices(
@@ -134,7 +123,7 @@ def _under_other_choices(
 def findings(judged: Results) -> Iterator[str]:
     for family, subject in FURTHER.items():
         for model, results in estimated(judged, family).by("model").items():
-            signs = results.describe_signs("{relation}", "positive", "negative", "not reliable")
+            signs = results.describe_signs(relation_of, "positive", "negative", "not reliable")
             yield f"In {model}, over all items, {subject} is {signs}."
 
 
@@ -148,7 +137,8 @@ def methods(
     stimuli: str,
 ) -> Iterator[str]:
     items = attention[attention["condition"] == "plausible"].groupby("relation", sort=False)["item"]
-    if pairs := wuglab.joined(f"{n} for {relation}" for relation, n in items.nunique().items()):
+    counts = items.nunique().reset_index().to_dict("records")
+    if pairs := wuglab.joined(f"{row['item']} for {relation_of(row)}" for row in counts):
         yield (
             f"Following McGee and Blank (2024), minimal pairs ({pairs}) differed in whether the "
             "dependent was plausible."
@@ -182,8 +172,9 @@ _FREQUENCIES = {
 # For each family of tests that was run.
 METHODS = {
     "main": "We regressed the logit on plausibility and frequency, with an intercept for each "
-    "item. Over all heads, the family-wise error was controlled by the largest t of "
-    f"{PERMUTATIONS:,} sign flips of whole items. A head counted as encapsulated if its effect was "
+    "item. All heads were also tested by permutation: we reversed the sign of each item's "
+    f"difference at random, {PERMUTATIONS:,} times, and compared each head's t with the largest t "
+    "of each permutation. A head counted as encapsulated if its effect was "
     "shown to lie within ±{bound:g} logits in each of two or more sets, each with 80% power. "
     "Value-norm weighting, a check of robustness, follows Kobayashi et al. (2020).",
     "control, order:critical": "In control pairs the same change of words leaves the sentence "

@@ -23,6 +23,7 @@ from .materials import (
 )
 
 _ADVANTAGES = {f"{name}: adjusted advantage": name for name in CONSTRAINTS}
+_RIVALS = {f"{name}: {SAME} - {rival}": name for name, rival in RIVALS.items()}
 _DIRECTIONS = {
     "acceptable primes": "acceptable questions prime island violations",
     "unacceptable primes": "island violations prime acceptable questions",
@@ -157,19 +158,18 @@ def answer(results: wuglab.Results) -> Iterator[str]:
                 for each in across.where(analysis=list(_DIRECTIONS))
             )
             yield f"In {model}, {', and '.join(parts)}."
-        rivals = {f"{name}: {SAME} - {rival}": name for name, rival in RIVALS.items()}
         for opening, contrasts in {
-            "By the paper's comparison": tested.where(analysis=list(rivals)),
+            "By the paper's comparison": tested.where(analysis=list(_RIVALS)),
             "When each prime's general strength is allowed for": tested.where(family="adjusted"),
         }.items():
-            found: dict[str, list[str]] = {}
-            for each in contrasts:
-                neither = "about as much as" if each.equivalent else "not clearly more or less than"
-                how = each.choose("more than", "less than", neither)
-                found.setdefault(how, []).append((rivals | _ADVANTAGES)[each.analysis])
-            if by_size := [f"{how} others for {wuglab.joined(of)}" for how, of in found.items()]:
+            sizes = ("more than", "less than", "not clearly more or less than", "about as much as")
+            if by_size := contrasts.clauses(_constraint, *(f"{how} others for" for how in sizes)):
                 agreeing = "questions that agree on a constraint prime each other"
                 yield f"{opening}, {agreeing} {', and '.join(by_size)}."
+
+
+def _constraint(result: wuglab.Result) -> str:
+    return (_RIVALS | _ADVANTAGES)[result.analysis]
 
 
 @study.text

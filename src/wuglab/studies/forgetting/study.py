@@ -214,7 +214,7 @@ def answer(overall: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
 def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) -> Iterator[str]:
     if stimuli != "own":
         yield f"the genres of {settings.corpus or TREEBANK}"
-    yield f"{_span(courses, 'primes')} sentences a genre"
+    yield f"{_sentences(courses, 'primes')} a genre"
 
 
 @study.text
@@ -231,7 +231,7 @@ def notes(
         )
     if repeated := len(items) - len(texts):
         yield (
-            f"{repeated:,} repeats of earlier sentences were left out, so that no held-out "
+            f"We left out {wuglab.counted(repeated, 'repeated sentence')}, so that no held-out "
             "sentence is also adapted to."
         )
 
@@ -245,14 +245,13 @@ def methods(
     return (
         f"The genres were {', '.join(trials['first'].unique())}{source}. For "
         f"{trials.groupby(['first', 'second']).ngroups} ordered pairs of genres, the model adapted "
-        f"to {_span(courses, 'primes')} randomly drawn sentences of the first and then to a sample "
-        f"of the second. We scored {_span(courses, 'held_out')} held-out sentences of the first "
+        f"to {_sentences(courses, 'primes')} drawn at random from the first and then to a sample "
+        f"of the second. We scored {_sentences(courses, 'held_out')} held out from the first "
         "genre, with the weights frozen, before adapting, after the first genre and after both. "
         "Differences between stages in surprisal per token were tested over first and second "
         f"genres. Perplexities are geometric means over the {len(courses)} adaptations."
     )
 
 
-def _span(courses: list[dict[str, Any]], part: str) -> str:
-    counts = [len(course[part]) for course in courses]
-    return " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))
+def _sentences(courses: list[dict[str, Any]], part: str) -> str:
+    return wuglab.counted((len(course[part]) for course in courses), "sentence")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import wuglab
+from wuglab import counted
 
 from . import blocks
 from .published import published_items
@@ -63,7 +64,7 @@ def regions(items: pd.DataFrame, settings: Settings, size: str) -> pd.DataFrame:
         raise wuglab.WuglabError("the verb is the first word: it disambiguates nothing.", row=row)
     names = items.loc[~filler, "item"].unique()
     if len(names) < 4:  # a list needs two trials of each condition for a slope
-        raise wuglab.WuglabError(f"There are {len(names)} items. A slope needs 4 or more.")
+        raise wuglab.WuglabError(f"A slope needs 4 items or more. The table has {len(names)}.")
     # If one version ends early, the other's region is shortened too.
     last = first + (last - first).groupby(items["item"]).transform("min")
     rows = items[["item", "condition", "sentence"]].assign(first=first, last=last)
@@ -275,11 +276,11 @@ def answer(results: wuglab.Results, settings: Settings) -> Iterator[str]:
 def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
     counts = regions["condition"].value_counts()
     for name, ours, theirs in [
-        ("items", counts["ambiguous"], PAPER_ITEMS),
-        ("fillers", counts.get("filler", 0), PAPER_FILLERS),
+        ("item", counts["ambiguous"], PAPER_ITEMS),
+        ("filler", counts.get("filler", 0), PAPER_FILLERS),
     ]:
         if ours != theirs:
-            yield f"{ours} {name}, where the paper had {theirs}"
+            yield f"{counted(ours, name)}, where the paper had {theirs}"
     if stimuli == "published":
         yield "Grusha Prasad's items with model-labelled verbs, not Fine and Jaeger's"
     yield "tested over orders and items"
@@ -303,11 +304,12 @@ def methods(regions: pd.DataFrame, trials: pd.DataFrame, settings: Settings) -> 
     counts = regions["condition"].value_counts()
     return (
         f"There were {counts['ambiguous']} items, each ambiguous and unambiguous, and "
-        f"{counts.get('filler', 0)} fillers. A list showed each item once, half of them ambiguous, "
-        "in random order among the fillers. Reversing each order and swapping the versions gave "
-        f"{trials['list'].nunique()} lists, and the model adapted afresh to each. The measure was "
-        f"the mean surprisal of the disambiguating verb and up to {settings.spillover} further "
-        "words, before the sentence's own step. For each random order and condition, adapted minus "
+        f"{counted(counts.get('filler', 0), 'filler')}. A list showed each item once, half of them "
+        "ambiguous, in random order among the fillers. Reversing each order and swapping the "
+        f"versions gave {trials['list'].nunique()} lists, and the model adapted afresh to each. "
+        "The measure was the mean surprisal of the disambiguating verb and up to "
+        f"{counted(settings.spillover, 'further word')}, "
+        "before the sentence's own step. For each random order and condition, adapted minus "
         "frozen surprisal was regressed on item order; the penalty's slope is the ambiguous slope "
         "minus the unambiguous one. Each slope was split into its items' parts, and tested over "
         "orders and items. As the authors did, we removed the linear trend over trials before "

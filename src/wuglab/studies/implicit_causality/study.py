@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import wuglab
+from wuglab import counted
 
 from . import figures
 from .languages import LANGUAGES
@@ -127,11 +128,12 @@ study.figure(figures.verbs)
 def likelier(role: str, model: str, settings: Settings, results: wuglab.Results) -> wuglab.Claim:
     paper = LANGUAGES[settings.language]
     result, null = results.one(model=model, analysis=f"{role} pronoun mixed"), role == paper.null
+    means = (-result).describe_means()
     return wuglab.Claim(
         f"The {role}'s pronoun is {'no ' if null else ''}likelier after {role}-biased verbs",
         expect="none" if null else "positive" if role == "subject" else "negative",
         published=paper.found[role],
-        observed=(result if role == "subject" else -result).describe_means(),  # as in the paper
+        observed=f"in the paper's order, {means}" if role == "object" and means else "",
     )
 
 
@@ -230,11 +232,12 @@ def notes(items: pd.DataFrame, sentences: pd.DataFrame, trials: pd.DataFrame) ->
     if len(sentences) < len(items):
         yield f"This run has {len(sentences):,} of the {len(items):,} sentences. Add --size paper."
     for model, n in trials.loc[trials["n_tokens"] > 1, "model"].value_counts().items():
-        yield f"{model} splits a pronoun into several tokens in {n:,} sentences."
+        yield f"{model} splits a pronoun into several tokens in {counted(n, 'sentence')}."
     for model, n in trials.loc[trials["log_odds"].isna(), "model"].value_counts().items():
         yield (
-            f"A score of {model} is 0 or missing in {n:,} sentences. The tests in log odds leave "
-            "those out, with the other order of their nouns. A 0 counts in probability."
+            f"A score of {model} is 0 or missing in {counted(n, 'sentence')}. The tests in log "
+            "odds leave those out, with the other order of their nouns. A 0 counts in "
+            "probability."
         )
 
 
@@ -251,7 +254,7 @@ def methods(sentences: pd.DataFrame, settings: Settings, stimuli: str) -> str:
         f"Following Davis and van Schijndel (2021), we {did} {sentences['sentence'].nunique():,} "
         "sentences: "
         f"{n.get('subject', 0)} subject-biased and {n.get('object', 0)} object-biased verbs, with "
-        f"{sentences['pair'].nunique()} pairs of nouns. The {paper.name} sentences "
+        f"{counted(sentences['pair'].nunique(), 'pair')} of nouns. The {paper.name} sentences "
         f"{source[stimuli]}. In each we took the probability, over the whole vocabulary, of the "
         "pronoun that refers to the subject and of the one that refers to the object. A model's "
         "bias is the natural log odds of the subject's pronoun over the object's after "

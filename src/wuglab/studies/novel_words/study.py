@@ -209,8 +209,9 @@ def deviations() -> str:
 def methods(settings: Settings) -> str:
     return (
         "We added two words to the vocabulary, starting near the mean embedding, and trained only "
-        f"their embeddings, for {settings.steps} steps of Adam at a rate of {settings.lr:g}. "
-        f"We averaged over mirrored starts ({settings.repeats} for each list). A masked model "
+        f"their embeddings, for {wuglab.counted(settings.steps, 'step')} of Adam at a rate of "
+        f"{settings.lr:g}. We averaged over random starts ({settings.repeats} for each list), "
+        "which came in pairs on opposite sides of that mean. A masked model "
         "learnt to predict the masked word, and a causal model the word and the rest of its "
         "sentence. Following Kim and Smolensky (2021), each word was taught in one grammatical "
         "category, and we tested over sentences whether it was the likelier of the two in new "

@@ -5,6 +5,7 @@ surprisal predicts reading times in 11 languages (Wilcox et al. 2023).
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -210,13 +211,12 @@ def by_perplexity(power: pd.DataFrame, perplexity_slopes: pd.DataFrame) -> Any:
 
 def claims(gains: pd.DataFrame) -> Iterator[wuglab.Claim]:
     several = gains["language"].nunique() > 1
-    for language, response in gains[KEYS].drop_duplicates().to_numpy():
-        where = f" in {LANGUAGES.get(language, language)}" if several else ""
+    for row in gains[KEYS].drop_duplicates().to_dict("records"):
         yield wuglab.Claim(
-            f"Surprisal predicts {RESPONSES.get(response, response)}{where}",
+            f"Surprisal predicts {_response(several, row)}",
             expect="positive",
-            published=GAINS.get(response),
-            analysis=f"{language} {response} over baseline",
+            published=GAINS.get(row["response"]),
+            analysis="{language} {response} over baseline".format_map(row),
         )
 
 
@@ -250,11 +250,10 @@ study.test(
 
 @study.text
 def answer(power: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
+    name, unsure = partial(_response, power["language"].nunique() > 1), "is not shown to help"
     for model, found in results.where(rival="baseline").by("model").items():
-        for sign, verb in ((1, "helps"), (0, "is not shown to help")):
-            if alike := [each for each in found if max(each.sign, 0) == sign]:
-                named = (_response(each, power["language"].nunique() > 1) for each in alike)
-                yield f"The surprisal of {model} {verb} to predict {wuglab.joined(named)}."
+        for clause in found.clauses(name, *(f"{v} to predict" for v in ("helps", unsure, unsure))):
+            yield f"The surprisal of {model} {clause}."
     if power["language"].nunique() == 1:
         power = power.assign(panel=_panels(power), model=power["model"].replace(COLUMNS))
         best = power.loc[power.groupby("panel", sort=False)["delta_loglik"].idxmax()]
@@ -263,8 +262,8 @@ def answer(power: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
             yield f"The best predictor is {parts}. Its lead over the others may not be reliable."
 
 
-def _response(result: wuglab.Result, with_language: bool) -> str:
-    language, response = result["language"], result["response"]
+def _response(with_language: bool, row: Any) -> str:
+    language, response = row["language"], row["response"]
     where = f" in {LANGUAGES.get(language, language)}" if with_language else ""
     return f"{RESPONSES.get(response, response)}{where}"
 

@@ -147,7 +147,7 @@ def differences(shifts: pd.DataFrame, controls: dict[str, str]) -> pd.DataFrame:
         primed, matched = (shifts[shifts["primes"] == name] for name in (condition, control))
         pairs = primed.merge(matched, on=keys, suffixes=("", "_control"))
         effect = pairs["change"] - pairs["change_control"]
-        parts.append(pairs.assign(effect=effect, comparison=f"{condition} vs {control}"))
+        parts.append(pairs.assign(effect=effect, comparison=texts.compared(condition, control)))
     return pd.concat(parts)
 
 
@@ -205,5 +205,7 @@ def changes(shifts: pd.DataFrame) -> alt.TopLevelMixin:
 
 
 study.text(texts.answer)
+study.text(texts.each_test, name="findings")
+study.text(texts.each_test, name="results_paragraph")
 study.text(texts.methods)
 study.text(texts.notes)

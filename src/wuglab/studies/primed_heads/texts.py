@@ -6,11 +6,16 @@ from typing import Any
 import pandas as pd
 
 import wuglab
+from wuglab import counted
 
 GAP = "plausibility effect"  # plausible tests minus implausible ones
 
 
-def answer(results: wuglab.Results) -> Iterator[str]:
+def compared(primes: str, control: str) -> str:
+    return f"{primes} vs {control}"
+
+
+def answer(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:
     if not results.tested:
         yield (
             "Nothing could be tested. A test needs three lists of primes, three test sentences in "
@@ -23,12 +28,22 @@ def answer(results: wuglab.Results) -> Iterator[str]:
         return
     yield "Yes. Some primes change a head's attention more or less than their controls do."
     top = max(reliable, key=lambda result: abs(result.estimate))
+    yield (f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}.")
+
+
+def each_test(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:
+    for each in results.tested:
+        yield f"{_finding(each, controls)} (difference = {each.describe_apa()})."
+
+
+def _finding(result: wuglab.Result, controls: dict[str, str]) -> str:
+    primes, control = {compared(*pair): pair for pair in controls.items()}[result.comparison]
     named = {GAP: "advantage for plausible sentences", "all": "attention"}
-    what = named.get(top["tested"], f"attention in {top['tested']} sentences")
-    yield (
-        f"The largest difference is in {top.model}, for {top.comparison} primes. After the first "
-        f"kind, the {top['relation']} head's {what} is {'higher' if top.sign > 0 else 'lower'} by "
-        f"{top.describe_size()}."
+    what = named.get(result["tested"], f"attention in {result['tested']} sentences")
+    how = result.choose("higher", "lower", "not shown to be higher or lower")
+    return (
+        f"In {result.model}'s head for the {wuglab.Relations.name_of(result['relation'])}, the "
+        f"{what} was {how} after {primes} primes than after {control} primes"
     )
 
 
@@ -40,14 +55,14 @@ def methods(
     stimuli: str,
 ) -> Iterator[str]:
     sizes, lists = orders.groupby(["list", "repeat", "condition"]).size(), orders["list"].nunique()
-    size = f"{sizes.min()} to {sizes.max()}" if sizes.nunique() > 1 else sizes.min()
-    compared = ", and ".join(f"{a} with {b} primes" for a, b in controls.items())
+    pairs = ", and ".join(f"{a} with {b} primes" for a, b in controls.items())
     yield (
-        f"We adapted the model to {lists} list(s) of {size} primes a condition, each in "
-        f"{orders['repeat'].max()} random order(s) shared by the conditions, restoring the weights "
+        f"We adapted the model to {counted(lists, 'list')} of {counted(sizes, 'prime')} a "
+        f"condition, each in {counted(orders['repeat'].max(), 'random order')} shared by the "
+        "conditions, restoring the weights "
         "after each list. Before and after, we read each relation's head on the test sentences. We "
         "took the change in logit attention and, where the tests were plausible and implausible, "
-        f"the change in the difference between them. We compared {compared} by paired t tests "
+        f"the change in the difference between them. We compared {pairs} by paired t tests "
         "over lists, averaging over their orders. Each test sentence's deviation from the mean was "
         "added to the value of one list, so that the error includes the variance among both "
         "primes and test sentences."

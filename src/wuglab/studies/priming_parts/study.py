@@ -155,24 +155,17 @@ def preferences(effects: pd.DataFrame) -> pd.DataFrame:
 @study.figure
 def where(results: wuglab.Results) -> alt.TopLevelMixin:
     """The priming of structure and of words when only one part learns, with 95% intervals over
-    lists. The two panels have different scales."""
-    found = results.where(family=SHARED).table(*CELL, "part", "estimate", "low", "high")
-    estimate = alt.X("estimate:Q", title=f"Priming ({UNIT})", axis=alt.Axis(grid=True, tickCount=5))
-    dots = wuglab.charts.with_interval(alt.Chart(), estimate, size=40).encode(
-        y=alt.Y("part:N", sort=[*parts.NAMES, RANDOM], title=None),
-        yOffset="construction:N",
-        color=alt.Color("construction:N", legend=alt.Legend(title=None, orient="top")),
+    lists. The two columns have different scales."""
+    panels = (
+        wuglab.charts.intervals(
+            results.where(family=shared),
+            y="part",
+            group="construction",
+            title=f"Priming of {shared} ({UNIT})",
+        )
+        for shared in SHARED
     )
-    panel = (wuglab.charts.dashed().encode(x=alt.datum(0)) + dots).properties(width=230, height=270)
-    rows = []
-    for model, ours in found.dropna(subset="estimate").groupby("model", sort=False):
-        panels = [
-            panel.properties(data=part, title=f"The primes share the {shared}")
-            for shared, part in ours.groupby("shared", sort=False)
-        ]
-        title = str(model) if found["model"].nunique() > 1 else ""
-        rows.append(alt.hconcat(*panels, title=title))
-    return alt.vconcat(*rows)
+    return alt.hconcat(*panels)
 
 
 study.test(

@@ -32,12 +32,8 @@ def answer(results: wuglab.Results, sample: pd.DataFrame) -> Iterator[str]:
 
 
 def _preferences(results: wuglab.Results) -> str:
-    leaning = [
-        f"it keeps more of the priming of {first} than of {second} for "
-        f"{found.describe_each('{part}')}"
-        for sign, first, second in ((1, "structure", "words"), (-1, "words", "structure"))
-        if (found := results.where(sign=sign))
-    ]
+    keeps = "it keeps more of the priming of {} than of {} for".format
+    leaning = results.clauses("{part}", keeps("structure", "words"), keeps("words", "structure"))
     if not leaning:
         return "No part is shown to keep a larger share of one kind of priming than of the other."
     return f"When one part learns alone, {', and '.join(leaning)}."
@@ -45,10 +41,11 @@ def _preferences(results: wuglab.Results) -> str:
 
 def methods(sample: pd.DataFrame, held_out: pd.DataFrame, stimuli: str) -> Iterator[str]:
     lists = sample.groupby("construction", sort=False)["list"].nunique()
-    sizes = sorted(sample.groupby(["construction", "list", "set", "structure"]).size().unique())
+    sizes = sample.groupby(["construction", "list", "set", "structure"]).size()
+    named = (f"{wuglab.counted(n, 'list')} of {name}" for name, n in lists.items())
     yield (
-        f"There were {wuglab.joined(f'{n} lists of {name}' for name, n in lists.items())}. A list "
-        f"had two sets of {' or '.join(map(str, sizes))} items, each in two structures. The model "
+        f"There were {wuglab.joined(named)}. A list had two sets of "
+        f"{wuglab.counted(sizes, 'item')}, each in two structures. The model "
         "adapted to each of these four groups from its original weights, and was then scored on "
         "the other three, which shared its structure, its words or neither. It took one step of "
         "stochastic gradient descent on each sentence, with the gradient's norm clipped to 0.25 "
@@ -64,8 +61,8 @@ def methods(sample: pd.DataFrame, held_out: pd.DataFrame, stimuli: str) -> Itera
     yield (
         "Priming was a sentence's surprisal per token after primes that shared neither its "
         "structure nor its words, less that after primes that shared one of them. Each list gave "
-        "one value. A part's share was its priming over that of all the weights, with its error "
-        "by the delta method."
+        "one value. A part's share was its priming divided by that of all the weights. The "
+        "standard error of this ratio came from a linear approximation (the delta method)."
     )
     if stimuli == "bundled":
         yield "The sentences are wuglab's, model-written and fixed before any was measured."

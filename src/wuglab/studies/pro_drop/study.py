@@ -170,13 +170,13 @@ def likelier(
 ) -> wuglab.Claim | None:
     if settings.language not in AFTER_DEMOTION:
         return None
-    result = results.one(model=model, analysis=f"edited {role} pronoun mixed")
+    means = (-results.one(model=model, analysis=f"edited {role} pronoun mixed")).describe_means()
     return wuglab.Claim(
         f"The {role}'s pronoun is likelier after {role}-biased verbs, once pro-drop is demoted",
         expect="positive" if role == "subject" else "negative",
         published=AFTER_DEMOTION[settings.language][role],
         analysis=f"edited {role} pronoun mixed",
-        observed=(result if role == "subject" else -result).describe_means(),  # as in the paper
+        observed=f"in the paper's order, {means}" if role == "object" and means else "",
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 import wuglab
+from wuglab import counted
 
 from .authors_text import other_changes
 from .materials import TREEBANKS
@@ -98,11 +99,12 @@ def notes(
             "from seed to seed. The tests generalise over verbs and noun pairs only."
         )
     for model, n in trials[trials["n_tokens"] > 1].groupby("model")["row"].nunique().items():
-        yield f"{model} splits a pronoun into several tokens in {n:,} sentences."
+        yield f"{model} splits a pronoun into several tokens in {counted(n, 'sentence')}."
     for model, n in trials[trials["log_odds"].isna()].groupby("model")["row"].nunique().items():
         yield (
-            f"A score of {model} is 0 or missing in {n:,} sentences. The tests in log odds leave "
-            "those out, with the other order of their nouns. A 0 counts in probability."
+            f"A score of {model} is 0 or missing in {counted(n, 'sentence')}. The tests in log "
+            "odds leave those out, with the other order of their nouns. A 0 counts in "
+            "probability."
         )
 
 
@@ -126,8 +128,8 @@ def _tuning(settings: Any, corpora: pd.DataFrame) -> str:
         f"{_tuning_text(settings, len(corpora))} The baseline corpus was the same sentences "
         f"unedited. We held {corpora['split'].eq('validation').sum():,} out for validation. On "
         "each corpus we tuned "
-        f"the model with {_count(settings.repeats, 'seed')}, on its own objective, for "
-        f"{_count(settings.epochs, 'epoch')} in batches of {settings.batch_size} blocks of 128 "
+        f"the model with {counted(settings.repeats, 'seed')}, on its own objective, for "
+        f"{counted(settings.epochs, 'epoch')} in batches of {settings.batch_size} blocks of 128 "
         f"tokens, with AdamW (weight decay 0.01, gradient norm clipped to 1). The learning rate "
         f"{rise} {settings.lr:g} and fell linearly to 0."
     )
@@ -151,7 +153,3 @@ def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.Da
 
 def corpus(stage: str, corpora: pd.DataFrame) -> list[str]:
     return list(corpora.get(stage, ()))
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n} {noun}{'s' if n > 1 else ''}"

@@ -222,9 +222,10 @@ def notes(words: pd.DataFrame, times: pd.DataFrame, story_fits: pd.DataFrame) ->
 
 @study.text
 def methods(texts: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[str]:
+    stories = wuglab.counted(texts["story"].nunique(), "story", "stories")
     yield (
         f"The texts were {texts.groupby(['story', 'sentence']).ngroups:,} sentences "
-        f"({len(texts):,} words) from {texts['story'].nunique()} stories."
+        f"({len(texts):,} words) from {stories}."
     )
     if stimuli == MAZE:
         yield "They came from Natural Stories, with each reader's Maze times (Boyce & Levy, 2023)."
