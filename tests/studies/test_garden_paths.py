@@ -126,7 +126,7 @@ def test_a_region_is_shortened_in_both_versions_if_one_ends_early():
     ("frame", "message"),
     [
         (ITEMS.drop(index=1), "row 1: item 1 has no unambiguous"),
-        (ITEMS.iloc[2:], "are 3 items"),
+        (ITEMS.iloc[2:], "The table has 3"),
         (ITEMS.replace({"unambiguous": "plain"}), "row 2: condition is 'plain'"),
         (ITEMS.assign(sentence="It fell."), "not marked"),
         (ITEMS.assign(sentence="{verb:Go} home."), "row 1: the verb is the first word"),

@@ -94,7 +94,8 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bi
     assert tests.loc["object pronoun rows", "t"] == pytest.approx(students.statistic)
     assert "t(62)" not in " ".join([*result.tables["claims"]["observed"], *result.findings])
     after = scores.groupby("bias")["p_object"].mean()
-    means = [float(mean) for mean in result.tables["claims"]["compared"][0].split(" against ")]
+    compared = result.tables["claims"]["compared"][0].removeprefix("in the paper's order, ")
+    means = [float(mean) for mean in compared.split(" against ")]
     assert means == pytest.approx([after["object"], after["subject"]], abs=0.005)
     assert ("follows" if bias > 0 else "goes against") + " the verb's bias" in result.answer[0]
     assert result.tables["trials"]["congruent"].mean() == np.mean(log_odds * sign > 0)
@@ -178,7 +179,7 @@ def test_given_scores_need_no_model_and_a_zero_takes_its_pair_out_of_the_odds(tm
     assert odds["estimate"] == pytest.approx(np.log(0.41 / 0.21), abs=0.03)
     assert odds["n"] == len(scores) / 2 - 1
     assert run.record["models"] == []
-    assert any("0 or missing in 1 sentences" in note for note in run.record["notes"])
+    assert any("0 or missing in 1 sentence." in note for note in run.record["notes"])
 
 
 @pytest.mark.parametrize("value", [-1.2, 35, 0.9])

@@ -38,11 +38,11 @@ def each_test(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str
 
 def _finding(result: wuglab.Result, controls: dict[str, str]) -> str:
     primes, control = {compared(*pair): pair for pair in controls.items()}[result.comparison]
-    named = {GAP: "advantage for plausible sentences", "all": "attention"}
+    named = {GAP: "the advantage for plausible sentences", "all": "attention"}
     what = named.get(result["tested"], f"attention in {result['tested']} sentences")
     how = result.choose("higher", "lower", "not shown to be higher or lower")
     return (
-        f"In {result.model}'s head for the {wuglab.Relations.name_of(result['relation'])}, the "
+        f"In {result.model}'s head for the {wuglab.Relations.name_of(result['relation'])}, "
         f"{what} was {how} after {primes} primes than after {control} primes"
     )
 
