@@ -76,8 +76,8 @@ def _differences(attention: pd.DataFrame, column: str, tests: wuglab.Results) ->
     pairs = attention[attention["condition"].isin(PAIR)].dropna(subset=column)
     if pairs.empty:
         return None
-    labels = {name: wuglab.Relations.name_of(name) for name in pairs["relation"].unique()}
-    labels = {"relation": labels | {"pobj": "object of prep."}}
+    names = {name: wuglab.Relations.name_of(name) for name in pairs["relation"].unique()}
+    labels: Any = {"relation": names | {"pobj": "object of prep."}}
     stars = tests.table(*KEYS, "estimate", "p_adjusted").replace(labels)
     return wuglab.charts.differences(
         pairs.replace(labels),
