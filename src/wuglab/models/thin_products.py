@@ -79,7 +79,7 @@ def _add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, stripe: n
 def _stripes(rows: int, stripe: int, thread: int, threads: int) -> range:
     """The first row of each of a thread's stripes."""
     share = -(-rows // (threads * stripe)) * stripe
-    first = np.intp(thread) * share
+    first = numba.intp(thread) * share
     return range(first, min(first + share, rows), stripe)
 
 
