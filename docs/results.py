@@ -16,7 +16,8 @@ import altair as alt
 import pandas as pd
 
 from wuglab import charts
-from wuglab.rendering.claims import claim_result, verdict_text
+from wuglab.rendering.cells import verdict_text
+from wuglab.rendering.claims import claim_result
 from wuglab.rendering.export import save_chart
 from wuglab.rendering.theme import short_label, short_labels
 from wuglab.runs.pieces import PIECE

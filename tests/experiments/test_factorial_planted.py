@@ -56,3 +56,17 @@ def test_two_conditions_intervals_are_those_of_their_difference():
     low, high = stats.ttest_1samp(wide["y"] - wide["x"], 0).confidence_interval()
     means = condition_means(cells.assign(repeats=False))
     assert (means["high"] - means["low"]).tolist() == pytest.approx([(high - low) / 2**0.5] * 2)
+
+
+def test_an_interval_that_excludes_zero_beside_no_effect_is_explained(causal, monkeypatch):
+    def planted(*table, **how):
+        scores = wuglab.surprisal(*table, **how)
+        is_cell = scores["filler"].eq("what") & scores["gap"].eq("empty")
+        return scores.assign(surprisal=is_cell * (scores["item"].astype(int) - 0.9))  # p = .041
+
+    monkeypatch.setattr("wuglab.experiments.factorial.study.surprisal", planted)
+    run = wuglab.factorial(GAPS, causal, **CROSSED, role="after")
+    assert "does not rule one out" in run.answer[0]
+    assert "is not shown, but may exist. Its estimate is 2.10 bits (95% CI 0.14 to" in run.answer[1]
+    assert "This interval excludes zero, but" in run.answer[1]
+    assert any("but the intervals are not" in note for note in run.record["notes"])

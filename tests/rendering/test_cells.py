@@ -33,3 +33,16 @@ def test_a_long_table_is_cut_and_a_single_model_is_named_once():
     assert (len(table.rows), table.n_rows) == (MOST_ROWS, 500)
     assert [cell.text for cell in table.headings] == ["x"]
     assert table.constants == {"model": "gpt2"}
+
+
+def test_a_table_of_tests_rounds_each_row_by_its_own_size_and_marks_the_corrected_p():
+    tests = pd.DataFrame(
+        {"term": "(Intercept)", "estimate": [0.0351, 251.2], "p": 0.03, "p_adjusted": [0.06, 0.04]}
+    ).assign(low=[0.0149, 120.0], high=[0.0553, 382.4], tested_term=True, result="a sentence")
+    table = show_table(tests, "", "tests.csv")
+    assert [[cell.text for cell in row] for row in table.rows] == [
+        ["0.035", "0.015", "0.055", ".030", ".060", "yes"],
+        ["251", "120", "382", ".030", ".040", "yes"],
+    ]
+    assert [cell.text for row in table.rows for cell in row if "strong" in cell.style] == [".040"]
+    assert table.constants == {"term": "(Intercept)"}

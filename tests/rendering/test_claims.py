@@ -52,6 +52,20 @@ def test_intervals_in_one_unit_share_a_scale_that_holds_zero():
     assert [power in result for result in rises.split('class="result ')[1:]] == [False, True]
 
 
+def test_an_interval_has_an_axis():
+    assert re.findall("<text.*?>(.*?)</text>", cards(CLAIMS)[2]) == ["−5.00", "0", "6.00"]
+
+
+def test_a_difference_from_the_paper_is_told_once_and_names_its_model():
+    html = "".join(cards(CLAIMS.assign(deviations=["few items", "none", *["few items"] * 3])))
+    assert html.count("few items") == 1 and "For a, this run differs from the paper" in html
+
+
+def test_a_one_sided_test_whose_interval_includes_zero_is_explained():
+    claims = CLAIMS[:1].assign(ci_low=-0.1, p=0.08, p_adjusted=0.04, t=1.8, df=9.0)
+    assert "one-sided" in cards(claims.assign(side="positive"))[1]
+
+
 def test_our_own_claims_are_no_replications():
     _, _, spreads, _ = cards(CLAIMS)
     assert "Our own claim" in spreads and "<span>supported</span>" in spreads

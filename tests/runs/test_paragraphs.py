@@ -44,7 +44,7 @@ def test_the_report_opens_with_an_item_the_higher_condition_and_the_limits(run):
     assert "cost is higher in the bad condition than in the good condition" in run.answer[0]
     assert "(4.95 against 3.05), by 1.91 bits (95% CI" in run.answer[0]
     top = (run.folder / "report.html").read_text().partition("<main")[2].partition("<figure")[0]
-    assert "The cat &amp; dog &lt; us <ruby><b>are</b><rt>verb</rt></ruby> 0." in top
+    assert 'dog &lt; us <span class="role"><small>verb</small><b>are</b></span> 0.' in top
     assert "singular for the claim “A bad verb costs more”" in top and "left out: 2 of 24" in top
     assert "Try <code>wuglab check --item a</code> or <code>--size paper</code>." in top
 

@@ -11,7 +11,7 @@ from wuglab.models.families import DEFAULT_RATE
 from wuglab.protocol.fitting import INTERCEPT, JOINT_MODES
 from wuglab.protocol.seeds import METHOD
 from wuglab.protocol.settings import departures, shown
-from wuglab.rendering.claims import claim_result
+from wuglab.rendering.claims import claim_result, is_lost_to_correction
 from wuglab.rendering.theme import short_labels, with_short_models
 from wuglab.stats import sampled
 from wuglab.stats.formula import parse_formula
@@ -46,6 +46,11 @@ _SAMPLES = (
     "Where observations shared a sampled unit, such as an item, the standard error of their mean "
     "was clustered by each kind of unit (Cameron et al., 2011), and the interval allowed for the "
     "number of units of each kind (Banerjee, 1960)."
+)
+_SINGULAR = (
+    " (see the column singular of tests.csv). That means that the data could not estimate every "
+    "random effect. It is common when one of them is near zero, and is not by itself a reason to "
+    "distrust the result"
 )
 _MOST_FORMULAS = 4
 _MOST_NAMED = 3  # claims in one note
@@ -98,18 +103,14 @@ def fit_limits(
     if len(claims):  # a reader knows an analysis by its claim
         named = claims[["model", "analysis", "claim"]]
         fits = fits.drop(columns="claim", errors="ignore").merge(named)
-    names = short_labels(fits["model"])
+    names, meaning = short_labels(fits["model"]), _SINGULAR
     for model, results in Results(fits.drop_duplicates(["model", "analysis"])).by("model").items():
         if singular := results.where(singular=True):
             which = f"the {kind} “{singular.column(kind)[0]}”"
             if others := len(singular) - 1:
                 which += f" and for {counted(others, 'other')}"
-            yield (
-                f"For {names[model]}, the fit was singular for {which} (see the column singular "
-                "of tests.csv). That means that the data could not estimate every random effect. "
-                "It is common when one of them is near zero, and is not by itself a reason to "
-                "distrust the result."
-            )
+            yield f"For {names[model]}, the fit was singular for {which}{meaning}."
+            meaning = ""  # it is told once
         if lacking := [
             f"{n - each.n:,.0f} of {n:,} for the {kind} “{each[kind]}”"
             for each in results
@@ -117,6 +118,15 @@ def fit_limits(
         ]:
             left_out = listing(lacking, _MOST_NAMED)
             yield f"For {names[model]}, rows that lacked a value were left out: {left_out}."
+
+
+def correction_limit(claims: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
+    """For a study that makes no claim. A claim's own line says this."""
+    if claims.empty and any(map(is_lost_to_correction, _test_results(tests))):
+        yield (
+            "Some 95% intervals exclude zero although their effects are not significant. The "
+            "p-values are corrected for the number of tests, but the intervals are not."
+        )
 
 
 def deviations(

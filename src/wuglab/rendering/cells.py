@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 import pandas as pd
 
 from wuglab.stats.result import Result
-from wuglab.stats.wording import p_text
+from wuglab.stats.wording import p_text, rounded
 
 MOST_ROWS = 60
 VERDICT_TONES = {
@@ -20,9 +20,14 @@ VERDICT_TONES = {
     "encapsulated": "good",
     "not_run": "absent",
 }
+# No paper made these claims, so there is nothing to replicate or to agree with.
+_OWN_VERDICTS = {"replicated": "supported", "new_effect": "contradicted"}
 _P_VALUE = re.compile(r"(.+_)?p(_adjusted|_equivalence|_in_a_set)?")  # p_subject is a probability
 _HEADINGS = {"se": "SE", "sd": "SD", "vif": "VIF"}
 _DECIMALS = {"df": 1, "t": 2, "z": 2}
+_ESTIMATES = ("estimate", "low", "high", "detectable")
+_FIRST_NUMBERS = ("estimate", "low", "high", "unit", "se", "df", "t", "p", "side", "p_adjusted")
+_SAID_ONCE = ("model", "deviations", "formula", "method", "term", "unit", "singular", "converged")
 _LONG_TEXT = 32  # characters; longer text may wrap
 _MISSING = "–"
 
@@ -40,29 +45,45 @@ class ShownTable:
     headings: list[Cell]
     rows: list[list[Cell]]
     n_rows: int
-    constants: dict[str, str]  # text columns that say one thing throughout, and so say it once
+    constants: dict[str, str]  # columns that say one thing throughout, and so say it once
 
 
-def show_table(
-    frame: pd.DataFrame, caption: str, file: str, *, verdicts: Collection[str] = ()
-) -> ShownTable:
-    constant = [name for name in frame if name not in verdicts and _is_constant(frame[name])]
-    shown = frame.drop(columns=constant).head(MOST_ROWS)
-    columns = [_column(shown[name], name in verdicts) for name in shown]
+def show_table(frame: pd.DataFrame, caption: str, file: str) -> ShownTable:
+    constant = [name for name in frame if name in _SAID_ONCE and _is_constant(frame[name])]
+    shown = _arranged(frame.drop(columns=constant)).head(MOST_ROWS)
+    columns = [_column(shown, name) for name in shown]
     return ShownTable(
         caption,
         file,
-        [
-            Cell(name if name in verdicts else _heading(name), _alignment(shown[name]))
-            for name in shown
-        ],
+        [Cell(_heading(name), _alignment(shown[name])) for name in shown],
         [list(row) for row in zip(*columns, strict=True)],
         len(frame),
-        {_heading(name): frame[name].iloc[0] for name in constant},
+        {_heading(name): _column(frame[:1], name)[0].text for name in constant},
     )
 
 
-def number_text(value: float, decimals: int) -> str:
+def verdict_cell(verdict: str, source: str = "") -> Cell:
+    """`source` is "ours" for a claim that no paper made."""
+    return Cell(verdict_text(verdict, source), f"verdict {VERDICT_TONES.get(verdict, 'unsure')}")
+
+
+def verdict_text(verdict: str, source: str) -> str:
+    if verdict == "within_bound":
+        return "too small to matter"
+    return (_OWN_VERDICTS.get(verdict, verdict) if source == "ours" else verdict).replace("_", " ")
+
+
+def _arranged(frame: pd.DataFrame) -> pd.DataFrame:
+    """In a table of tests, what a reader looks for comes before the edge of the page."""
+    if not {"estimate", "tested_term"} <= set(frame):
+        return frame
+    # `result` is the row again, as a sentence.
+    frame = frame.drop(columns="result", errors="ignore").dropna(axis="columns", how="all")
+    names = list(takewhile(lambda name: name not in _FIRST_NUMBERS, frame))
+    return frame[list(dict.fromkeys([*names, *(n for n in _FIRST_NUMBERS if n in frame), *frame]))]
+
+
+def _number_text(value: float, decimals: int) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     text = f"{value:,.{decimals}f}"
@@ -71,14 +92,8 @@ def number_text(value: float, decimals: int) -> str:
     return text.replace("-", "−")
 
 
-def _whole_text(value: int) -> str:
-    return str(value).replace("-", "−") if abs(value) < 10_000 else f"{value:,}".replace("-", "−")
-
-
 def _is_constant(column: pd.Series) -> bool:
-    if column.name not in ("model", "deviations", "formula", "method") or len(column) < 2:
-        return False
-    return column.nunique(dropna=False) == 1 and isinstance(column.iloc[0], str)
+    return len(column) > 1 and column.notna().all() and column.nunique() == 1
 
 
 def _heading(name: str) -> str:
@@ -89,38 +104,47 @@ def _alignment(column: pd.Series) -> str:
     return "number" if column.dtype.kind in "iuf" else ""
 
 
-def _column(column: pd.Series, is_verdict: bool) -> list[Cell]:
-    present = column.dropna()
-    cells = iter(_cells(present, is_verdict))
-    missing = Cell(_MISSING, f"{_alignment(column)} missing")
-    return [missing if absent else next(cells) for absent in column.isna()]
+def _column(frame: pd.DataFrame, name: str) -> list[Cell]:
+    absent = frame[name].isna()
+    cells = iter(_cells(frame[~absent], name))
+    missing = Cell(_MISSING, f"{_alignment(frame[name])} missing")
+    return [missing if is_absent else next(cells) for is_absent in absent]
 
 
-def _cells(values: pd.Series, is_verdict: bool) -> list[Cell]:
-    name, kind = str(values.name), values.dtype.kind
+def _cells(rows: pd.DataFrame, name: str) -> list[Cell]:
+    values = rows[name]
+    kind = values.dtype.kind
     if kind == "b":
         return [Cell("yes") if value else Cell("no", "missing") for value in values]
-    if kind in "iu":
-        return [Cell(_whole_text(value), "number") for value in values]
+    if kind in "iu":  # a year or a seed has no comma
+        texts = [f"{value:,}" if abs(value) >= 10_000 else str(value) for value in values]
+        return [Cell(text.replace("-", "−"), "number") for text in texts]
     if kind == "f" and _P_VALUE.fullmatch(name) and values.between(0, 1).all():
+        is_judged = name != "p" or "p_adjusted" not in rows
         return [
-            Cell(p_text(p), "number strong" if Result(p=p).significant else "number")
+            Cell(p_text(p), "number strong" if is_judged and Result(p=p).significant else "number")
             for p in values
         ]
     if kind == "f":
-        decimals = _DECIMALS.get(name, decimals_for(values))
-        return [Cell(number_text(value, decimals), "number") for value in values]
+        return [Cell(text, "number") for text in _fractions(rows, name)]
     texts = [str(value) for value in values]
-    if is_verdict or name == "verdict" or (texts and set(texts) <= VERDICT_TONES.keys()):
-        return [
-            Cell(text.replace("_", " "), f"verdict {VERDICT_TONES.get(text, 'unsure')}")
-            for text in texts
-        ]
+    if name == "verdict" or (texts and set(texts) <= {*VERDICT_TONES, "inconclusive"}):
+        return [verdict_cell(text) for text in texts]
     style = "prose" if any(len(text) > _LONG_TEXT for text in texts) else ""
     return [Cell(text, style) for text in texts]
 
 
-def decimals_for(values: pd.Series) -> int:
+def _fractions(rows: pd.DataFrame, name: str) -> list[str]:
+    """Rows may differ in unit, so an estimate and its interval are rounded as in a sentence."""
+    values, ends = rows[name], rows.select_dtypes("floating").filter(["estimate", "low", "high"])
+    if name in (*_ESTIMATES, "se") and ends.shape[1] == 3 and values.abs().lt(1e9).all():
+        sizes = values.abs() if name == "se" else ends.abs().max(axis="columns")
+        return list(map(rounded, values, sizes))
+    decimals = _DECIMALS.get(name, _decimals(values))
+    return [_number_text(value, decimals) for value in values]
+
+
+def _decimals(values: pd.Series) -> int:
     """The same for a whole column, so that points line up: about three figures of a usual value."""
     sizes = values[(values != 0) & (values.abs() < math.inf)].abs()
     if (sizes % 1 == 0).all():

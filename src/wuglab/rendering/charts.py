@@ -11,14 +11,14 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from wuglab.rendering.layers import dashed, with_interval
+from wuglab.rendering.layers import dashed, in_panels, with_interval
 from wuglab.rendering.theme import DIVERGING, INK, SEQUENTIAL, with_short_models
 from wuglab.stats.intervals import mean_interval
 from wuglab.stats.results import Results
 
 _CHARACTER_WIDTH = 6.2  # pixels, at the size of an axis label
 _ENDS = ("low_", "high_")  # a frame may have its own low and high
-_MOST_DOTS = 3000
+_MOST_DOTS, _MOST_OPAQUE_DOTS = 3000, 100  # in all, and around one mean
 _PAGE_WIDTH = 1000  # pixels, beyond which the models' panels go on in a new row
 
 
@@ -83,9 +83,14 @@ def means(
         alt.Tooltip("high_:Q", title="95% interval, to", format=".3~f"),
         alt.Tooltip("n_:Q", title="n"),
     ]
-    layers = [with_interval(summary.encode(color=ink, tooltip=tips), position, _ENDS, size=70)]
-    if dots:
-        cloud = base.transform_filter(alt.datum.part_ == "dot").mark_circle(size=26, opacity=0.5)
+    marked = with_interval(summary.encode(color=ink, tooltip=tips), position, _ENDS, size=70)
+    layers = [marked]
+    if dots:  # in grey, a black mean would be lost in a dense cloud
+        marked.layer[1].mark.stroke, marked.layer[1].mark.strokeWidth = "white", 0.8
+        opacity = 0.5 if centres["n_"].max() <= _MOST_OPAQUE_DOTS else 0.2
+        cloud = base.transform_filter(alt.datum.part_ == "dot").mark_circle(
+            size=26, opacity=opacity
+        )
         layers.insert(0, cloud.encode(y=position, color=hue, tooltip=tooltips(frame, frame)))
     if stars:
         above = base.transform_filter(alt.datum.part_ == "stars").mark_text(dy=-6, fontSize=12)
@@ -97,8 +102,7 @@ def means(
         return model_rows(chart, data, column).resolve_scale(y="shared")
     chart = chart.properties(data=data)
     if panels == ["model"]:
-        models = alt.Facet("model:N", sort=_order(frame, "model"), title=None)
-        return chart.facet(models, columns=max(1, _PAGE_WIDTH // width))
+        return in_panels(chart, frame, "model", max(1, _PAGE_WIDTH // width))
     return _panels(chart, frame, column)
 
 

@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from wuglab.rendering.charts import tooltips
-from wuglab.rendering.layers import dashed, with_interval
+from wuglab.rendering.layers import dashed, in_panels, whole_axis, with_interval
 
 # As in pythia-70m@step1000, OLMo-1B@step1000-tokens4B, models/step-1000 and lstm_step1000.pt.
 _CHECKPOINT = re.compile(
@@ -62,15 +62,13 @@ def training_curve(
     chart = alt.layer(*layers, data=data)
     if not panel:
         return chart.properties(width=420, height=240)
-    panels = alt.Facet(f"{panel}:N", sort=data[panel].drop_duplicates().tolist(), title=None)
-    faceted = chart.properties(width=230, height=140).facet(panels, columns=3)
-    return faceted.resolve_axis(x="independent")
+    return in_panels(chart.properties(width=230, height=140), data, panel, 3)
 
 
 def learning_curves(losses: pd.DataFrame, y: alt.Y, color: str) -> alt.LayerChart:
     """By `epoch`: a thin line where `split` is "training", and a line with dots for the other."""
     base = alt.Chart().encode(
-        x=alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1)),
+        x=alt.X("epoch:Q", title="Epoch", axis=whole_axis()),
         y=y,
         color=alt.Color(f"{color}:N", legend=alt.Legend(title=None, orient="top")),
         tooltip=tooltips(losses, losses),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wuglab.errors import listing
-from wuglab.rendering.cells import VERDICT_TONES
+from wuglab.rendering.cells import VERDICT_TONES, Cell, ShownTable, verdict_cell
 from wuglab.rendering.theme import short_labels
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
@@ -27,8 +27,8 @@ _UNCORRECTED = (
     "the verdict follows the p-value."
 )
 _FOUND_NOTHING = ("inconclusive", "also_null")  # the second is in folders of earlier releases
-# No paper made these claims, so there is nothing to replicate or to agree with.
-OWN_VERDICTS = {"replicated": "supported", "new_effect": "contradicted"}
+_ONE_SIDED = "The test is one-sided, so it can be significant although the interval includes zero."
+_LABEL_ROOM = 30  # on a line from 0 to 100, between the label of zero and that of an end
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Interval:
     estimate: float
     low: float
     high: float
+    ends: tuple[str, str]  # the labels of the line's ends, where they have room
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ class ShownResult:
     interval: Interval | None
 
     @property
-    def verdict(self) -> str:
-        return verdict_text(self.result["verdict"], self.result["source"])
+    def verdict(self) -> Cell:
+        return verdict_cell(self.result["verdict"], self.result["source"])
 
     @property
     def tone(self) -> str:
@@ -63,7 +64,8 @@ class ShownResult:
     @property
     def test(self) -> str:
         """What was compared, and its test. Older folders hold these only as a sentence."""
-        compared = [self.result.describe_comparison(), self.result["compared"]]
+        usual, own = self.result.describe_comparison(), self.result["compared"]
+        compared = [usual] if own in usual else [usual, own]
         if math.isnan(self.result.t) and not (self.estimate and any(compared)):
             return self.result["observed"]
         return "; ".join(filter(None, [*compared, self.result.describe_test()]))
@@ -71,10 +73,10 @@ class ShownResult:
     @property
     def meaning(self) -> str:
         result, text = self.result, _MEANINGS.get(self.result["verdict"], "")
-        is_corrected_away = result.p_adjusted > result.p and not result.significant
-        return (
-            f"{text} {_UNCORRECTED}" if is_corrected_away and result.low * result.high > 0 else text
-        )
+        if is_lost_to_correction(result):
+            return f"{text} {_UNCORRECTED}"
+        is_one_sided = result.significant and result.side != "both" and result.low < 0
+        return f"{text} {_ONE_SIDED}" if is_one_sided else text
 
     @property
     def power(self) -> str:
@@ -95,14 +97,6 @@ class ShownClaim:
     ours: bool
     results: list[ShownResult]
 
-    @property
-    def deviations(self) -> dict[str, list[str]]:
-        """Each account of how a run differs from the paper, and the labels that it is true of."""
-        by_text = Results(shown.result for shown in self.results).by("deviations")
-        return {
-            t: list(each.column("label")) for t, each in by_text.items() if t not in ("", "none")
-        }
-
 
 def show_claims(table: pd.DataFrame) -> list[ShownClaim]:
     """Any column but `claim` and `verdict` may be absent, as the numbers are in older folders."""
@@ -119,10 +113,29 @@ def claim_result(claim: Mapping[Any, Any]) -> Result:
     return Result.from_row({**claim, "low": claim.get("ci_low"), "high": claim.get("ci_high")})
 
 
-def verdict_text(verdict: str, source: str) -> str:
-    if verdict == "within_bound":
-        return "too small to matter"
-    return (OWN_VERDICTS.get(verdict, verdict) if source == "ours" else verdict).replace("_", " ")
+def is_lost_to_correction(result: Result) -> bool:
+    """Whether it is not significant, though its uncorrected interval excludes zero."""
+    return result.p_adjusted > result.p and not result.significant and result.low * result.high > 0
+
+
+def deviations(claims: list[ShownClaim]) -> dict[str, list[str]]:
+    """Each account of how a run differs from the paper, and the labels that it is true of."""
+    results = Results(shown.result for claim in claims if not claim.ours for shown in claim.results)
+    by_text = results.by("deviations").items()
+    return {text: list(each.by("label")) for text, each in by_text if text not in ("", "none")}
+
+
+def verdict_grid(claims: list[ShownClaim]) -> ShownTable:
+    """A row for each claim, and a column for each model or run."""
+    verdicts = [{each.result["label"]: each.verdict for each in claim.results} for claim in claims]
+    labels = list(dict.fromkeys(label for row in verdicts for label in row))
+    rows = [
+        [Cell(claim.text, "prose"), *(row.get(label, Cell("–", "missing")) for label in labels)]
+        for claim, row in zip(claims, verdicts, strict=True)
+    ]
+    headings = [Cell(text) for text in ("claim", *labels)]
+    caption = "The verdict on each claim, model by model."
+    return ShownTable(caption, "claims.csv", headings, rows, len(rows), {})
 
 
 def _labels(rows: pd.DataFrame) -> pd.Series:
@@ -159,4 +172,9 @@ def _interval(result: Result, others: Results) -> Interval | None:
         value = result.estimate if math.isnan(value) else min(max(value, least), most)
         return round(100 * (value - least) / (most - least), 1) if most > least else 50
 
-    return Interval(*map(place, (0, result.estimate, result.low, result.high)))
+    zero, estimate, low, high = map(place, (0, result.estimate, result.low, result.high))
+    first, last = (
+        rounded(end, most - least) if abs(place(end) - zero) >= _LABEL_ROOM else ""
+        for end in (least, most)
+    )
+    return Interval(zero, estimate, low, high, (first, last))

@@ -6,9 +6,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from wuglab.rendering.charts import means, tooltips, with_short_models
+from wuglab.rendering.charts import means, tooltips
 from wuglab.rendering.checkpoints import training_curve, training_steps
-from wuglab.rendering.layers import dashed, with_interval
+from wuglab.rendering.layers import dashed, in_panels, whole_axis, with_interval
+from wuglab.rendering.theme import with_short_models
 from wuglab.stats.results import Results
 
 _INTERCEPT = "(Intercept)"
@@ -100,8 +101,10 @@ def trend(
     """A dot for each row and the least-squares line, for each `color`, in a panel a model."""
     shown = [name for name in ("model", color, x, y, *tooltip) if name in frame]
     frame = with_short_models(frame[list(dict.fromkeys(shown))]).dropna(subset=[x, y])
+    across = alt.Scale(zero=False, nice=False, padding=12)
+    axis = whole_axis() if pd.api.types.is_integer_dtype(frame[x]) else alt.Axis()
     base = alt.Chart().encode(
-        x=alt.X(f"{x}:Q", title=x_title or x, scale=alt.Scale(zero=False, nice=False, padding=12)),
+        x=alt.X(f"{x}:Q", title=x_title or x, scale=across, axis=axis),
         y=alt.Y(f"{y}:Q", title=y_title or y, scale=alt.Scale(zero=False)),
     )
     if color:
@@ -114,9 +117,7 @@ def trend(
     if baseline is not None:
         layers.append(dashed().encode(y=alt.datum(baseline)))
     panel = alt.layer(*layers, data=frame).properties(width=360, height=250)
-    if "model" not in frame:
-        return panel
-    return panel.facet(alt.Facet("model:N", sort=None, title=None), columns=2)
+    return in_panels(panel, frame, "model", 2) if "model" in frame else panel
 
 
 def _interval_panel(

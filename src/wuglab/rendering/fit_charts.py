@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from wuglab.rendering.charts import group_means
 from wuglab.rendering.estimates import intervals
-from wuglab.rendering.layers import dashed, with_interval
+from wuglab.rendering.layers import dashed, in_panels, with_interval
 from wuglab.rendering.paper import with_intervals
 from wuglab.rendering.theme import INK, PALETTE
 from wuglab.stats.contrasts import level_name
@@ -61,6 +61,7 @@ def _forest(frame: pd.DataFrame, split: list[str], show: str, response: str) -> 
         lines, panels = list(frame[keys[-1]]), [*split, *keys[:-1]]
     ends = (with_intervals(frame) if show == "terms" else frame)[["estimate", "low", "high"]]
     shown = ends.assign(line=lines, panel=_labels(frame, panels))
+    shown.loc[shown["low"].isna(), "line"] += " (no interval)"  # or a lone dot would look exact
     kind = {"terms": "Coefficient", "pairs": "Difference", "slopes": "Slope"}[show]
     title = f"{kind} ({response}), with 95% interval"
     if shown["estimate"].isna().all():
@@ -96,12 +97,7 @@ def _means(frame: pd.DataFrame, split: list[str]) -> alt.TopLevelMixin:
         x = alt.X("x:N", sort=levels, title=x_title, axis=axis, scale=alt.Scale(paddingInner=0.5))
         base = base.encode(x=x, xOffset=alt.XOffset("colour:N", scale=order))
     chart = with_interval(base, y, band=curve).properties(data=shown, width=width, height=240)
-    return _faceted(chart, shown) if panels else chart
-
-
-def _faceted(chart: alt.LayerChart, shown: pd.DataFrame) -> alt.FacetChart:
-    panels = alt.Facet("panel:N", sort=list(shown["panel"].unique()), title=None)
-    return chart.facet(panels, columns=3)
+    return in_panels(chart, shown, "panel", 3) if panels else chart
 
 
 def _caterpillars(frame: pd.DataFrame, split: list[str]) -> alt.TopLevelMixin:

@@ -1,6 +1,7 @@
-"""Layers that many charts share."""
+"""Layers and axes that many charts share."""
 
 import altair as alt
+import pandas as pd
 
 from wuglab.rendering.theme import MUTED
 
@@ -33,3 +34,19 @@ def dashed() -> alt.Chart:
     """One dashed line a panel, to be placed as in `dashed().encode(y=alt.datum(0))`."""
     once = alt.Chart().transform_aggregate(rows_="count()")
     return once.mark_rule(color=MUTED, strokeDash=[3, 3])
+
+
+def in_panels(
+    chart: alt.Chart | alt.LayerChart, frame: pd.DataFrame, column: str, columns: int
+) -> alt.FacetChart:
+    """A panel for each value of `column`, in the order of `frame`, and `columns` of them in a row.
+
+    Each has its own horizontal axis, since a shared one would stand under the last row alone.
+    """
+    panels = alt.Facet(f"{column}:N", sort=frame[column].drop_duplicates().tolist(), title=None)
+    return chart.facet(panels, columns=columns).resolve_axis(x="independent")
+
+
+def whole_axis() -> alt.Axis:
+    """For a count. Vega may put a tick between two whole numbers, which gets no label."""
+    return alt.Axis(tickMinStep=1, labelExpr="datum.value % 1 ? '' : format(datum.value, ',d')")

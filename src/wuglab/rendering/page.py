@@ -10,7 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from wuglab.characters import printable
-from wuglab.rendering.export import Spec
+from wuglab.rendering.specs import Spec
+
+_ROLE = r'<span class="role"><small>\1</small><b>\2</b></span>'
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def _with_roles(sentence: str) -> Markup:
     """Each {role:words} as the words with their role's name above them. Roles may nest."""
     html, found = str(escape(printable(sentence))), 1
     while found:
-        html, found = re.subn(r"\{([\w-]+):([^{}]*)\}", r"<ruby><b>\2</b><rt>\1</rt></ruby>", html)
+        html, found = re.subn(r"\{([\w-]+):([^{}]*)\}", _ROLE, html)
     return Markup(html)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from wuglab.characters import printable
 from wuglab.rendering.cells import ShownTable, show_table
-from wuglab.rendering.claims import ShownClaim, show_claims
+from wuglab.rendering.claims import ShownClaim, deviations, show_claims, verdict_grid
 from wuglab.rendering.page import ShownFigure
 from wuglab.rendering.theme import with_short_models
 from wuglab.runs.plan import Tables
@@ -18,7 +18,7 @@ from wuglab.runs.record import Record
 _QUICK = "This is a quick run, which leaves out part of the study. For all of it, add --size paper."
 _KEPT = "With --keep-measurements, earlier measurements were used after these changes: "
 _MOST_FINDINGS, _MOST_CHARACTERS = 3, 450  # of an answer made of the first findings
-_MOST_PRINTED = 2  # notes
+_MOST_PRINTED, _MOST_UNFOLDED = 2, 6  # notes
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,11 @@ class Report:
 
     @property
     def limits(self) -> list[str]:
-        return [*self.notes, *self.notices]
+        return [*self.notes[:_MOST_UNFOLDED], *self.notices]
+
+    @property
+    def further_limits(self) -> list[str]:
+        return self.notes[_MOST_UNFOLDED:]
 
     @cached_property
     def claims(self) -> list[ShownClaim]:
@@ -106,10 +110,8 @@ class Report:
         return [claim.text for claim in every if claim.text not in tested]
 
     @property
-    def deviations(self) -> str:
-        """How the run differs from the paper, if that is the same for every claim."""
-        texts = {shown.result["deviations"] for claim in self.claims for shown in claim.results}
-        return texts.pop() if len(texts) == 1 and texts != {"none"} else ""
+    def deviations(self) -> dict[str, list[str]]:
+        return deviations(self.claims)
 
     @property
     def lead(self) -> ShownFigure | None:
@@ -136,11 +138,14 @@ class Report:
 
     @cached_property
     def tables(self) -> list[ShownTable]:
-        frames = self.frames | ({"claims": self._tested} if "claims" in self.frames else {})
-        return _verdicts_by_model(self._tested) + [
+        """The claims have a section of their own."""
+        several = any(claim.results[1:] for claim in self.claims) and "run" not in self._tested
+        grid = [verdict_grid(self.claims)] if several else []
+        return grid + [
             show_table(with_short_models(frame), caption, f"{name}.csv")
-            for name, frame in frames.items()
+            for name, frame in self.frames.items()
             if (caption := self.record["tables"].get(name, {}).get("caption"))
+            and not (name == "claims" and "verdict" in frame and "claim" in frame)
         ]
 
     @property
@@ -180,16 +185,6 @@ def setting_text(value: Any) -> str:
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return ", ".join(map(setting_text, value))
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _verdicts_by_model(claims: pd.DataFrame) -> list[ShownTable]:
-    if not {"model", "claim", "verdict"} <= set(claims) or "run" in claims:
-        return []
-    if claims.groupby("claim")["model"].nunique().le(1).all():
-        return []
-    wide = side_by_side(with_short_models(claims), ["claim"], "model", "verdict")
-    caption = "The verdict on each claim, model by model."
-    return [show_table(wide, caption, "claims.csv", verdicts=list(wide.columns[1:]))]
 
 
 def _model_text(model: Record) -> str:

@@ -22,6 +22,7 @@ from wuglab.protocol.command import Command
 from wuglab.protocol.example import first_item
 from wuglab.protocol.materials import Materials
 from wuglab.rendering.checkpoints import training_steps
+from wuglab.rendering.claims import is_lost_to_correction
 from wuglab.stats.paired import varies
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
@@ -185,23 +186,31 @@ def answer(results: Results, models: pd.DataFrame, factors: Factors) -> Iterator
         reliable = found.where(significant=True)
         ranked = sorted(reliable, key=lambda each: (-len(levels[each["effect"]]), -abs(each.t)))
         if not ranked:
-            yield f"In {model}, no effect or interaction is reliable."
+            yield f"In {model}, this run does not show any effect. That does not rule one out."
         for each in ranked[:most]:
             simple = results.where(model=model, role=each["role"])
             yield f"In {model}, at the region “{each['role']}”, {_effect(each, simple, factors)}."
         if others := [f"{each['effect']} at “{each['role']}”" for each in ranked[most:]]:
             yield f"These effects are reliable too: {listing(others, 4)}."
         # An interaction is often the hypothesis, so one that is not reliable is named too.
-        if unshown := [
-            f"the {_named(each, factors)}, {each.describe_value()}"
-            for each in found.where(significant=False)
-            if len(levels[each["effect"]]) > 1
-        ]:
-            yield f"In {model}, no reliable effect is found for {listing(unshown, most)}."
+        unshown = [
+            each for each in found.where(significant=False) if len(levels[each["effect"]]) > 1
+        ]
+        for each in unshown[:most]:
+            yield f"In {model}, at the region “{each['role']}”, {_unshown(each, factors)}."
 
 
-def _named(result: Result, factors: Factors) -> str:
-    return f"{_label(effect_levels(factors)[result['effect']], factors)} at “{result['role']}”"
+def _unshown(result: Result, factors: Factors) -> str:
+    text = (
+        f"the {_label(effect_levels(factors)[result['effect']], factors)} is not shown, but may "
+        f"exist. Its estimate is {result.describe_value()}"
+    )
+    if not is_lost_to_correction(result):
+        return text
+    return (
+        f"{text}. This interval excludes zero, but the effect is not significant once we correct "
+        f"for the number of tests ({result.describe_p()})"
+    )
 
 
 def _effect(result: Result, of_region: Results, factors: Factors) -> str:
@@ -278,10 +287,9 @@ def notes(
                 "spillover in every condition, because one of their sentences ends early."
             )
     if others := results.where(kind=CROSSED).tested.where(significant=False):
-        named = listing(dict.fromkeys(_named(each, factors) for each in others), 3)
         yield (
-            f"An effect that is not reliable may still exist ({named}). These items could detect "
-            f"an effect of about {max(others.column('detectable')):.2g} bits in each."
+            "An effect that is not shown may still exist. In each such test, these items had 80% "
+            f"power to detect an effect of about {max(others.column('detectable')):.2g} bits."
         )
     if results.tested:
         yield (

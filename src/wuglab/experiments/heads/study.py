@@ -127,8 +127,8 @@ def by_model(
                 f"examples{suffix}",
                 charts.example_arcs(words, best, transpose=settings.transpose),
                 f"{model}: the best heads on the treebank's first short sentences with each "
-                "relation. The blue arc joins the relation's two words, and grey arcs go to their "
-                "rivals. It is a hit when the blue arc is the thickest.",
+                "relation. The relation's two words are in bold, and a thicker arc means more "
+                "attention. It is a hit when the arc between these words is the thickest.",
             )
 
 

@@ -36,7 +36,8 @@ _TABLES = {
     "shape": "",
     "gains": "",
     "reader_gains": "",
-    "counts": "Each row counts once, for the first reason to leave it out that it has. n are left.",
+    "counts": "How many rows were left out for each reason, and how many remain (n). A row with "
+    "several reasons is counted under the first.",
     "observations": "",
 }
 

@@ -24,7 +24,7 @@ def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
         y_title="Primed with",
         value_title="Bits per token",
         diverging=bool((matrix["effect"] < 0).any()),
-        labels=".2f",
+        labels=".2f" if matrix["effect"].abs().max() >= 0.1 else ".3f",
         tooltip=["low", "high"],
         row=_models(matrix),
     )

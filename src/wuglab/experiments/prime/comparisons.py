@@ -36,25 +36,28 @@ def comparisons(mean: Means, priming: Setup) -> Iterator[tuple[str, str, Conditi
         # Without a structure's priming of itself, which would favour any class whatever.
         inside, outside = mean(_across(members, members)), mean(product(members, others))
         yield f"class {column} = {name}", CLASSES, {"other members": inside, "non-members": outside}
-    for name, conditions in shuffled(mean, priming).items():
-        yield name, SHUFFLED, conditions
+    for name, conditions in zip(priming.shuffled, shuffled(mean, priming).values(), strict=True):
+        yield f"shuffled {name}", SHUFFLED, conditions
 
 
 def same_and_different(mean: Means, priming: Setup) -> dict[str, Conditions]:
-    """Each structure's tests after primes of the same structure and of a different one."""
+    """How much each structure's test sentences are helped by primes of the same structure, and by
+    primes of a different one."""
     lists = priming.lists
     names = lists.on_both_sides if len(lists.primed) > 1 else []
     return {f"tested {name}": _by_test(mean, lists, [name]) for name in names}
 
 
 def shuffled(mean: Means, priming: Setup) -> dict[str, Conditions]:
-    """Each structure's tests after its primes, intact and with their words shuffled."""
+    """How much a structure's primes help when they are intact, and when their words are shuffled.
+    Shuffled primes have the same words but no syntax."""
     found: dict[str, Conditions] = {}
     tested = priming.lists.tested
     for name in priming.shuffled:
         cells = list(product([name], [name] if name in tested else tested))
         intact, control = mean(cells, "gain"), mean(cells, "shuffled")
-        found[f"shuffled {name}"] = {"intact": intact, "shuffled": control}
+        on = name if name in tested else "all structures"
+        found[f"primed with {name}, tested on {on}"] = {"intact": intact, "shuffled": control}
     return found
 
 

@@ -130,8 +130,8 @@ class Priming:
                 )
 
             draw.__doc__ = (
-                f"{step.caption} Any bars are 95% intervals of the means; the tests are of the "
-                "paired differences."
+                f"{step.caption} A dot is a mean, and a bar is its 95% interval. The tests are of "
+                "paired differences, so two means can differ reliably although their bars overlap."
             )
             self._add_means(step, analysis)
             self._study.figure(draw, name=step.name.replace("_", "-"))

@@ -7,7 +7,8 @@ import pandas as pd
 from wuglab.rendering.charts import means, tooltips
 from wuglab.rendering.checkpoints import training_steps
 from wuglab.rendering.estimates import intervals
-from wuglab.rendering.theme import PALETTE
+from wuglab.rendering.layers import dashed, in_panels, whole_axis
+from wuglab.rendering.theme import PALETTE, with_short_models
 
 _BINS = 20  # on each side of zero, at most
 
@@ -31,32 +32,33 @@ def margin_chart(items: pd.DataFrame) -> alt.TopLevelMixin:
     correct = items["result"] == "correct"
     start = np.floor(items["margin"] / width) * width
     frame = (
-        items.assign(start=start.where(correct, start.clip(upper=-width)))
+        with_short_models(items)
+        .assign(start=start.where(correct, start.clip(upper=-width)))
         .assign(result=np.where(correct, "correct", "wrong or tied"))
         .groupby(["model", "suite", "result", "start"], sort=False)
         .size()
         .reset_index(name="items")
         .assign(end=lambda bins: bins["start"] + width)
     )
+    frame = frame.sort_values("suite", key=lambda names: pd.factorize(names)[0], kind="stable")
+    n_models = frame["model"].nunique()
+    frame["panel"] = frame["suite"] + ", " + frame["model"] if n_models > 1 else frame["suite"]
     colours = alt.Scale(domain=["correct", "wrong or tied"], range=PALETTE[:2])
     bars = (
-        alt.Chart(frame)
+        alt.Chart()
         .mark_bar(binSpacing=0.5)
         .encode(
             x=alt.X("start:Q", title="Margin (bits)", axis=alt.Axis(grid=False)),
             x2="end:Q",
-            y=alt.Y("items:Q", title="Items", axis=alt.Axis(tickMinStep=1)),
+            y=alt.Y("items:Q", title="Items", axis=whole_axis()),
             y2=alt.datum(0),
             color=alt.Color("result:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
-            tooltip=tooltips(frame, frame),
+            tooltip=tooltips(frame, ["result", "start", "end", "items"]),
         )
-        .properties(width=300, height=110)
     )
-    header = alt.Header(labelAngle=0, labelAlign="left")
-    return bars.facet(
-        row=alt.Row("suite:N", sort=list(frame["suite"].unique()), title=None, header=header),
-        column=alt.Column("model:N", sort=list(frame["model"].unique()), title=None),
-    ).resolve_scale(y="independent")
+    chart = alt.layer(bars, dashed().encode(x=alt.datum(0)), data=frame, width=280, height=120)
+    columns = 2 if n_models in (2, 4) else 3
+    return in_panels(chart, frame, "panel", columns).resolve_scale(y="independent")
 
 
 def region_chart(regions: pd.DataFrame, suite: str) -> alt.TopLevelMixin:

@@ -156,7 +156,8 @@ def figures(
         yield (
             "margins",
             charts.margin_chart(items.dropna(subset="margin")),
-            "How much more surprising the unacceptable sentence is. Items left of zero are errors.",
+            "An item's margin is how much more surprising its unacceptable sentence is than its "
+            "acceptable one. Items to the left of the dashed line are errors.",
         )
     gyms = [suite for suite in suites if suite.predictions]
     for number, suite in enumerate(gyms if len(gyms) <= _MOST_IN_DETAIL else [], 1):

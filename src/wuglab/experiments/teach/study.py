@@ -19,6 +19,7 @@ from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
 from wuglab.runs.run import Run
 from wuglab.stats.results import Results
+from wuglab.stats.wording import counted
 from wuglab.tables.reading import TableSource, read_table
 
 _MOST_LISTS_NAMED = 3  # in the answer
@@ -205,8 +206,9 @@ def methods(trials: pd.DataFrame, models: pd.DataFrame, settings: Arguments) -> 
         "vocabulary. Each word's embedding started at the mean of the others, plus noise with a "
         "tenth of their standard deviation. All other weights were frozen. Each list was taught "
         f"afresh, for {settings.steps} steps of Adam at a rate of {settings.lr:g} on all its prime "
-        f"sentences together. Lists: {trials['list'].nunique()}; prime sentences in all: "
-        f"{(trials['kind'] == PRIME).sum()}; random starts for each list: {settings.repeats}. The "
+        f"sentences together. We used {counted(trials['list'].nunique(), 'list')}, with "
+        f"{counted((trials['kind'] == PRIME).sum(), 'prime sentence')} in all, and "
+        f"{counted(settings.repeats, 'random start')} for each list. The "
         "words exchanged their starts from one list to the next, and every second repeat reversed "
         "the noise of the one before."
     )

@@ -191,7 +191,7 @@ def answer(results: wuglab.Results) -> Iterator[str]:
     says = ("lowers the target's surprisal for", "raises the target's surprisal for")
     for (model, found), overlap in product(results.tested.by("model").items(), OVERLAP_NAMES):
         effects = found.where(analysis=[f"{code} {overlap}" for code in NAMES])
-        if parts := effects.clauses(_sized, *says, "has no reliable effect for"):
+        if parts := effects.clauses(_sized, *says, "is not shown to have an effect for"):
             shared = "share their verb" if overlap == "verb" else "share no content word"
             opening = f"In {model}, when prime and target {shared}, a prime of the same structure"
             yield f"{opening} {', and '.join(parts)}."

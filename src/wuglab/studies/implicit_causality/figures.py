@@ -11,7 +11,7 @@ LOG_ODDS = "Log odds of subject's over object's pronoun"
 
 
 def cells(verbs: pd.DataFrame) -> alt.TopLevelMixin:
-    """The probability of each pronoun after each class of verb. A coloured dot is a verb; black
+    """The probability of each pronoun after each class of verb. A small dot is a verb; black
     marks give the mean and its 95% interval over verbs."""
     verbs = _with_classes(verbs)
     long = pd.concat(verbs.assign(pronoun=f"{r}'s", probability=verbs[f"p_{r}"]) for r in ROLES)

@@ -12,7 +12,7 @@ from .materials import ROLES
 
 def bias(verbs: pd.DataFrame) -> alt.TopLevelMixin:
     """The choice between the two pronouns, which their overall probability does not affect. The
-    gap between the verb classes is the bias. A coloured dot is a verb; black marks give the mean
+    gap between the verb classes is the bias. A small dot is a verb; black marks give the mean
     and its 95% interval over verbs."""
     return _by_class(verbs, "stage", "log_odds", "Log odds of subject's pronoun")
 
