@@ -146,3 +146,11 @@ def test_a_comparison_sets_estimates_side_by_side(older):
     )
     assert "Run at the quick size: run 2." in repr(both)
     assert both._repr_html_().count('<svg class="interval"') == 6
+
+
+def test_only_warnings_are_folded_away_from_the_answer():
+    notes, warnings = ([f"{kind} {n}." for n in range(7)] for kind in ("Note", "Warning"))
+    html = run_of(CLAIMS, notes=notes, warnings=[*warnings, "a: Warning 0."])._repr_html_()
+    shown, _, folded = html.partition("Further warnings")
+    assert "Note 6." in shown and "Warning" not in shown
+    assert "Warning 6." in folded and folded.count("Warning 0.") == 1

@@ -66,7 +66,7 @@ def test_a_notebook_shows_findings_charts_and_tables_with_no_script():
     html = execute(toy_plan(figures=True), {})._repr_html_()
     assert "The mean is" in html
     assert html.count("<img") == 1
-    assert html.count("<table") == 3
+    assert html.count("<table") == 2  # the claims have a section of their own
     assert "<script" not in html
     assert HOSTILE not in html
 

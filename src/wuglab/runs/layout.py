@@ -85,11 +85,13 @@ class Report:
 
     @property
     def limits(self) -> list[str]:
-        return [*self.notes[:_MOST_UNFOLDED], *self.notices]
+        return [*(note for note in self.notes if note not in self.further_limits), *self.notices]
 
     @property
     def further_limits(self) -> list[str]:
-        return self.notes[_MOST_UNFOLDED:]
+        """Only warnings are folded away. What a study says of its own result is always shown."""
+        warnings = self.record.get("warnings", [])
+        return [note for note in self.notes[_MOST_UNFOLDED:] if note in warnings]
 
     @cached_property
     def claims(self) -> list[ShownClaim]:
