@@ -83,7 +83,7 @@ def test_a_difference_has_the_sign_that_it_has_in_the_tables():
     claims = CLAIMS[:1].assign(**compared, estimate=-2.0, ci_low=-3.0, ci_high=-1.5, t=-4.0)
     claims = claims.assign(comparison="a − b, averaged over c", expect="negative", p=0.01, df=9.0)
     card = cards(claims)[1]
-    assert "−2.00 bits [−3.00, −1.50]" in card
+    assert "−2.00 bits [−3.00, −1.50]" in card and "predicts a negative estimate" in card
     assert "a − b, averaged over c; means 1.00 against 3.00; t(9) = −4.00" in card
 
 

@@ -224,7 +224,7 @@ def notes(
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
             "This run has one of the three sets of model-written sentences, and other sets can "
-            "give other results. For all three, add --size paper."
+            "give other results."
         )
     signs = {(each.model, each["relation"]): each.sign for each in estimated(judged, "main")}
     controls = judged.where(family="control, order:critical").tested

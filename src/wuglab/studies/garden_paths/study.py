@@ -294,7 +294,7 @@ def notes(
         if not cost.exceeds(BLOCK_BOUND):
             yield f"In {cost.model}, the cost may be too small at the start to be seen shrinking."
     if settings.repeats == 1:
-        yield "With one order of the lists, the paper's own test cannot be made. Add --size paper."
+        yield "With one order of the lists, the paper's own test cannot be made."
     if len(regions) < len(items):
         yield f"This quick run took {len(regions)} of the {len(items)} sentences."
 

@@ -230,7 +230,7 @@ def deviations(items: pd.DataFrame, sentences: pd.DataFrame) -> Iterator[str]:
 @study.text
 def notes(items: pd.DataFrame, sentences: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
     if len(sentences) < len(items):
-        yield f"This run has {len(sentences):,} of the {len(items):,} sentences. Add --size paper."
+        yield f"This run has {len(sentences):,} of the {len(items):,} sentences."
     for model, n in trials.loc[trials["n_tokens"] > 1, "model"].value_counts().items():
         yield f"{model} splits a pronoun into several tokens in {counted(n, 'sentence')}."
     for model, n in trials.loc[trials["log_odds"].isna(), "model"].value_counts().items():

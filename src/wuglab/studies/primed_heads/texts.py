@@ -79,4 +79,4 @@ def notes(primes: pd.DataFrame, settings: Any, size: str) -> Iterator[str]:
             "test needs lists with different primes. To choose the lists, add a list column."
         )
     elif size == "quick" and settings.repeats is None:
-        yield "This quick run took each list in one order. --size paper averages over three."
+        yield "This run took each list in one order. The whole study averages over three."
