@@ -212,8 +212,8 @@ class Engine:
     def _tested(self, name: str, values: Values) -> pd.DataFrame | Results:
         tests = [test for test in self.study.parts.tests if test.into == name]
         if name in self.study.parts.as_results:
-            return self.tester.results(tests, values)
-        return self.tester.table(tests, values)
+            return self.tester.corrected(tests, values)
+        return self.tester.results(tests, values)
 
     def _judged(
         self, values: Values, tests: pd.DataFrame, seeds: Mapping[str, list[str]] = {}

@@ -51,7 +51,7 @@ class Tester:
         self.parts: dict[tuple[int, str], NameParts] = {}  # by test's id and coefficient
         self._correction, self._baselines, self._codings = correction, baselines, codings
 
-    def results(self, tests: Sequence[Test], values: Values) -> Results:
+    def corrected(self, tests: Sequence[Test], values: Values) -> Results:
         """One for each coefficient. Only the tested ones have `p_adjusted`."""
         results: list[Result] = []
         for test in tests:
@@ -60,9 +60,9 @@ class Tester:
             results += found
         return Results(map(_keeping, results, Results(results).corrected(self._correction)))
 
-    def table(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
+    def results(self, tests: Sequence[Test], values: Values) -> pd.DataFrame:
         """A row a coefficient. The tested ones have their `result` in words."""
-        results = self.results(tests, values)
+        results = self.corrected(tests, values)
         columns = [name for name in FIELDS if name not in (*_OPTIONAL, *_UNSAVED)]
         columns += [name for test in tests for name in (*test.by, *test.keep)]
         is_bounded = any(test.bound is not None for test in tests)

@@ -23,7 +23,7 @@ def accuracies(gains, n_suites=20, seed=0, spread=0.4):
 
 def comparison(accuracy):
     differences = comparing.differences(accuracy).corrected()
-    return comparing.comparison(differences.table()) if differences else None
+    return comparing.comparison(differences)
 
 
 def test_each_model_is_compared_with_the_first_over_suites():
