@@ -43,7 +43,9 @@ def combine(
         else f"{', '.join(models)}: {message}"
         for message, models in warned.items()
     ]
-    return new_run(record, outcome, [*notes, *messages])
+    # What a unit has said too is given once, with the names of its models.
+    before, after = ([m for m in said if m not in warned] for said in (outcome.warnings, messages))
+    return new_run(record, replace(outcome, warnings=before), [*notes, *after])
 
 
 def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, list[str]]]:

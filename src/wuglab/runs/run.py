@@ -194,7 +194,7 @@ def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> R
         "lead": outcome.lead,
         "claim_figures": dict(outcome.claim_figures),
         "findings": list(outcome.findings),
-        "notes": _said_once([*outcome.notes, *warnings]),
+        "notes": list(dict.fromkeys([*outcome.notes, *warnings])),
         "quick_notice": outcome.quick_notice,
         "warnings": warnings,
         "methods": outcome.methods,
@@ -206,12 +206,6 @@ def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> R
     }
     specs = {name: chart_spec(figure.chart) for name, figure in outcome.figures.items()}
     return Run(record, tables, specs, texts)
-
-
-def _said_once(notes: list[str]) -> list[str]:
-    """A warning may also have been recorded after the name of its model."""
-    repeated = {note.partition(": ")[2] for note in notes}
-    return [note for note in dict.fromkeys(notes) if note not in repeated]
 
 
 def open_run(folder: str | Path) -> Run:
