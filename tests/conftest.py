@@ -1,3 +1,5 @@
+import gc
+
 import pandas as pd
 import pytest
 from hypothesis import settings
@@ -8,6 +10,19 @@ settings.register_profile("quick", max_examples=50, derandomize=True, deadline=N
 settings.load_profile("quick")
 # Text is stored as in a plain installation. pyarrow, which Parquet's tests need, would take over.
 pd.set_option("mode.string_storage", "python")
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection of garbage walks all that the tests have imported."""
+    gc.freeze()
+    gc.set_threshold(100_000)  # as the command line does
+
+
+@pytest.fixture
+def plant(tmp_path, monkeypatch):
+    import made_datasets
+
+    return made_datasets.planter(tmp_path, monkeypatch)
 
 
 @pytest.fixture(scope="session")

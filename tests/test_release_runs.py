@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from internals import execute
-from toy_runs import toy_plan
+from made_runs import given_study, run_given
 
 import wuglab
 
@@ -64,8 +63,8 @@ def test_overwriting_it_removes_its_files_and_keeps_the_users(source, tmp_path):
     notes = {(Path(name).parent / "notes.txt").as_posix() for name in earlier}
     for name in notes:
         (folder / name).write_text("mine")
-    fresh = execute(toy_plan(parts=1), {"out": tmp_path / "fresh"}).folder
-    execute(toy_plan(parts=1), {"out": folder, "overwrite": True})
+    fresh = run_given(given_study(), out=tmp_path / "fresh").folder
+    run_given(given_study(), out=folder, overwrite=True)
     assert files(folder).keys() == files(fresh).keys() | notes
     assert {(folder / name).read_text() for name in notes} == {"mine"}
 

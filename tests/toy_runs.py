@@ -11,9 +11,7 @@ import pandas as pd
 
 from wuglab import WuglabError, warn
 from wuglab.models.spec import ModelSpec
-from wuglab.runs.plan import Figure, Outcome, Plan, Unit
-
-HOSTILE = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'> {{7*7}} [bold]"
+from wuglab.runs.plan import Outcome, Plan, Unit
 
 
 def note(event):
@@ -57,8 +55,7 @@ def measure(job, part, hook=None):
     values = np.random.default_rng(job.seed).normal(len(job.model.origin.name), size=4)
     trials = {
         "item": ["007", "NA", "1.10", ""],
-        "condition": ["a", "b", "a", HOSTILE[:18]],
-        "sentence": HOSTILE,
+        "condition": ["a", "b", "a", "c"],
         "part": part,
         "value": values + np.array([0, 2, 0, 1]),
     }
@@ -83,7 +80,7 @@ def wait_and_complain(gate, job, part):
     complain(job, part)
 
 
-def summarise(tables, figures=False):
+def summarise(tables):
     trials = tables["trials"]
     means = trials.groupby("model", sort=False)["value"].mean().rename("effect").reset_index()
     claims = pd.DataFrame(
@@ -94,18 +91,10 @@ def summarise(tables, figures=False):
         ],
         columns=["model", "claim", "published", "observed", "verdict", "deviations"],
     )
-    charts = {}
-    if figures:
-        from wuglab.charts import means as means_chart  # slow for workers to import
-
-        chart = means_chart(
-            trials, x="condition", y="value", y_title="Value", tooltip=["sentence"], column="model"
-        )
-        charts["values"] = Figure(chart, f"Values. {HOSTILE}")
     return Outcome(
-        findings=[f"The mean is {trials['value'].mean():.3f}.", HOSTILE],
+        findings=[f"The mean is {trials['value'].mean():.3f}."],
         tables={"claims": claims, "means": means, "trials": trials},
-        figures=charts,
+        figures={},
         methods="One paragraph.\n\nAnother.",
         captions={"claims": "Claims.", "means": "Means.", "trials": "Trials."},
         notes=["A note."],
@@ -113,7 +102,7 @@ def summarise(tables, figures=False):
     )
 
 
-def toy_plan(*models, parts=3, hook=None, figures=False, seed=0, inputs=None, **settings):
+def toy_plan(*models, parts=3, hook=None, seed=0, inputs=None, **settings):
     specs = [ToySpec(str(name)) for name in models or ["m"]]
     return Plan(
         command="toy",
@@ -126,15 +115,9 @@ def toy_plan(*models, parts=3, hook=None, figures=False, seed=0, inputs=None, **
             for part in range(parts)
             for spec in specs
         ],
-        combine=partial(summarise, figures=figures),
+        combine=summarise,
         workload=3000,
     )
-
-
-def assert_same_tables(first, second):
-    assert list(first.tables) == list(second.tables)
-    for name, frame in first.tables.items():
-        pd.testing.assert_frame_equal(frame, second.tables[name], check_exact=True)
 
 
 class Diary:

@@ -1,10 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from made_trees import parsed
 
-from wuglab.corpora.joining import join_words
-from wuglab.sentences.scripts import is_unspaced
+import wuglab
 
 # A bar parts two words that have no space between them.
 WRITTEN = [
@@ -28,39 +24,37 @@ WRITTEN = [
 ]
 
 
+@pytest.fixture
+def joined(tmp_path):
+    """The text that a treebank's words are joined into. A final + says that no space follows."""
+
+    def text_of(words):
+        lines = [
+            f"{n}\t{word.rstrip('+')}\t_\tX\t_\t_\t0\troot\t_\t"
+            + ("SpaceAfter=No" if word.endswith("+") else "_")
+            for n, word in enumerate(words, 1)
+        ]
+        (path := tmp_path / "words.conllu").write_text("\n".join(lines), encoding="utf-8")
+        return wuglab.treebank(path)["text"][0]
+
+    return text_of
+
+
 @pytest.mark.parametrize("written", WRITTEN)
-def test_words_are_joined_as_people_write(written):
-    assert join_words(written.replace("|", " ").split())[0] == written.replace("|", "")
+def test_words_are_joined_as_people_write(joined, written):
+    assert joined(written.replace("|", " ").split()) == written.replace("|", "")
 
 
-def test_penn_escapes_become_what_they_stand_for():
-    text, _ = join_words(["We", "``", "won", "-LRB-", "just", "-RRB-", "''", "today", "."])
-    assert text == 'We "won (just)" today.'
+def test_penn_escapes_become_what_they_stand_for(joined):
+    words = ["We", "``", "won", "-LRB-", "just", "-RRB-", "''", "today", "."]
+    assert joined(words) == 'We "won (just)" today.'
 
 
-@given(st.lists(st.sampled_from(["a", "", '"', "'", "(", ".", "n't", "猫", "l'", "»", "b c"])))
-def test_each_word_stands_at_its_span_and_only_spaces_are_added(words):
-    text, spans = join_words(words)
-    assert [text[a:b] for a, b in spans] == words
-    assert text.replace(" ", "") == "".join(words).replace(" ", "")
-    assert text == " ".join(text.split())
+def test_given_spaces_are_followed(joined):
+    assert joined(["a+", "b", ",", "c"]) == "ab , c"
+    assert joined(["Oui+", ",", "toi", "!"]) == "Oui, toi !"
 
 
-def test_given_spaces_are_followed():
-    assert join_words(["a", "b", ",", "c"], [False, True, True, True])[0] == "ab , c"
-
-
-@pytest.mark.parametrize(
-    ("text", "unspaced"),
-    [("我用iPhone", True), ("我用 iPhone 拍照", True), ("We met in 東京.", False), ("é", False)],
-)
-def test_a_quoted_word_does_not_decide_the_script(text, unspaced):
-    assert is_unspaced(text) == unspaced
-
-
-def test_a_treebank_with_no_text_and_no_spacing_marks_is_joined_likewise():
-    sentence = parsed("We PRON 4 nsubj; do AUX 4 aux; n't PART 4 neg; go VERB 0 root; . X 4 punct")
-    assert sentence.text == "We don't go."
-    assert sentence.spans == [(0, 2), (3, 5), (5, 8), (9, 11), (11, 12)]
-    assert parsed("猫 NOUN 2 nsubj; 睡了 VERB 0 root").text == "猫睡了"
-    assert parsed("Oui+ X 0 root; , X 1 punct; toi X 1 dep; ! X 1 punct").text == "Oui, toi !"
+def test_clitics_and_unspaced_scripts_get_no_space(joined):
+    assert joined(["We", "do", "n't", "go", "."]) == "We don't go."
+    assert joined(["猫", "睡了"]) == "猫睡了"

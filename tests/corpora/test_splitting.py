@@ -2,7 +2,10 @@ import random
 from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from wuglab.corpora.joining import join_words
 from wuglab.corpora.splitting import (
     plain_form,
     sentence_ends,
@@ -10,6 +13,7 @@ from wuglab.corpora.splitting import (
     split_words,
     word_forms,
 )
+from wuglab.sentences.scripts import is_unspaced
 
 SPLIT = {
     "The dog didn't bark.": "The dog did n't bark .",
@@ -81,3 +85,19 @@ def test_sentences_end_where_a_reader_would_end_them(parted):
     text = parted.replace("|", "")
     ends = [0, *sentence_ends(text), len(text)]
     assert "|".join(text[a:b] for a, b in pairwise(ends)) == parted
+
+
+@given(st.lists(st.sampled_from(["a", "", '"', "'", "(", ".", "n't", "猫", "l'", "»", "b c"])))
+def test_each_joined_word_stands_at_its_span_and_only_spaces_are_added(words):
+    text, spans = join_words(words)
+    assert [text[a:b] for a, b in spans] == words
+    assert text.replace(" ", "") == "".join(words).replace(" ", "")
+    assert text == " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "unspaced"),
+    [("我用iPhone", True), ("我用 iPhone 拍照", True), ("We met in 東京.", False), ("é", False)],
+)
+def test_a_quoted_word_does_not_decide_the_script(text, unspaced):
+    assert is_unspaced(text) == unspaced

@@ -64,6 +64,11 @@ def test_fused_words_share_their_token_and_pobj_is_derived():
     assert arcs(sentence) >= {("pobj", "de", "mar"), ("case", "mar", "de")}
 
 
+def test_words_with_no_text_and_no_spacing_marks_get_their_spans():
+    sentence = parsed("We PRON 4 nsubj; do AUX 4 aux; n't PART 4 neg; go VERB 0 root; . X 4 punct")
+    assert sentence.spans == [(0, 2), (3, 5), (5, 8), (9, 11), (11, 12)]
+
+
 def test_a_possessive_marker_is_no_preposition():
     sentence = parsed("Ann+ PROPN 3 nmod:poss; 's PART 1 case; hat NOUN 0 root")
     assert {name for name, *_ in arcs(sentence)} == {"nmod:poss", "case"}

@@ -5,12 +5,12 @@ import plain
 import plain_patching
 import pytest
 import torch
+from command_line import run_wuglab
 from legibility import assert_legible
 from plain import table
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.cli.main import main
 from wuglab.experiments.trace.study import study
 from wuglab.measures.trace import THROUGH, Watched, trace_table
 from wuglab.models.scoring import Scoring
@@ -244,17 +244,8 @@ def test_what_cannot_be_traced_is_refused(causal, options, message):
 def test_a_trace_is_drawn_and_repeated_from_its_folder(causal_folder, tmp_path):
     items().to_csv(tmp_path / "pairs.csv", index=False)
     flags = [word for name, value in HEAD.items() for word in (f"--{name}", value)]
-    main(
-        [
-            "trace",
-            str(tmp_path / "pairs.csv"),
-            "-m",
-            causal_folder,
-            "-o",
-            str(tmp_path / "run"),
-            *flags,
-        ]
-    )
+    line = ["trace", tmp_path / "pairs.csv", "-m", causal_folder, "-o", tmp_path / "run"]
+    assert run_wuglab([*line, *flags]) == 0
     (tmp_path / "pairs.csv").unlink()
     again = wuglab.rerun(tmp_path / "run")
     assert list(again.figures) == ["layers", "inputs", "components"]

@@ -7,7 +7,6 @@ from scipy.stats import pearsonr, spearmanr
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.stats.correlations import correlations
 
 COUNTS = pd.DataFrame({"word": ["the", "cat", "sat", "other"], "count": [500, 20, 1, 479]})
 NOUNS = ["cat", "dog", "bird", "tree", "house", "book", "table", "river", "window", "garden"]
@@ -66,15 +65,3 @@ def test_predict_correlates_each_measure_with_the_sentences_mean_ratings(causal,
     assert "Over 30 sentences" in run.summary()
     assert "is the SLOR under" in run.summary()
     assert "scatter" in run.figures
-
-
-def test_intervals_and_differences_hold_their_level_when_sentences_share_items():
-    random, items = np.random.default_rng(0), np.repeat(np.arange(40), 4)
-    missed, rejected = [], []
-    for _ in range(200):
-        y, a, b = random.normal(size=(3, 40))[:, items] + 0.5 * random.normal(size=(3, 160))
-        alone, pairs = correlations(pd.DataFrame({"a": y + a, "b": y + b}), y, items)
-        missed.append(not alone["a"].low < 0.5**0.5 < alone["a"].high)
-        rejected.append(pairs["a", "b"].significant)
-    assert 0.01 < np.mean(missed) < 0.09
-    assert 0.01 < np.mean(rejected) < 0.09

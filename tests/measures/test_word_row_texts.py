@@ -1,11 +1,10 @@
-"""The texts that rows of words are joined into. No result shows them."""
+"""The texts that rows of words are joined into, which show in their surprisal."""
 
 import pandas as pd
+import plain
 import pytest
 
-from wuglab import Responses, WuglabError, WuglabWarning
-from wuglab.measures.word_rows import WordRows
-from wuglab.tables.reading import read_table
+from wuglab import Responses, WuglabError, WuglabWarning, surprisal
 
 pytestmark = pytest.mark.filterwarnings("error::wuglab.WuglabWarning")
 STORY = {"group": "story", "order": "zone"}
@@ -15,9 +14,19 @@ def rows(words, **columns):
     return pd.DataFrame({"word": words.split(), **columns})
 
 
-def read(frame, **options):
-    """The texts that a model would be given."""
-    return [text.text for text in WordRows("word", **options).texts(read_table(frame, required=()))]
+@pytest.fixture
+def read(causal):
+    """Each row's surprisal."""
+    how = {"words": "word", "correction": False}
+    return lambda frame, **options: surprisal(frame, causal, **how, **options)["surprisal"]
+
+
+@pytest.fixture
+def is_read_as(causal):
+    return lambda scores, text: (
+        scores.sum()
+        == pytest.approx(sum(plain.causal_words(causal, text, correction=False)), abs=1e-3)
+    )
 
 
 def stories():
@@ -37,7 +46,7 @@ def stories():
         ({"space_after": "gap"}, "well-read , too"),
     ],
 )
-def test_the_user_can_state_the_spacing(options, text):
+def test_the_user_can_state_the_spacing(read, is_read_as, options, text):
     frame = rows(
         "well - read , too",
         said=[False, False, True, True, True],
@@ -45,7 +54,7 @@ def test_the_user_can_state_the_spacing(options, text):
         misc=["SpaceAfter=No", "Gloss=x|SpaceAfter=No", "_", "Gloss=y", "_"],
         gap=["", "", " ", " ", ""],
     )
-    assert read(frame, **options) == [text]
+    assert is_read_as(read(frame, **options), text)
 
 
 def readings(by):
@@ -75,50 +84,54 @@ def readings(by):
     ],
 )
 def test_signs_of_misreading_are_refused_unless_the_rows_are_wanted_as_they_are(
-    frame, options, message
+    read, frame, options, message
 ):
     with pytest.raises(WuglabError, match=f"{message}.*--order row"):
         read(frame, **options)
-    assert sorted(" ".join(read(frame, **options | {"order": "row"})).split()) == sorted(
-        frame["word"]
-    )
+    assert read(frame, **options | {"order": "row"}).count() == len(frame)
 
 
 @pytest.mark.parametrize("order", [None, "at"])
-def test_an_empty_word_is_refused_unless_it_ends_its_text(order):
+def test_an_empty_word_is_refused_unless_it_ends_its_text(read, is_read_as, order):
     frame = pd.DataFrame({"word": ["we", "", "go", ""], "at": range(4)})
     with pytest.raises(WuglabError, match=r"row 2: word is empty.*--order row"):
         read(frame, order=order)
     with pytest.warns(WuglabWarning, match="get no score"):
-        assert read(frame, order="row") == ["we go"]
+        assert is_read_as(read(frame, order="row"), "we go")
     with pytest.warns(WuglabWarning, match="get no score"):
-        assert read(frame.assign(word=["we", "go", "", ""]), order=order) == ["we go"]
+        assert is_read_as(read(frame.assign(word=["we", "go", "", ""]), order=order), "we go")
 
 
-def read_for_predict(words, rt=300, **options):
-    frame = pd.DataFrame({"word": words, "text": 1, "at": range(len(words)), "rt": rt})
-    people = Responses(frame, response="rt", group="text", **{"order": "at"} | options)
-    return [text.text for text in people.reading.texts]
+@pytest.fixture
+def read_for_predict(causal):
+    def scores(words, rt=300, **options):
+        frame = pd.DataFrame({"word": words, "text": 1, "at": range(len(words)), "rt": rt})
+        how = {"response": "rt", "group": "text", "order": "at", "correction": False}
+        return Responses(frame, **how | options).score(causal)["surprisal"]
+
+    return scores
 
 
-def test_predict_refuses_the_same_texts_but_not_a_questions_row():
+def test_predict_refuses_the_same_texts_but_not_a_questions_row(read_for_predict, is_read_as):
     with pytest.raises(WuglabError, match=r"row 2: word is empty.*--keep-gaps"):
         read_for_predict(["we", "", "go"])
     with pytest.raises(WuglabError, match=r"repeats itself.*--order row"):
         read_for_predict(["we", "go", "we", "go"])
-    assert read_for_predict(["we", "go", "we", "go"], order="row") == ["we go we go"]
+    assert is_read_as(read_for_predict(["we", "go", "we", "go"], order="row"), "we go we go")
     with pytest.warns(WuglabWarning):
-        assert read_for_predict(["we", "", "go"], keep_gaps=True) == ["we go"]
-        assert read_for_predict(["we", "go", ""]) == ["we go"]
-        assert read_for_predict(["we", "", "go"], rt=[300, None, 310], order=None) == ["we go"]
+        assert is_read_as(read_for_predict(["we", "", "go"], keep_gaps=True), "we go")
+        assert is_read_as(read_for_predict(["we", "go", ""]), "we go")
+        assert is_read_as(
+            read_for_predict(["we", "", "go"], rt=[300, None, 310], order=None), "we go"
+        )
 
 
-def test_labelled_positions_go_by_their_numbers_and_names_are_refused():
+def test_labelled_positions_go_by_their_numbers_and_names_are_refused(read, is_read_as):
     text = "One old owl who lives here left the barn at dawn."
     frame = rows(text, region=[f"R{n}" for n in range(1, 12)])
     for column in ("region", "word"):
-        assert read(frame.sort_values(column)) == [text]
-    assert read(frame[::-1], order="region") == [text]
+        assert is_read_as(read(frame.sort_values(column)), text)
+    assert is_read_as(read(frame[::-1], order="region"), text)
     with pytest.raises(WuglabError, match="region is 'subject', and names have no order"):
         read(rows("Owls hunt", region=["subject", "verb"]), order="region")
 
@@ -134,5 +147,5 @@ def test_labelled_positions_go_by_their_numbers_and_names_are_refused():
         (stories().assign(zone=[10, 20, 30, 0, 4, 8]), STORY),
     ],
 )
-def test_sound_tables_get_no_warning(frame, options):
-    assert " ".join(read(frame, **options)).count(" ") == len(frame) - 1
+def test_sound_tables_get_no_warning(read, frame, options):
+    assert read(frame, **options).count() == len(frame)

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 import altair as alt
 import pandas as pd
 import pytest
-from made_studies import ITEMS, with_scores
 
 import wuglab
 from wuglab.models.spec import model_specs
@@ -45,19 +44,3 @@ def test_a_command_needs_no_table_of_items_and_no_model(causal, n_models):
     assert run.tables["lengths"].to_numpy().tolist() == [[4, 2 * n_models]]
     assert run.record["settings"] == {"seed": 0, "times": 2}
     assert run.record["title"] == f"{n_models} models"
-
-
-def test_results_that_come_from_no_formula_are_corrected_and_judged(causal):
-    study = with_scores(ITEMS)
-
-    def signs(models):
-        found = wuglab.Result(model=models["model"][0], estimate=1.0, p=0.02)
-        return wuglab.Results(
-            wuglab.Result(**vars(found) | {"term": term} | more)
-            for term, more in {"a": {}, "b": {}, "c": {"p_adjusted": 0.03}}.items()
-        )
-
-    study.test(signs, claim=wuglab.Claim("It rises at {term}", expect="positive"))
-    run = wuglab.study(study, causal)
-    assert run.tables["tests"]["p_adjusted"].tolist() == pytest.approx([0.06, 0.06, 0.03])
-    assert run.tables["claims"]["verdict"].tolist() == ["inconclusive"] * 2 + ["replicated"]

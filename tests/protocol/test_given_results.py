@@ -77,3 +77,19 @@ def test_an_uncorrected_result_is_judged_as_it_is_worded():
     assert results.column("stars").tolist() == ["***", "*", ""]
     assert results.strongest().p_adjusted == pytest.approx(3e-4)
     assert results.corrected("bonferroni").column("sign").tolist() == [1, 0, 0]
+
+
+def test_results_that_come_from_no_formula_are_corrected_and_judged(causal):
+    study = with_scores(pd.DataFrame({"y": [1.0]}))
+
+    def signs(models):
+        found = wuglab.Result(model=models["model"][0], estimate=1.0, p=0.02)
+        return wuglab.Results(
+            wuglab.Result(**vars(found) | {"term": term} | more)
+            for term, more in {"a": {}, "b": {}, "c": {"p_adjusted": 0.03}}.items()
+        )
+
+    study.test(signs, claim=wuglab.Claim("It rises at {term}", expect="positive"))
+    run = wuglab.study(study, causal)
+    assert run.tables["tests"]["p_adjusted"].tolist() == pytest.approx([0.06, 0.06, 0.03])
+    assert run.tables["claims"]["verdict"].tolist() == ["inconclusive"] * 2 + ["replicated"]

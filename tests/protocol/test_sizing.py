@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from made_runs import given_study, run_given
 from made_studies import with_scores
 
 import wuglab
-from wuglab.protocol.sizing import size_needed
 
 
 def result(values, bound=np.nan, side="both"):
@@ -23,9 +23,12 @@ def standard(mean, n):
 
 @pytest.mark.parametrize(("mean", "bound"), [(0.3, np.nan), (0.0, 0.4), (0.1, 0.35)])
 def test_a_run_of_the_size_that_is_named_decides_four_times_in_five(mean, bound):
-    small = result(standard(mean, 8), bound)
-    assert small.verdict("positive") == "inconclusive"
-    n = int(size_needed(small, "positive", {"item": 8}, 1).split()[1])
+    study = given_study(pd.DataFrame({"model": "m", "item": range(8), "y": standard(mean, 8)}))
+    how = {"sampled": "item", "bound": None if np.isnan(bound) else bound}
+    study.test("y ~ 1", on="scores", claim=wuglab.Claim("It rises", expect="positive"), **how)
+    small = run_given(study).tables["claims"].iloc[0]
+    assert small["verdict"] == "inconclusive"
+    n = int(small["needed"].split()[1])
 
     def decided(size):
         runs = np.random.default_rng(1).normal(mean, size=(300, size))

@@ -1,9 +1,21 @@
 import math
+import re
+from html import unescape
 
 import pandas as pd
 import pytest
+from made_runs import run_of
 
-from wuglab.rendering.cells import MOST_ROWS, show_table
+
+def shown(frame, style=""):
+    """The headings and cells of the report's table, and the line under it."""
+    page = run_of(t=frame)._repr_html_().rpartition("<table>")[2]
+    cells = re.findall(rf"<td [^>]*{style}[^>]*><span>(.*?)</span>", page)
+    return (
+        re.findall(r"<th .*?>(.*?)</th>", page),
+        [*map(unescape, cells)],
+        page.partition("</table>")[2],
+    )
 
 
 @pytest.mark.parametrize(
@@ -24,25 +36,21 @@ from wuglab.rendering.cells import MOST_ROWS, show_table
     ],
 )
 def test_cells_read_as_in_a_paper(name, values, texts):
-    table = show_table(pd.DataFrame({name: values}), "", "t.csv")
-    assert [cell.text for (cell,) in table.rows] == texts
+    assert shown(pd.DataFrame({name: values}))[1] == texts
 
 
 def test_a_long_table_is_cut_and_a_single_model_is_named_once():
-    table = show_table(pd.DataFrame({"model": "gpt2", "x": range(500)}), "", "t.csv")
-    assert (len(table.rows), table.n_rows) == (MOST_ROWS, 500)
-    assert [cell.text for cell in table.headings] == ["x"]
-    assert table.constants == {"model": "gpt2"}
+    headings, cells, under = shown(pd.DataFrame({"model": "gpt2", "x": range(500)}))
+    assert headings == ["x"] and "<i>Model:</i> gpt2." in under
+    assert 0 < len(cells) < 500 and f"The first {len(cells)} of 500 rows are shown." in under
 
 
 def test_a_table_of_tests_rounds_each_row_by_its_own_size_and_marks_the_corrected_p():
     tests = pd.DataFrame(
         {"term": "(Intercept)", "estimate": [0.0351, 251.2], "p": 0.03, "p_adjusted": [0.06, 0.04]}
     ).assign(low=[0.0149, 120.0], high=[0.0553, 382.4], tested_term=True, result="a sentence")
-    table = show_table(tests, "", "tests.csv")
-    assert [[cell.text for cell in row] for row in table.rows] == [
-        ["0.035", "0.015", "0.055", ".030", ".060", "yes"],
-        ["251", "120", "382", ".030", ".040", "yes"],
-    ]
-    assert [cell.text for row in table.rows for cell in row if "strong" in cell.style] == [".040"]
-    assert table.constants == {"term": "(Intercept)"}
+    _, cells, under = shown(tests)
+    assert cells[:6] == ["0.035", "0.015", "0.055", ".030", ".060", "yes"]
+    assert cells[6:] == ["251", "120", "382", ".030", ".040", "yes"]
+    assert shown(tests, style="strong")[1] == [".040"]
+    assert re.findall(r"<i>(.*?):</i> (.*)\.", under) == [("Term", "(Intercept)")]

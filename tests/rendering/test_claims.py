@@ -1,16 +1,13 @@
 """A report answers first, and then sets each claim beside its figure."""
 
 import re
-from dataclasses import replace
 
 import altair as alt
 import pandas as pd
 import pytest
-from internals import execute
-from toy_runs import toy_plan
+from made_runs import add_figure, given_study, run_given
 
 import wuglab
-from wuglab.runs.plan import Figure, Outcome
 
 NAN = float("nan")
 CLAIMS = pd.DataFrame(
@@ -25,11 +22,11 @@ CLAIMS = pd.DataFrame(
 ).assign(unit="bits", published="1.9", observed="seen", deviations="none")
 
 
-def run_of(claims, figures=(), size="paper", **more):
-    chart = alt.Chart(pd.DataFrame({"x": [1]})).mark_point().encode(x="x")
-    drawn = {name: Figure(chart, f"The {name} figure.") for name in figures}
-    outcome = Outcome(["A detail."], {"claims": claims}, drawn, "How.", **more)
-    return execute(replace(toy_plan(parts=1, size=size), combine=lambda _: outcome), {})
+def run_of(claims, size="paper", study=None):
+    """A run with these claims in place of its own, since no data would give such round numbers."""
+    run = run_given(study or given_study())
+    run.tables["claims"], run.record["settings"]["size"] = claims, size
+    return run
 
 
 def cards(claims):
@@ -95,21 +92,16 @@ def test_a_card_comes_from_the_columns_and_not_from_the_sentence():
 
 
 def test_the_page_the_notebook_and_the_terminal_answer_first(tmp_path):
-    beside = {
-        "It rises.": "shared",
-        "It fades.": "shared",
-        "It spreads.": "top",
-        "It lasts.": "gone",
-    }
-    run = run_of(
-        CLAIMS,
-        ["spare", "shared", "top"],
-        "quick",
-        question="Does it?",
-        answer=["It does."],
-        lead="top",
-        claim_figures=beside,
-    )
+    study = given_study(pd.DataFrame({"model": "m", "y": [1.0, 2.0, 4.0]}), question="Does it?")
+    chart = alt.Chart(pd.DataFrame({"x": [1]})).mark_point().encode(x="x")
+    for name in ("top", "spare", "shared"):
+        add_figure(study, name, chart, f"The {name} figure.")
+    beside = {"It rises.": "shared", "It fades.": "shared", "It spreads.": "top"}
+    claims = [wuglab.Claim(text, expect="positive", figure=name) for text, name in beside.items()]
+    study.test("y ~ 1", on="scores", claim=claims)
+    study.text(lambda: "It does.", name="answer")
+    study.text(lambda: "A detail.", name="findings")
+    run = run_of(CLAIMS, "quick", study)
     order = [
         "Does it?",
         "It does.",
@@ -131,7 +123,7 @@ def test_the_page_the_notebook_and_the_terminal_answer_first(tmp_path):
 def test_a_comparison_sets_estimates_side_by_side(older):
     one = CLAIMS[CLAIMS["model"] == "x/a"]
     other = one.assign(**{name: one[name] * 2 for name in ("estimate", "ci_low", "ci_high")})
-    runs = [run_of(one), run_of(other, size="quick")]
+    runs = [run_of(one), run_of(other, "quick")]
     both = wuglab.report(*runs, *([run_of(one.iloc[:, :3])] if older else []))
     assert both.tables["estimates"][["claim", "run 1", "run 2"]].to_numpy().tolist() == [
         ["It rises.", 2, 4],
@@ -150,7 +142,16 @@ def test_a_comparison_sets_estimates_side_by_side(older):
 
 def test_only_warnings_are_folded_away_from_the_answer():
     notes, warnings = ([f"{kind} {n}." for n in range(7)] for kind in ("Note", "Warning"))
-    html = run_of(CLAIMS, notes=notes, warnings=[*warnings, "a: Warning 0."])._repr_html_()
+    study = given_study()
+    study.text(lambda: notes, name="notes")
+
+    @study.table
+    def cautious():
+        for warning in [*warnings, "a: Warning 0."]:
+            wuglab.warn(warning)
+
+    with pytest.warns(wuglab.WuglabWarning):
+        html = run_of(CLAIMS, study=study)._repr_html_()
     shown, _, folded = html.partition("Further warnings")
     assert "Note 6." in shown and "Warning" not in shown
     assert "Warning 6." in folded and folded.count("Warning 0.") == 1

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -6,11 +7,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+from made_runs import run_with_chart, small_run
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.rendering.export import chart_spec, save_chart, spec_chart
-from wuglab.rendering.theme import PALETTE, short_label, short_labels
+
+ROWS = pd.DataFrame({"x": [1, 2, 3, 4], "y": [1.5, 0.5, 4.5, 3.5]})
 
 
 def scatter(rows):
@@ -23,46 +25,46 @@ def scatter(rows):
     [(".svg", b"<svg"), (".PDF", b"%PDF"), (".png", b"\x89PNG"), (".json", b"{")],
 )
 def test_the_suffix_chooses_the_format(tmp_path, suffix, start):
-    save_chart(scatter(3), tmp_path / "new" / f"figure{suffix}")
+    wuglab.fit(ROWS, "y ~ x", plot=tmp_path / "new" / f"figure{suffix}")
     assert (tmp_path / "new" / f"figure{suffix}").read_bytes().startswith(start)
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
     with pytest.raises(WuglabError, match=r"Use \.svg, \.pdf"):
-        save_chart(scatter(3), tmp_path / "figure.docx")
+        wuglab.fit(ROWS, "y ~ x", plot=tmp_path / "figure.docx")
+
+
+def stored_specification(chart, folder):
+    return json.loads((run_with_chart(chart, folder).folder / "figures/f.vl.json").read_text())
 
 
 def test_more_than_5000_rows_are_drawn(tmp_path):
-    save_chart(scatter(5001), tmp_path / "figure.svg")
-    assert (tmp_path / "figure.svg").read_text().count('aria-roledescription="circle"') == 5001
-    (rows,) = spec_chart(chart_spec(scatter(5001))).to_dict(validate=False)["datasets"].values()
+    run = run_with_chart(scatter(5001), tmp_path)
+    assert (tmp_path / "figures/f.svg").read_text().count('aria-roledescription="circle"') == 5001
+    (rows,) = run.figures["f"].to_dict(validate=False)["datasets"].values()
     assert len(rows) == 5001
 
 
-def test_the_callers_altair_settings_neither_leak_in_nor_change():
+def test_the_callers_altair_settings_neither_leak_in_nor_change(tmp_path):
     chart = scatter(3)
-    plain = json.dumps(chart_spec(chart))
+    plain = stored_specification(chart, tmp_path / "plain")
     with alt.theme.enable("dark"), alt.data_transformers.enable("default", max_rows=2):
-        assert json.dumps(chart_spec(chart)) == plain
+        assert stored_specification(chart, tmp_path / "dark") == plain
         assert (alt.theme.active, alt.data_transformers.options) == ("dark", {"max_rows": 2})
     assert chart.config is alt.Undefined
-    assert json.loads(plain)["config"]["range"]["category"] == PALETTE
+    assert plain["config"]["range"]["category"] == wuglab.charts.PALETTE
 
 
 def test_labels_are_short_unless_that_would_confuse_two_models():
-    assert short_label("EleutherAI/pythia-70m@refs/pr/1") == "pythia-70m@refs/pr/1"
-    assert short_label("/data/tuned/") == "tuned"
-    assert list(short_labels(["a/gpt2", "b/gpt2", "c/bert"]).values()) == [
-        "a/gpt2",
-        "b/gpt2",
-        "bert",
-    ]
+    models = ["EleutherAI/pythia-70m@refs/pr/1", "/data/tuned/", "a/gpt2", "b/gpt2", "c/bert"]
+    grid = re.search("model by model.*?</table>", small_run(*models)._repr_html_(), re.DOTALL)[0]
+    labels = re.findall(r">([^<>]+)</th>", grid)[1:]
+    assert labels == ["pythia-70m@refs/pr/1", "tuned", "a/gpt2", "b/gpt2", "bert"]
 
 
 def test_a_missing_number_is_null_in_the_specification(tmp_path):
     rows = alt.Data(values=[{"x": float("nan")}, {"x": float("inf")}, {"x": 1.5}])
-    save_chart(alt.Chart(rows).mark_point().encode(x="x:Q"), tmp_path / "figure.json")
-    spec = json.loads((tmp_path / "figure.json").read_text())
+    spec = stored_specification(alt.Chart(rows).mark_point().encode(x="x:Q"), tmp_path)
     (values,) = spec["datasets"].values() if "datasets" in spec else [spec["data"]["values"]]
     assert [row["x"] for row in values] == [None, None, 1.5]
 

@@ -1,15 +1,13 @@
 """The report in a real browser, with no network."""
 
 import pytest
-from internals import execute
-from toy_runs import HOSTILE, toy_plan
+from made_runs import HOSTILE, small_run
 
 
 @pytest.fixture(scope="module")
 def report_file(tmp_path_factory):
     """The page alone, away from its folder, as a co-author would get it."""
-    plan = toy_plan("first", "second", figures=True, note=HOSTILE)
-    run = execute(plan, {"out": tmp_path_factory.mktemp("run")})
+    run = small_run("first", "second", note=HOSTILE, out=tmp_path_factory.mktemp("run"))
     return (run.folder / "report.html").rename(tmp_path_factory.mktemp("mail") / "report.html")
 
 
@@ -33,7 +31,13 @@ def test_the_page_works_offline_and_text_stays_text(browser, report_file, width)
     assert page.locator("#claims .claim").is_visible()
     for fold in page.locator(".fold > summary").all():
         fold.click()
-    for section in (".sentences >> nth=-1", "#answer figcaption", "#tables", "#record"):
+    for section in (
+        ".sentences >> nth=-2",
+        ".sentences >> nth=-1",
+        "#answer figcaption",
+        "#tables",
+        "#record",
+    ):
         assert HOSTILE in page.locator(section).inner_text()
     assert page.evaluate("window.ran") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -11,7 +11,8 @@ from functools import partial
 import pytest
 import toy_runs
 from internals import execute
-from toy_runs import assert_same_tables, toy_plan
+from made_runs import assert_same_tables
+from toy_runs import toy_plan
 
 from wuglab import WuglabError, WuglabWarning
 from wuglab.models.spec import ModelSpec

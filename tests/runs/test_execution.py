@@ -9,7 +9,8 @@ from functools import partial
 import pandas as pd
 import pytest
 from internals import execute
-from toy_runs import ToySpec, assert_same_tables, complain, toy_plan
+from made_runs import assert_same_tables
+from toy_runs import ToySpec, complain, toy_plan
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning, warn

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from made_runs import given_study, run_given
 
 import wuglab
-from wuglab.runs.references import bibliography, cited, references
 
 OWN = "Wang, X. (2023). Verbs & nouns: 100% of {a_b. Unpublished."
+PACKAGE = Path(wuglab.__file__).parent
+KEYS = re.findall(r"(?m)^@\w+\{(\w+),", next(PACKAGE.rglob("*.bib")).read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
@@ -61,25 +63,28 @@ def test_a_users_citation_is_not_taken_for_a_bundled_one(run):
     assert run.record["references"] == [OWN]
 
 
-def test_a_reference_is_made_from_its_entry_and_found_by_its_citation():
-    assert references(["cameron2011"])[0].text == (
+def test_a_reference_is_made_from_its_entry_and_found_by_its_citation(tmp_path):
+    study = given_study(references="cameron2011")
+    text = "As van Schijndel and Linzen (2018) did (Kauf et al., 2023; Oh & Schuler, 2024)."
+    study.text(lambda: text, name="methods")
+    run = run_given(study, out=tmp_path)
+    assert run.record["references"][0] == (
         "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway "
         "clustering. Journal of Business & Economic Statistics, 29."
     )
-    text = "As van Schijndel and Linzen (2018) did (Kauf et al., 2023; Oh & Schuler, 2024)."
-    assert cited(text) == ["kaufevents2023", "oh2024", "vanschijndel2018"]
+    keys = re.findall(r"(?m)^@\w+\{(\w+),", (tmp_path / "references.bib").read_text("utf-8"))
+    assert keys[1:] == ["kaufevents2023", "oh2024", "vanschijndel2018"]
 
 
 def test_every_key_that_the_package_gives_has_an_entry():
-    sources = "".join(file.read_text() for file in Path(wuglab.__file__).parent.rglob("*.py"))
+    sources = "".join(file.read_text() for file in PACKAGE.rglob("*.py"))
     keys = set(re.findall(r'"([a-z]{2,}(?:19|20)\d\d)"', sources))
-    assert keys and keys <= bibliography().keys()
+    assert keys and keys <= set(KEYS)
 
 
 @pytest.mark.skipif(not shutil.which("bibtex"), reason="needs BibTeX")
 def test_bibtex_reads_every_entry_and_free_text(tmp_path):
-    works = references([*bibliography(), OWN])
-    (tmp_path / "all.bib").write_text("\n".join(work.bibtex for work in works))
-    (tmp_path / "a.aux").write_text("\\citation{*}\n\\bibstyle{unsrt}\n\\bibdata{all}\n")
+    run_given(given_study(references=[*KEYS, OWN]), out=tmp_path)
+    (tmp_path / "a.aux").write_text("\\citation{*}\n\\bibstyle{unsrt}\n\\bibdata{references}\n")
     subprocess.run(["bibtex", "a"], cwd=tmp_path, check=True, capture_output=True)
-    assert (tmp_path / "a.bbl").read_text(errors="replace").count("\\bibitem") == len(works)
+    assert (tmp_path / "a.bbl").read_text(errors="replace").count("\\bibitem") == len(KEYS) + 1

@@ -3,23 +3,16 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from internals import execute
-from toy_runs import HOSTILE, assert_same_tables, toy_plan
+from made_runs import HOSTILE, assert_same_tables, run_of, small_run
 
 from wuglab import WuglabError, WuglabWarning, open_run, report
-from wuglab.runs.plan import Outcome
 
 FORMAT_1 = Path(__file__).parent / "format_1"
-
-
-def run_of(folder, **tables):
-    outcome = Outcome([], tables, {}, "", dict.fromkeys(tables, "Shown."))
-    return execute(replace(toy_plan(parts=1), combine=lambda _: outcome), {"out": folder})
+MEANS = pd.DataFrame({"model": ["m"], "effect": [1.5]})
 
 
 def test_a_folder_of_format_1_always_opens_and_reports_without_torch(tmp_path):
@@ -39,8 +32,8 @@ def test_a_folder_of_format_1_always_opens_and_reports_without_torch(tmp_path):
 
 
 def test_a_run_comes_back_from_its_folder_whole(out, tmp_path):
-    run = execute(toy_plan("a", "bbb", figures=True), {"out": out})
-    assert {path.relative_to(out).as_posix() for path in out.glob("[!.]*/*")} == {
+    run = small_run("a", "bbb", out=out)
+    assert {path.relative_to(out).as_posix() for path in out.glob("figures/*")} == {
         f"figures/values.{suffix}" for suffix in ("svg", "pdf", "vl.json")
     }
     page = (out / "report.html").read_bytes()
@@ -53,7 +46,7 @@ def test_a_run_comes_back_from_its_folder_whole(out, tmp_path):
 
 
 def test_save_writes_the_tables_as_they_are_now_and_never_replaces_unasked(out):
-    run = execute(toy_plan(), {})
+    run = run_of(means=MEANS)
     run.save(out)
     run.tables["means"]["code"] = "007"
     with pytest.raises(WuglabError, match="already holds a run"):
@@ -63,26 +56,26 @@ def test_save_writes_the_tables_as_they_are_now_and_never_replaces_unasked(out):
 
 
 def test_a_notebook_shows_findings_charts_and_tables_with_no_script():
-    html = execute(toy_plan(figures=True), {})._repr_html_()
+    html = small_run()._repr_html_()
     assert "The mean is" in html
     assert html.count("<img") == 1
-    assert html.count("<table") == 2  # the claims have a section of their own
+    assert html.count("<table") == 3  # the claims have a section of their own
     assert "<script" not in html
     assert HOSTILE not in html
 
 
 def test_only_several_models_get_a_grid_of_verdicts():
-    assert "model by model" not in execute(toy_plan("a"), {})._repr_html_()
-    page = execute(toy_plan("x/a", "x/bbbbb"), {})._repr_html_()
+    assert "model by model" not in small_run("a")._repr_html_()
+    page = small_run("x/a", "x/bbbbb")._repr_html_()
     grid = re.search("model by model.*?</table>", page, re.DOTALL)[0]
     assert re.findall(r">([^<>]+)</th>", grid) == ["claim", "a", "bbbbb"]
-    assert re.findall("<span>(.*?)</span>", grid) == ["Values are above two.", *["replicated"] * 2]
+    assert re.findall("<span>(.*?)</span>", grid) == ["Values are high.", *["replicated"] * 2]
 
 
 def test_a_cell_that_a_spreadsheet_would_run_stays_verbatim_with_a_warning(out):
-    with pytest.warns(WuglabWarning, match=r"'=1\+1' of items.csv.*xlsx"):
-        run_of(out, items=pd.DataFrame({"condition": ["=1+1"]}))
-    assert (out / "items.csv").read_text() == "condition\n=1+1\n"
+    with pytest.warns(WuglabWarning, match=r"'=1\+1' of words.csv.*xlsx"):
+        run_of(out, words=pd.DataFrame({"condition": ["=1+1"]}))
+    assert (out / "words.csv").read_text() == "condition\n=1+1\n"
 
 
 @pytest.mark.parametrize(
@@ -99,7 +92,7 @@ def test_a_cell_that_a_spreadsheet_would_run_stays_verbatim_with_a_warning(out):
     ],
 )
 def test_a_folder_that_cannot_be_opened_says_why(out, file, content, message):
-    execute(toy_plan(parts=1), {"out": out})
+    run_of(out, means=MEANS, trials=MEANS)
     (out / file).unlink()
     if content is not None:
         (out / file).write_text(content)
@@ -108,11 +101,8 @@ def test_a_folder_that_cannot_be_opened_says_why(out, file, content, message):
 
 
 def test_a_comparison_sets_settings_verdicts_and_numbers_side_by_side(tmp_path):
-    def stricter(tables, inner=toy_plan().combine):  # noqa: B008
-        return inner({"trials": tables["trials"].assign(value=-1.0)})
-
-    execute(toy_plan("aaaa", "bbbbb", lr=0.1), {"out": tmp_path / "one"})
-    execute(replace(toy_plan("aaaa", "bbbbb", lr=0.2), combine=stricter), {"out": tmp_path / "two"})
+    one = small_run("aaaa", "bbbbb", lr=0.1, out=tmp_path / "one")
+    two = small_run("aaaa", "bbbbb", mean=-5, lr=0.2, out=tmp_path / "two")
     report(tmp_path / "one", tmp_path / "two", out=tmp_path / "both")
     both = open_run(tmp_path / "both")
     assert both.tables["differences"].to_numpy().tolist() == [["lr", "0.1", "0.2"]]
@@ -121,8 +111,8 @@ def test_a_comparison_sets_settings_verdicts_and_numbers_side_by_side(tmp_path):
         ["bbbbb", "replicated", "reversed"],
     ]
     means = both.tables["means_by_run"]
-    assert means["one"].tolist() == open_run(tmp_path / "one").tables["means"]["effect"].tolist()
-    assert means["two"].tolist() == [-1, -1]
+    assert means["one"].tolist() == one.tables["means"]["effect"].tolist()
+    assert means["two"].tolist() == two.tables["means"]["effect"].tolist()
     assert both.findings[0] == "The runs differ in: lr."
     assert all("the verdict is" in sentence for sentence in both.answer[:2])
     assert (tmp_path / "both" / "figures" / "means.pdf").exists()
@@ -144,7 +134,7 @@ def test_runs_are_lined_up_by_their_keys_and_a_missing_row_stays_missing(tmp_pat
 
 
 def test_runs_of_one_number_each_are_compared_too():
-    both = report(execute(toy_plan("a"), {}), execute(toy_plan("bb"), {}))
+    both = report(run_of(means=MEANS), run_of(means=MEANS.assign(model="n", effect=2.5)))
     assert both.tables["means_by_run"].shape == (1, 3)
     assert "means" in both.figures
 
@@ -156,7 +146,11 @@ def test_a_comparison_never_replaces_what_it_compares(tmp_path):
         report(one, two, out=tmp_path / "one", overwrite=True)
     with pytest.raises(WuglabError, match="given twice"):
         report(one, tmp_path / "one")
-    assert "no table in common" in report(one, two).findings[-1]
+
+
+def test_runs_of_different_commands_have_nothing_to_compare():
+    tuning = Path(__file__).parents[1] / "release_0_1_0/runs/tune"
+    assert "no table in common" in report(FORMAT_1, tuning).findings[-1]
 
 
 def drawn(run, figure):
@@ -168,9 +162,7 @@ def test_a_comparison_of_runs_draws_checkpoints_along_their_steps():
     def run(**accuracies):
         models = [f"lab/m@{step}" for step in accuracies]
         table = {"model": models, "suite": "s", "accuracy": accuracies.values(), "low": 0.1}
-        tables = {"accuracy": pd.DataFrame(table).assign(high=0.9)}
-        outcome = Outcome([], tables, {}, "", {"accuracy": "Shown."})
-        return execute(replace(toy_plan(parts=1), combine=lambda _: outcome), {})
+        return run_of(accuracy=pd.DataFrame(table).assign(high=0.9))
 
     apart = drawn(report(run(step9=0.5), run(step80=0.75)), "accuracy")
     assert apart.iloc[:, 1:].to_numpy().tolist() == [[9, 0.5, 0.1, 0.9], [80, 0.75, 0.1, 0.9]]

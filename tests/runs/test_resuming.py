@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 from internals import execute
 from made_responses import small
-from toy_runs import ToyModel, ToySpec, assert_same_tables, toy_plan
+from made_runs import assert_same_tables
+from toy_runs import ToyModel, ToySpec, toy_plan
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning, open_run, report

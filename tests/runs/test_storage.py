@@ -1,35 +1,48 @@
 import math
+import tempfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from made_runs import run_of
+from made_studies import new_study
 
-from wuglab.runs import storage
-from wuglab.tables.writing import table_csv
+import wuglab
 
+pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=6)
 AWKWARD = st.sampled_from(["", " ", "007", "NA", "nan", "None", "1.10", '"Stop', "a\rb", "a\r\nb"])
 
 
 def round_trip(frame):
-    frame = storage.plain_table(frame)
-    back = storage.read_csv(table_csv(frame), storage.describe_columns(frame))
-    pd.testing.assert_frame_equal(back, frame, check_exact=True)
-    return back
+    run = run_of()
+    run.tables["t"] = frame
+    with tempfile.TemporaryDirectory() as folder:
+        return wuglab.open_run(run.save(folder)).tables["t"]
 
 
-@given(st.lists(st.none() | AWKWARD | TEXT, max_size=8))
+@settings(max_examples=4)  # each makes a run, so each is a long column
+@given(st.lists(st.none() | AWKWARD | TEXT, min_size=60))
+@example([])
+@example([None])
+@example(["", None, " ", ""])
 def test_text_comes_back_as_typed_and_missing_stays_missing(cells):
     back = round_trip(pd.DataFrame({"word": pd.Series(cells, dtype=str)}))
     assert [None if pd.isna(cell) else cell for cell in back["word"]] == cells
 
 
-@given(st.lists(st.tuples(st.floats(), st.floats(width=32), st.integers(-(2**63), 2**63 - 1))))
+@settings(max_examples=4)
+@given(
+    st.lists(
+        st.tuples(st.floats(), st.floats(width=32), st.integers(-(2**63), 2**63 - 1)), min_size=60
+    )
+)
 def test_numbers_come_back_bit_for_bit(rows):
     frame = pd.DataFrame(rows, columns=["double", "single", "whole"])
-    round_trip(frame.astype({"double": "float64", "single": "float32", "whole": "int64"}))
+    frame = frame.astype({"double": "float64", "single": "float32", "whole": "int64"})
+    pd.testing.assert_frame_equal(round_trip(frame), frame, check_exact=True)
 
 
 def test_every_kind_of_column_keeps_its_type():
@@ -49,7 +62,7 @@ def test_every_kind_of_column_keeps_its_type():
         }
     )
     pd.testing.assert_frame_equal(round_trip(frame), frame, check_exact=True)
-    round_trip(frame.iloc[:0])
+    pd.testing.assert_frame_equal(round_trip(frame.iloc[:0]), frame.iloc[:0])
 
 
 def test_columns_of_objects_get_one_type():
@@ -59,17 +72,26 @@ def test_columns_of_objects_get_one_type():
     assert back["mixed"].tolist() == ["1", "a"]
 
 
-def test_the_csv_is_plain():
+def test_the_csv_is_plain(out):
     frame = pd.DataFrame({"item": ["007", "a,b"], "x": [0.1, math.nan], "ok": [True, False]})
-    assert table_csv(frame) == b'item,x,ok\n007,0.1,True\n"a,b",,False\n'
+    run_of(out, t=frame)
+    assert (out / "t.csv").read_bytes() == b'item,x,ok\n007,0.1,True\n"a,b",,False\n'
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:45] + b"????" + b[49:]])
-def test_a_damaged_unit_is_noticed(tmp_path, damage):
-    path = tmp_path / "unit.zip"
-    content = storage.pack_unit({"t": pd.DataFrame({"x": range(99)})}, ["hm"])
-    path.write_bytes(content)
-    assert storage.is_whole_unit(path)
-    assert storage.read_unit(path)[1] == ["hm"]
-    path.write_bytes(damage(content))
-    assert not storage.is_whole_unit(path)
+def test_a_damaged_unit_is_measured_again(causal, out, damage):
+    study, calls = new_study(), []
+
+    @study.measure
+    def scores(model):
+        calls.append(1)
+        return pd.DataFrame({"x": range(99)})
+
+    how = {"out": out, "keep_measurements": True}
+    for _ in range(2):
+        wuglab.study(study, causal, **how)
+    assert len(calls) == 1
+    (unit,) = (out / ".wuglab" / "units").iterdir()
+    unit.write_bytes(damage(unit.read_bytes()))
+    assert wuglab.study(study, causal, **how).tables["scores"]["x"].sum() == 4851
+    assert len(calls) == 2

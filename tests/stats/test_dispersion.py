@@ -1,14 +1,11 @@
 """Overdispersed counts get a random effect for each row, in `fit`, `power` and R's script."""
 
-import io
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
 from made_studies import with_scores
 from null_simulations.fit import overdispersed
-from r_programs import has_lmertest
+from r_programs import has_lmertest, printed_by
 
 import wuglab
 from wuglab import WuglabWarning
@@ -67,8 +64,7 @@ def test_r_fits_the_same_model(tmp_path):
     if not has_lmertest():
         pytest.skip("needs R with lmerTest")
     expected = wuglab.fit(ROWS, FORMULA, family="poisson", script=tmp_path / "fit.R")
-    printed = subprocess.run(["Rscript", tmp_path / "fit.R"], capture_output=True, check=True)
-    found = pd.read_csv(io.BytesIO(printed.stdout))
+    found = printed_by(tmp_path / "fit.R")
     np.testing.assert_allclose(found[NUMBERS], expected[NUMBERS], rtol=2e-3)
 
 

@@ -1,12 +1,9 @@
 """Ordinal and Gamma models, and logistic ones near ceiling."""
 
-import io
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
-from r_programs import has_package
+from r_programs import has_package, printed_by
 from rating_designs import ANSWERS, CASES, CEILING, CROSSED, MEANS, WORDS, table
 from scipy import optimize, stats
 from scipy.special import expit, logsumexp
@@ -125,8 +122,7 @@ def test_the_script_keeps_a_scale_of_words(tmp_path):
         pytest.skip("needs R with lmerTest and ordinal")
     how = {"reference": {"word": WORDS}, "script": tmp_path / "fit.R", **ORDINAL}
     found = wuglab.fit(ROWS, "word ~ a", **how)
-    printed = subprocess.run(["Rscript", how["script"]], capture_output=True, check=True).stdout
-    in_r = pd.read_csv(io.BytesIO(printed))
+    in_r = printed_by(how["script"])
     assert in_r["term"].tolist() == found["term"].tolist()
     np.testing.assert_allclose(in_r["t"], found["t"], rtol=1e-4)
 

@@ -2,14 +2,13 @@
 
 import io
 import json
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 from after_fit_cases import table
 from command_line import run_wuglab
-from r_programs import has_lmertest
+from r_programs import has_lmertest, printed_by
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
@@ -232,7 +231,6 @@ def test_the_script_gives_the_same_fit_in_r(tmp_path):
     formula = "gappy ~ model + late + factor(block) + ns(x, 2) + offset(z) + (1|item)"
     how = {"contrasts": ["successive", "block=1,0,-1", "late=sum"], "weights": "n", "split_by": "a"}
     expected = wuglab.fit(rows, formula, script=tmp_path / "fit.R", **how)
-    printed = subprocess.run(["Rscript", tmp_path / "fit.R"], capture_output=True, check=True)
-    found = pd.read_csv(io.BytesIO(printed.stdout))
+    found = printed_by(tmp_path / "fit.R")
     assert found["term"].tolist() == expected["term"].tolist()
     np.testing.assert_allclose(found[["estimate", "se"]], expected[["estimate", "se"]], rtol=1e-4)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 import pytest
-from adaptation_designs import steps_of
 from study_designs import SMALL
 
 import wuglab
@@ -11,9 +10,9 @@ from wuglab import WuglabError
 
 @pytest.mark.parametrize("name", SMALL)
 @pytest.mark.parametrize("lr", [0, float("inf")])
-def test_a_rate_that_cannot_adapt_is_refused(name, lr):
+def test_a_rate_that_cannot_adapt_is_refused(causal, name, lr):
     with pytest.raises(WuglabError, match="above 0"):
-        steps_of(name, SMALL[name], lr=lr)
+        wuglab.study(name, causal, stimuli=SMALL[name], lr=lr)
 
 
 @pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")

@@ -2,8 +2,6 @@
 
 import ast
 import html
-import io
-import subprocess
 import sys
 
 import pandas as pd
@@ -11,13 +9,12 @@ import pytest
 from command_line import run_wuglab
 from internals import killed_after_one_unit
 from legibility import assert_legible
-from r_programs import has_lmertest
+from r_programs import has_lmertest, printed_by
 from study_designs import DESIGNS
 
 import wuglab
 from wuglab.models.base import BaseModel
 from wuglab.protocol.finding import bundled
-from wuglab.tables.writing import write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
@@ -32,7 +29,7 @@ def runs(request, tmp_path_factory):
     model = request.getfixturevalue(kind)
     options = {key: value(folder) if callable(value) else value for key, value in options.items()}
     mine, exported = folder / "mine.csv", folder / "exported.csv"
-    write_table(stimuli(name), mine)
+    stimuli(name).to_csv(mine, index=False)
     straight = wuglab.study(name, model, stimuli=mine, seed=3, **options)
 
     assert (
@@ -73,9 +70,8 @@ def test_r_gives_the_same_estimates(runs):
     if not has_lmertest():
         pytest.skip("needs R with lmerTest")
     run = runs[1]
-    printed = subprocess.run(["Rscript", run.folder / "refit.R"], capture_output=True, check=True)
     both = run.tables["tests"].merge(
-        pd.read_csv(io.BytesIO(printed.stdout)),
+        printed_by(run.folder / "refit.R"),
         on=["model", "analysis", "term"],
         suffixes=("", "_r"),
     )

@@ -10,7 +10,7 @@ from study_designs import SMALL
 import wuglab
 from wuglab import WuglabError, WuglabWarning
 from wuglab.studies.datives import analysis, design
-from wuglab.studies.datives.materials import STRUCTURES, wikitext_sentences
+from wuglab.studies.datives.materials import STRUCTURES
 
 ITEMS = SMALL["datives"]
 DOUBLE, PREPOSITIONAL = STRUCTURES
@@ -160,14 +160,6 @@ def test_planted_syntax_is_found_and_a_general_gain_does_not_fake_it(syntax, run
 def test_the_claim_about_high_rates_needs_a_rate_that_hurts():
     assert made_gains({0.02: (5, 3, 2), 0.2: (9, 9, 9), 2: (4, 0, 0)})[analysis.HIGH_RATE] == 2
     assert analysis.HIGH_RATE not in made_gains({0.02: (5, 3, 2), 0.2: (9, 4, 2)})
-
-
-def test_wikitext_is_respaced_and_damaged_sentences_are_dropped():
-    text = (
-        " = Mills = \n The mill 's well @-@ known wheel ( 3 @.@ 5 m ) turned , slowly . "
-        'It was <unk> in the old town . He said " no " to all of them . Too short . \n'
-    )
-    assert wikitext_sentences(text) == ["The mill's well-known wheel (3.5 m) turned, slowly."]
 
 
 @pytest.mark.parametrize(

@@ -1,58 +1,62 @@
-"""What the commands ask of a `Table`. From outside, each case would need a fit or a run."""
+"""How commands read a table's labels, items and responses, and hand its columns back."""
 
-import pickle
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from as_stimuli import stimuli
+from made_runs import given_study, run_given
+from made_suites import PAIRS
 
+import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.tables.reading import read_table
+
+RENAME = {"rename": "text=sentence"}
+JUDGED = pd.DataFrame({"sentence": [*PAIRS[0], *PAIRS[1]], "acceptable": [1, 0, 1, 0]})
 
 
-def read(frame, **options):
-    return read_table(frame, {"rename": ["text=sentence"]} | options)
-
-
-def test_a_frame_keeps_its_types_and_is_not_changed(frame):
+def test_a_frame_keeps_its_types_and_is_not_changed(causal, frame):
     before = frame.copy()
-    table = read(frame)
-    assert list(table.frame.columns) == ["Item No", "Cond", "sentence"]
-    assert table.frame["Item No"].tolist() == [1, 1, 2, 2]
-    assert table.texts("SENTENCE") == ["A.", "B.", "C.", ""]
+    scores = wuglab.surprisal(frame, causal, by="sentence", where="item no=1", **RENAME)
+    assert list(scores.columns[1:4]) == ["Item No", "Cond", "sentence"]
+    assert scores["Item No"].tolist() == [1, 1]
     pd.testing.assert_frame_equal(frame, before)
-    assert read_table(table) is table
-    assert pickle.loads(pickle.dumps(table)).checksum == table.checksum
 
 
-def test_items_of_several_columns_do_not_collide():
-    frame = pd.DataFrame({"A": ["1/2", "1", "1"], "B": ["3", "2/3", "2/3"]})
-    first, second, third = read_table(frame, required=()).items("a, b")
-    assert first != second == third
+def test_items_of_several_columns_do_not_collide(causal):
+    pairs = JUDGED.assign(A=["1/2", "1/2", "1", "1"], B=["3", "3", "2/3", "2/3"])
+    assert wuglab.suite(pairs, causal, item="a, b").tables["accuracy"]["n"].item() == 2
 
 
-def test_an_empty_item_names_its_row(frame):
-    with pytest.raises(WuglabError, match="row 4: sentence is empty"):
-        read(frame).subset([3, 0]).items("sentence")
+def test_an_empty_item_names_its_row(causal):
+    with pytest.raises(WuglabError, match="row 4: item is empty"):
+        wuglab.suite(JUDGED.assign(item=["1", "1", "2", None]), causal, where="item!=1")
 
 
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 @pytest.mark.parametrize("mark", [".", "NA", "NaN", "#N/A"])
-def test_a_missing_label_makes_no_group(mark):
+def test_a_missing_label_makes_no_group(causal, mark):
     cells = ["null", mark, "nan", mark]
-    table = read_table(pd.DataFrame({"story": cells, "word": cells}), required=())
-    assert table.labels("story") == ["null", "", "nan", ""]
-    assert table.items("word") == cells
+    assert groups(cells, "block") == {"nan": 1, "null": 1}
+    pairs = JUDGED.assign(story=cells, word=[mark, mark, "null", "null"])
     with pytest.raises(WuglabError, match=r"row 2: .*2 of 4 rows.*--where 'story!="):
-        table.items("word,story")
+        wuglab.suite(pairs, causal, item="word,story")
+    assert wuglab.suite(pairs, causal, item="word").tables["items"]["item"].tolist() == [
+        mark,
+        "null",
+    ]
 
 
-def labelled(cells, **options):
-    columns = {
-        "list": cells,
-        "block": cells,
-        "factor": pd.Categorical(cells, [*dict.fromkeys(cells)]),
-    }
-    return read_table(pd.DataFrame(columns), options, required=())
+def labelled(cells):
+    factor = pd.Categorical(cells, [*dict.fromkeys(cells)])
+    return pd.DataFrame({"list": cells, "block": cells, "factor": factor, "sentence": "We go."})
+
+
+def groups(cells, column, **options):
+    """The labels that `fit` tells apart in that column, and how many of the cells have each."""
+    rows = pd.concat([labelled(cells).assign(y=y) for y in (0.5, 1.5)], ignore_index=True)
+    found = wuglab.fit(rows, "y ~ 1", split_by=column, **options)
+    return dict(zip(found[column], (found["df"] + 1) / 2, strict=True))
 
 
 @pytest.mark.filterwarnings("ignore:.*are read as one label")
@@ -67,18 +71,16 @@ def labelled(cells, **options):
     ],
 )
 def test_spellings_of_one_label(usual, other):
-    table = labelled([other, "z", usual, usual])
-    expected = [usual, "z", usual, usual]
-    assert table.texts("list") == table.labels("block") == expected
-    assert table.factor("factor").tolist() == expected
-    assert table.factor("factor").cat.categories.tolist() == [usual, "z"]
-    assert labelled([other, "z", usual], where={"block": usual}).rows.tolist() == [1, 3]
+    cells = [other, "z", usual, usual]
+    assert stimuli(labelled(cells))["list"].tolist() == [usual, "z", usual, usual]
+    assert groups(cells, "block") == groups(cells, "factor") == {usual: 3, "z": 1}
+    assert stimuli(labelled(cells[:3]), where={"block": usual}).index.tolist() == [1, 3]
 
 
 def test_merged_capitals_are_named_and_can_be_kept():
     with pytest.warns(WuglabWarning, match="'HARD' and 'hard', which are read as one"):
-        labelled(["hard", "HARD"])
-    assert labelled(["hard", "HARD"], similar_labels="keep").labels("list") == ["hard", "HARD"]
+        stimuli(labelled(["hard", "HARD"]))
+    assert groups(["hard", "HARD"], "list", similar_labels="keep") == {"hard": 1, "HARD": 1}
 
 
 @pytest.mark.parametrize(
@@ -94,47 +96,56 @@ def test_merged_capitals_are_named_and_can_be_kept():
     ],
 )
 def test_labels_that_may_be_one_are_refused(pair):
-    table = labelled(pair)
-    assert table.texts("list") == pair
-    for read_labels in (lambda: table.labels("block"), lambda: table.factor("factor")):
+    assert stimuli(labelled(pair))["list"].tolist() == pair
+    for column in ("block", "factor"):
         with pytest.raises(WuglabError, match=r"row 2: .*--similar-labels merge"):
-            read_labels()
-    assert labelled(pair, similar_labels="keep").labels("block") == pair
-    assert labelled(pair, similar_labels="merge").labels("block") == [pair[0]] * 2
+            groups(pair, column)
+    assert groups(pair, "block", similar_labels="keep") == dict.fromkeys(pair, 1)
+    assert groups(pair, "block", similar_labels="merge") == {pair[0]: 2}
 
 
 @pytest.mark.filterwarnings("error")
 def test_labels_that_really_differ_get_no_warning():
     labels = ["1", "-1", "10", "1.1", "1e1", "+wh", "-wh", "tʰ", "th", "9" * 20, "9" * 19 + "8"]
-    assert read_table(pd.DataFrame({"item": labels}), required=()).items("item") == labels
+    assert groups(labels, "block") == dict.fromkeys(labels, 1)
 
 
-def test_extend_repeats_inputs_and_moves_clashes_aside(frame):
-    table = read(frame, where=["cond=a"]).with_columns(row=["x", "y"], input_row=0)
+def test_a_result_repeats_the_inputs_and_moves_clashes_aside(causal):
+    frame = pd.DataFrame(
+        {"sentence": ["We go", "No", "Go"], "surprisal": [*"aba"], "row": [*"xyz"]}
+    )
     with pytest.warns(WuglabWarning) as caught:
-        result = table.extend([1, 1, 0], {"Cond": [0.1, 0.2, 0.3]})
+        result = wuglab.surprisal(frame.assign(input_row=0), causal, where="surprisal=a")
     assert len(caught) == 2
-    assert result["row"].tolist() == [3, 3, 1]
-    assert result["input_input_row"].tolist() == ["y", "y", "x"]
-    assert result["input_Cond"].tolist() == ["a"] * 3
-    assert result["Cond"].tolist() == [0.1, 0.2, 0.3]
+    assert result["row"].tolist() == [1, 1, 3]
+    assert result["input_input_row"].tolist() == ["x", "x", "z"]
+    assert result["input_surprisal"].tolist() == ["a"] * 3
+    assert (result["surprisal"] > 0).all()
+
+
+def checksum(source):
+    (found,) = run_given(given_study(), stimuli=source, **RENAME).record["contents"].values()
+    return found
 
 
 def test_checksum_ignores_the_format(frame, tmp_path):
-    frame.to_csv(tmp_path / "a.csv", index=False, sep=";", encoding="utf-16")
-    frame.to_excel(tmp_path / "a.xlsx", index=False)
-    assert read(tmp_path / "a.csv").checksum == read(tmp_path / "a.xlsx").checksum
+    frame[:3].to_csv(tmp_path / "a.csv", index=False, sep=";", encoding="utf-16")
+    frame[:3].to_excel(tmp_path / "a.xlsx", index=False)
+    assert checksum(tmp_path / "a.csv") == checksum(tmp_path / "a.xlsx")
 
 
 def test_checksum_follows_content(frame):
-    assert read(frame).checksum != read(frame.replace("B.", "b.")).checksum
+    assert checksum(frame[:3]) != checksum(frame[:3].replace("B.", "b."))
 
 
 TIMES = [412, 388, 455, 630, 371, 502, 980, 447]
 
 
 def responses(values, **options):
-    return read_table(pd.DataFrame({"rt": values}), options, required=("rt",)).responses("rt")
+    """Those that a fit uses."""
+    rows = pd.DataFrame({"rt": values})
+    found = wuglab.fit(rows, "rt ~ 1", show="predictions", as_written=True, **options)
+    return found.dropna(subset="residual")["rt"].astype(float)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +160,7 @@ def responses(values, **options):
         ([-1.5, -1, 0.2, 2.1], [-99]),
     ],
 )
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 def test_a_code_for_no_response_is_no_response(real, codes):
     values = [*real, *codes]
     with pytest.raises(WuglabError, match=f"row {len(real) + 1}: rt is {codes[0]}.*--missing"):
@@ -174,12 +186,22 @@ def test_real_values_are_not_taken_for_codes(values):
 
 
 def test_what_r_stores_beside_the_values():
-    table = read_table(
-        Path(__file__).parent / "r_data/stored.rds", {"rename": "half=verb"}, required=("Named",)
-    )
-    assert table.texts("long") == ["9007199254740993", "", "-5"]
-    assert table.texts("rt") == ["400", "", ""]
-    assert table.frame["grade"].cat.ordered and not table.frame["verb"].cat.ordered
-    assert table.contrasts["verb"].to_dict() == {"1": {"a": -0.5, "b": 0.5}}
-    assert table.contrasts["Named"].loc["y"].to_dict() == {"first": -1, "second": 1}
-    assert table.contrasts["summed"] == "contr.sum"
+    table = wuglab.table(Path(__file__).parent / "r_data/stored.rds")
+    assert table["long"].dropna().astype(str).tolist() == ["9007199254740993", "-5"]
+    assert table["rt"].dropna().tolist() == [400]
+    assert table["grade"].cat.ordered and not table["half"].cat.ordered
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ("verb", {"verb1": 4.5}),
+        ("Named", {"Namedfirst": -1, "Namedsecond": 2}),
+        ("summed", {"summed1": -1, "summed2": 3}),
+    ],
+)
+def test_a_fit_uses_the_contrasts_that_r_stored(column, expected):
+    file = Path(__file__).parent / "r_data/contrasts.rds"
+    found = wuglab.fit(file, f"y ~ {column}", rename="half=verb").set_index("term")["estimate"]
+    assert found.iloc[0] == pytest.approx(3.75 if column == "verb" else 3)
+    assert found[1:].to_dict() == pytest.approx(expected)

@@ -1,6 +1,4 @@
-import io
 import os
-import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +6,7 @@ import pytest
 from command_line import run_wuglab
 from legibility import assert_legible
 from priming_designs import changed, stimuli
-from r_programs import has_lmertest
+from r_programs import has_lmertest, printed_by
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
@@ -177,11 +175,8 @@ def test_the_command_runs_both_controls(folder):
 
 @pytest.mark.skipif(not has_lmertest(), reason="needs R with lmerTest")
 def test_r_refits_the_tests(folder):
-    output = subprocess.run(
-        ["Rscript", folder / "refit.R"], capture_output=True, text=True, check=True
-    )
     tests = pd.read_csv(folder / "tests.csv")
-    both = tests.merge(pd.read_csv(io.StringIO(output.stdout)), on=["model", "analysis"])
+    both = tests.merge(printed_by(folder / "refit.R"), on=["model", "analysis"])
     assert len(both) == len(tests)
     assert both["t_x"].tolist() == pytest.approx(both["t_y"].tolist(), rel=1e-2)
 

@@ -1,13 +1,10 @@
-import io
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import run_wuglab
 from legibility import assert_legible
 from made_suites import PAIRS, blimp, syntaxgym, write
-from r_programs import has_lmertest
+from r_programs import has_lmertest, printed_by
 from scipy.stats import binomtest
 
 import wuglab
@@ -158,6 +155,5 @@ def test_a_run_holds_the_comparison_and_r_agrees(tmp_path, causal, masked):
     assert run.answer[1].startswith("Compared with")
     assert "Across suites" in run.record["results"]
     if has_lmertest():
-        printed = subprocess.run(["Rscript", tmp_path / "run" / "refit.R"], capture_output=True)
-        theirs = pd.read_csv(io.BytesIO(printed.stdout)).iloc[1]
+        theirs = printed_by(tmp_path / "run" / "refit.R").iloc[1]
         assert (row.estimate, row.z) == pytest.approx((theirs.estimate, theirs.t), abs=0.01)

@@ -8,7 +8,8 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import wuglab
-from wuglab.studies.encapsulation.study import MODELS
+
+MODELS = ["google-bert/bert-base-uncased", "openai-community/gpt2"]
 
 
 @pytest.fixture(scope="module")

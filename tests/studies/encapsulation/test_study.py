@@ -3,12 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from internals import Engine
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.studies.encapsulation.measuring import measure
-from wuglab.studies.encapsulation.study import study
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
@@ -114,10 +111,7 @@ def test_the_covariate_is_the_surprisal_of_the_word_that_was_changed(request, ki
         r"The {dependent:\2} with the \3 {governor:\1} it",
         regex=True,
     )
-    engine = Engine(study, {"relation": ("nsubj",), "head": ("1-2",)}, stimuli=table)
-    engine.read()
-    given = map(engine.values, ["relations", "design", "intervened", "traced"])
-    found = measure(model, *given)["readings"]["surprisal"]
+    found = run(model, table, relation="nsubj").tables["attention"]["surprisal"]
     plain = wuglab.surprisal(table, model, start_token="none" if kind == "causal" else "auto")
     expected = plain[plain["position"].isin(words)].groupby("row")["surprisal"].sum()
     assert found.tolist() == pytest.approx(expected.tolist(), abs=1e-3)
@@ -132,10 +126,9 @@ def test_a_set_column_divides_the_items_unless_it_numbers_them(causal):
     assert apart["dobj overtaking in set b"] == pytest.approx(
         pairs.loc["b/0":, "implausible"].mean()
     )
-    engine = Engine(study, {"relation": ("dobj",)}, stimuli=items().eval("set = item"))
-    engine.read()
     with pytest.warns(WuglabWarning, match="count as one set"):
-        assert set(engine.values("design")["stimulus_set"]) == {"1"}
+        numbered = run(causal, items().eval("set = item"))
+    assert set(numbered.tables["attention"]["stimulus_set"]) == {"1"}
 
 
 def test_own_names_no_lure_and_a_word_without_a_frequency(causal):

@@ -5,18 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from internals import Engine
 from scipy.stats import binom, ttest_ind
 
 import wuglab
-from wuglab.studies.implicit_causality.study import Settings, default_models, study, trials
 
+STUDY = "implicit-causality"
 AUTHORS = Path(os.environ.get("WUGLAB_DATA", "")) / "implicit-causality/results/IC_mismatch_EN.csv"
 needs_data = pytest.mark.skipif(not AUTHORS.exists(), reason="needs implicit-causality")
 
 
 def bundled_stimuli(language):
-    return wuglab.stimuli(study, language=language)
+    return wuglab.stimuli(STUDY, language=language)
 
 
 def few(language="en", pairs=("1", "2")):
@@ -47,8 +46,8 @@ def test_prepositions_join_their_articles():
 
 
 def test_each_pronoun_goes_with_its_noun(masked):
-    scored = trials(masked, few().assign(log_odds="mine"))
-    trial = scored.iloc[1]
+    run = wuglab.study(STUDY, masked, stimuli=few().assign(log_odds="mine"))
+    trial = run.tables["trials"].iloc[1]
     assert trial["input_log_odds"] == "mine"
     assert trial["sentence"] == "The woman annoyed the man because ___ was like that."
     ids = masked.tokenizer(
@@ -60,30 +59,26 @@ def test_each_pronoun_goes_with_its_noun(masked):
     assert [trial["p_subject"], trial["p_object"]] == pytest.approx([she, he], rel=1e-3)
 
 
-def score_as(monkeypatch, log_odds):
-    """Give the subject's pronoun these log odds."""
+def with_log_odds(stimuli, log_odds):
+    """Scores that give the subject's pronoun these log odds."""
     share = 1 / (1 + np.exp(-log_odds))
-    scores = pd.DataFrame({"probability": np.c_[share, 1 - share].ravel() / 2, "n_tokens": 1})
-    monkeypatch.setattr(wuglab, "cloze", lambda *given: scores)
+    return stimuli.assign(p_subject=share / 2, p_object=(1 - share) / 2)
 
 
-def planted(monkeypatch, stimuli, log_odds):
-    """The study's outcome, and its trials."""
-    score_as(monkeypatch, log_odds)
-    engine = Engine(study, {}, stimuli=stimuli)
-    plan, scored = engine.plan("m", "study"), trials(None, engine.read()).assign(model="m")
-    models = pd.DataFrame({"model": ["m"], "kind": "masked", "lr": 0.02})
-    return plan.combine({"trials": scored.reset_index(drop=True), "models": models}), scored
+def planted(stimuli, log_odds):
+    """The study's run, and its scores."""
+    scores = with_log_odds(stimuli, log_odds)
+    return wuglab.study(STUDY, stimuli=scores, scored=True), scores
 
 
 @pytest.mark.parametrize(("bias", "verdict"), [(1, "replicated"), (-1, "reversed")])
-def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bias, verdict):
+def test_a_planted_bias_is_found_under_a_large_gender_preference(bias, verdict):
     stimuli, random = few(pairs=("1", "2", "3", "4")), np.random.default_rng(0)
     sign = np.where(stimuli["bias"] == "subject", 1, -1)
     by_verb = random.normal(0, 0.1, 8)[stimuli["verb"].factorize()[0]]
     gender = np.where(stimuli["subject_pronoun"] == "he", 1, -1)
     log_odds = bias * sign + by_verb + gender + random.normal(0, 0.02, len(sign))
-    result, scores = planted(monkeypatch, stimuli.assign(norm=40 * sign + 20 * by_verb), log_odds)
+    result, scores = planted(stimuli.assign(norm=40 * sign + 20 * by_verb), log_odds)
 
     assert result.tables["claims"]["verdict"].tolist() == [verdict] * 4
     assert result.tables["claims"]["source"].tolist() == ["paper", "paper", "ours", "ours"]
@@ -102,30 +97,28 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(monkeypatch, bi
     assert f"r = {bias:.2f}" in result.tables["claims"]["observed"][3]
 
 
-def simulated(monkeypatch, effect, runs):
+def simulated(effect, runs):
     """The tests of many runs, each as a model, whose verbs and noun pairs differ at random."""
-    stimuli, random = few(pairs=("1", "2", "3", "4")), np.random.default_rng(0)
-    engine = Engine(study, {}, stimuli=stimuli)
-    items, sign = engine.read(), np.where(stimuli["bias"] == "subject", 0.5, -0.5)
-    gender = np.where(stimuli["subject_pronoun"] == "he", 0.2, -0.2)
-    scored = []
+    items, random = few(pairs=("1", "2", "3", "4")), np.random.default_rng(0)
+    sign = np.where(items["bias"] == "subject", 0.5, -0.5)
+    gender = np.where(items["subject_pronoun"] == "he", 0.2, -0.2)
+    scores = []
     for run in range(runs):
         verb, pair = (random.normal(0, 0.3, 8)[items[c].factorize()[0]] for c in ("verb", "pair"))
-        score_as(monkeypatch, effect * sign + verb + pair + gender + random.normal(0, 0.1, 64))
-        scored.append(trials(None, items).assign(model=f"run {run}", norm=np.nan))
-    engine.values.known["trials"] = pd.concat(scored, ignore_index=True)
-    engine.values.known["models"] = engine.values("trials")[["model"]].drop_duplicates()
-    return engine.values("tests").query("tested_term")
+        log_odds = effect * sign + verb + pair + gender + random.normal(0, 0.1, 64)
+        scores.append(with_log_odds(items, log_odds).assign(model=f"run {run}"))
+    tables = wuglab.study(STUDY, stimuli=pd.concat(scores), scored=True).tables
+    return tables["tests"].query("tested_term")
 
 
-def test_the_mixed_model_keeps_its_error_rate_where_the_test_over_rows_does_not(monkeypatch):
-    tests = simulated(monkeypatch, effect=0, runs=40)
+def test_the_mixed_model_keeps_its_error_rate_where_the_test_over_rows_does_not():
+    tests = simulated(effect=0, runs=40)
     alarms = tests.groupby(["family", "model"])["p_adjusted"].min().lt(0.05).groupby("family").sum()
     assert max(alarms["mixed"], alarms["log odds"]) <= binom.ppf(0.99, 40, 0.05) < alarms["rows"]
 
 
-def test_the_mixed_model_finds_a_bias_among_verbs_that_vary(monkeypatch):
-    tests = simulated(monkeypatch, effect=1.2, runs=8)
+def test_the_mixed_model_finds_a_bias_among_verbs_that_vary():
+    tests = simulated(effect=1.2, runs=8)
     assert (tests["p_adjusted"] < 0.05).groupby(tests["analysis"]).sum().min() >= 7
 
 
@@ -143,24 +136,25 @@ def test_a_bad_row_is_named_before_any_model_loads(column, value, message):
     stimuli = few()
     stimuli.loc[1, column] = value
     with pytest.raises(wuglab.WuglabError, match=message):
-        wuglab.study("implicit-causality", "never-loaded", stimuli=stimuli)
+        wuglab.study(STUDY, "never-loaded", stimuli=stimuli)
 
 
 def test_a_repeated_sentence_is_refused():
     stimuli = few()
     stimuli.loc[1, "sentence"] = stimuli.loc[0, "sentence"]
     with pytest.raises(wuglab.WuglabError, match=r"row 2.*same sentence"):
-        wuglab.study("implicit-causality", "never-loaded", stimuli=stimuli)
+        wuglab.study(STUDY, "never-loaded", stimuli=stimuli)
 
 
+@pytest.mark.filterwarnings("error::wuglab.WuglabWarning")  # so that it stops before it loads one
 def test_a_papers_model_that_may_be_out_of_reach_suggests_multilingual_bert():
-    with pytest.warns(wuglab.WuglabWarning, match=r"dccuchile.*-m google-bert/bert-base-multi"):
-        default_models(Settings(language="es"))
+    with pytest.raises(wuglab.WuglabWarning, match=r"dccuchile.*-m google-bert/bert-base-multi"):
+        wuglab.study(STUDY, language="es")
 
 
 def test_chinese_needs_the_published_stimuli():
     with pytest.raises(wuglab.WuglabError, match="--stimuli published"):
-        wuglab.study("implicit-causality", "never-loaded", language="zh")
+        wuglab.study(STUDY, "never-loaded", language="zh")
 
 
 def scored():
@@ -174,7 +168,7 @@ def test_given_scores_need_no_model_and_a_zero_takes_its_pair_out_of_the_odds(tm
     scores = scored()
     scores.loc[0, "p_object"] = 0
     scores.to_csv(file := tmp_path / "scores.csv", index=False)
-    run = wuglab.study("implicit-causality", stimuli=file, scored=True, out=tmp_path / "run")
+    run = wuglab.study(STUDY, stimuli=file, scored=True, out=tmp_path / "run")
     odds = run.tables["claims"].iloc[2]
     assert odds["estimate"] == pytest.approx(np.log(0.41 / 0.21), abs=0.03)
     assert odds["n"] == len(scores) / 2 - 1
@@ -187,12 +181,12 @@ def test_given_scores_must_be_probabilities(value):
     scores = scored()
     scores.loc[1, "p_subject"] = value
     with pytest.raises(wuglab.WuglabError, match=r"row 2.*must be probabilities"):
-        wuglab.study("implicit-causality", stimuli=scores, scored=True)
+        wuglab.study(STUDY, stimuli=scores, scored=True)
 
 
 @pytest.fixture(scope="module")
 def released():
-    scores = wuglab.stimuli(study, "published", scored=True)
+    scores = wuglab.stimuli(STUDY, "published", scored=True)
     return scores.query("model == 'English BERT' and stage == 'original'")
 
 
@@ -200,7 +194,8 @@ def released():
 @pytest.mark.real_model
 def test_bert_gives_the_authors_probabilities(bert, released):
     sample, columns = released.iloc[::173], ["p_subject", "p_object"]
-    np.testing.assert_allclose(trials(bert, sample)[columns], sample[columns], atol=1e-4)
+    run = wuglab.study(STUDY, bert, stimuli=sample.drop(columns=["model", "stage", *columns]))
+    np.testing.assert_allclose(run.tables["trials"][columns], sample[columns], atol=1e-4)
 
 
 @needs_data

@@ -35,6 +35,7 @@ contrasts(stored$half) <- c(-0.5, 0.5)
 contrasts(stored$named) <- cbind(first = c(1, -1, 0), second = c(0, 1, -1))
 contrasts(stored$summed) <- "contr.sum"
 saveRDS(stored, "stored.rds")
+saveRDS(cbind(stored[c(1:3, 1:3), 1:3], y = c(1, 5, 0, 3, 7, 2)), "contrasts.rds")
 compiled <- compiler::cmpfun(function(x) NULL)
 body(compiled) <- call("list", function(y, z = 1) y, as.raw(1:3), .BaseNamespaceEnv)
 compiled <- compiler::cmpfun(compiled)

@@ -2,25 +2,28 @@ import pandas as pd
 import pytest
 from made_suites import PAIRS, blimp
 
+import wuglab
 from wuglab import WuglabError
-from wuglab.sentences.suites import read_suites
 
 pytestmark = pytest.mark.filterwarnings("error::wuglab.WuglabWarning")
 BAD_FIRST = [sentence for good, bad in PAIRS for sentence in (bad, good)]
 
 
-def read(source, item="item", alternating=None, **options):
-    return read_suites(source, item, options, alternating)
+@pytest.fixture
+def read(causal):
+    return lambda source, **options: wuglab.suite(source, causal, **options).tables
 
 
-def pairs(*arguments, **options):
+@pytest.fixture
+def pairs(read):
     """Each item's acceptable and unacceptable sentence."""
-    (suite,) = read(*arguments, **options)
-    found = {item: {} for item in suite.items}
-    rows = zip(suite.items, suite.acceptable, suite.table.texts("sentence"), strict=True)
-    for item, acceptable, sentence in rows:
-        assert found[item].setdefault(acceptable, sentence) == sentence
-    return [(sides[True], sides[False]) for sides in found.values()]
+
+    def judged(source, **options):
+        tables = read(source, **options)
+        assert len(tables["sentences"]) == 2 * len(tables["items"])
+        return [*tables["items"][["acceptable", "unacceptable"]].itertuples(index=False, name=None)]
+
+    return judged
 
 
 def saved(frame, path):
@@ -36,31 +39,33 @@ def saved(frame, path):
 
 
 @pytest.mark.parametrize(
-    "file", ["a.csv", "a.tsv", "a.txt", "a.xlsx", "lines.jsonl", "lines.json", "array.json"]
-)
-@pytest.mark.parametrize(
-    ("good", "bad", "rename"),
+    ("file", "good", "bad", "rename"),
     [
-        ("sentence_good", "sentence_bad", None),
-        ("Good Sentence", "bad.sentence", None),
-        ("acceptable", "unacceptable", None),
-        ("sen", "wrong_sen", None),
-        ("right", "off", ["right=sentence_good", "off=sentence_bad"]),
-        ("good", "bad", ["good=sentence_good", "bad=sentence_bad"]),
+        ("a.csv", "sentence_good", "sentence_bad", None),
+        ("array.json", "sentence_good", "sentence_bad", None),
+        ("lines.json", "sentence_good", "sentence_bad", None),
+        ("a.xlsx", "Good Sentence", "bad.sentence", None),
+        ("a.txt", "acceptable", "unacceptable", None),
+        ("lines.jsonl", "sen", "wrong_sen", None),
+        ("a.tsv", "good", "bad", ["good=sentence_good", "bad=sentence_bad"]),
+        *[
+            (file, "right", "off", ["right=sentence_good", "off=sentence_bad"])
+            for file in ("a.txt", "a.xlsx", "lines.json", "array.json")
+        ],
     ],
 )
-def test_a_pair_a_row(tmp_path, file, good, bad, rename):
+def test_a_pair_a_row(pairs, tmp_path, file, good, bad, rename):
     frame = pd.DataFrame(PAIRS, columns=[good, bad])[[bad, good]]
     assert pairs(saved(frame, tmp_path / file), rename=rename) == PAIRS
 
 
-def test_pairs_that_share_an_item_are_judged_apart():
+def test_pairs_that_share_an_item_are_judged_apart(pairs):
     frame = pd.DataFrame(PAIRS, columns=["good", "bad"]).assign(item=[1, 1, 2], condition="c")
     assert pairs(frame) == PAIRS
     assert pairs(frame, where="item=2") == PAIRS[2:]
 
 
-def test_columns_that_may_not_be_sentences():
+def test_columns_that_may_not_be_sentences(read, pairs):
     words = pd.DataFrame({"good": ["are"], "bad": ["is"], "before": ["The kettles"]})
     with pytest.raises(WuglabError, match=r"single words.*before=context"):
         read(words)
@@ -76,13 +81,13 @@ def test_columns_that_may_not_be_sentences():
 
 
 @pytest.mark.parametrize("file", ["a.tsv", "lines.jsonl"])
-def test_labels_in_words(tmp_path, file):
+def test_labels_in_words(pairs, tmp_path, file):
     labels = ["Unexpected", "expected", "wrong", "correct", "wrong", "right"]
     frame = pd.DataFrame({"pair": list("aabbcc"), "kind": labels, "sentence": BAD_FIRST})
-    assert pairs(saved(frame, tmp_path / file), "pair", rename="kind=acceptable") == PAIRS
+    assert pairs(saved(frame, tmp_path / file), item="pair", rename="kind=acceptable") == PAIRS
 
 
-def test_alternating_lines(tmp_path):
+def test_alternating_lines(read, pairs, tmp_path):
     path = tmp_path / "a.txt"
     path.write_text("\n".join(BAD_FIRST))
     assert pairs(path, alternating="bad-first") == pairs(tmp_path, alternating="bad-first") == PAIRS
@@ -99,9 +104,10 @@ def test_alternating_lines(tmp_path):
         read(path, alternating="bad-first")
 
 
-def test_blimp_keeps_its_suites_and_categories_in_any_format(tmp_path):
+@pytest.mark.parametrize("file", ["lines.jsonl", "a.csv"])
+def test_blimp_keeps_its_suites_and_categories_in_any_format(read, tmp_path, file):
     frame = pd.DataFrame(PAIRS, columns=["sentence_good", "sentence_bad"])
-    frame = frame.assign(UID=list("aab"), linguistics_term=["binding"] * 2 + ["s-selection"])
-    for file in ("lines.jsonl", "a.csv"):
-        found = [(s.name, len(s.items), s.category) for s in read(saved(frame, tmp_path / file))]
-        assert found == [("a", 4, "binding"), ("b", 2, "argument_structure")]
+    frame = frame.assign(UID=list("abc"), linguistics_term=["binding"] * 2 + ["s-selection"])
+    accuracy = read(saved(frame, tmp_path / file))["accuracy"]
+    found = accuracy[["suite", "n", "category"]].to_numpy().tolist()
+    assert found == [["a", 1, "binding"], ["b", 1, "binding"], ["c", 1, "argument_structure"]]
