@@ -78,6 +78,7 @@ def small_run(*models, mean=5, **options):
     add_table(study, "trials", trials)
     how = {"x": "condition", "y": "value", "tooltip": ["sentence"], "column": "model"}
     add_figure(study, "values", wuglab.charts.means(trials, **how), f"Values. {HOSTILE}")
+    study.text(lambda: HOSTILE, name="answer")
     study.text(lambda: HOSTILE, name="results_paragraph")
     study.text(lambda: [f"The mean is {trials['value'].mean():.3f}.", HOSTILE], name="findings")
     return run_given(study, **options)

@@ -31,13 +31,7 @@ def test_the_page_works_offline_and_text_stays_text(browser, report_file, width)
     assert page.locator("#claims .claim").is_visible()
     for fold in page.locator(".fold > summary").all():
         fold.click()
-    for section in (
-        ".sentences >> nth=-2",
-        ".sentences >> nth=-1",
-        "#answer figcaption",
-        "#tables",
-        "#record",
-    ):
+    for section in (".sentences >> nth=-1", "#answer figcaption", "#tables", "#record"):
         assert HOSTILE in page.locator(section).inner_text()
     assert page.evaluate("window.ran") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= width

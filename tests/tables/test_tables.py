@@ -73,7 +73,10 @@ def groups(cells, column, **options):
 def test_spellings_of_one_label(usual, other):
     cells = [other, "z", usual, usual]
     assert stimuli(labelled(cells))["list"].tolist() == [usual, "z", usual, usual]
-    assert groups(cells, "block") == groups(cells, "factor") == {usual: 3, "z": 1}
+    for column in ("block", "factor"):
+        found = wuglab.fit(labelled(cells).assign(y=[0.5, 9.5, 2, 6.5]), f"y ~ 0 + {column}")
+        means = dict(zip(found["term"].str.removeprefix(column), found["estimate"], strict=True))
+        assert means == pytest.approx({usual: 3, "z": 9.5})
     assert stimuli(labelled(cells[:3]), where={"block": usual}).index.tolist() == [1, 3]
 
 
