@@ -4,8 +4,8 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from command_line import run_wuglab
+from made_runs import HOSTILE
 from plain import table
-from toy_runs import HOSTILE
 
 import wuglab
 
