@@ -75,13 +75,17 @@ def test_an_untested_claim_is_listed_only_for_the_studys_own_stimuli(stimuli):
     assert ("It lasts." in run._repr_html_()) == (stimuli == "bundled")
 
 
-def test_a_difference_has_the_sign_that_it_has_in_the_tables():
+def test_a_difference_is_signed_as_its_claim_reads():
     compared = {"first_label": "a", "first_mean": 1.0, "second_label": "b", "second_mean": 3.0}
     claims = CLAIMS[:1].assign(**compared, estimate=-2.0, ci_low=-3.0, ci_high=-1.5, t=-4.0)
     claims = claims.assign(comparison="a − b, averaged over c", expect="negative", p=0.01, df=9.0)
-    card = cards(claims)[1]
-    assert "−2.00 bits [−3.00, −1.50]" in card and "predicts a negative estimate" in card
-    assert "a − b, averaged over c; means 1.00 against 3.00; t(9) = −4.00" in card
+    # A folder from before `other_factors` was stored loses nothing either.
+    assert "the opposite of a − b, averaged over c; means 3.00 against" in cards(claims)[1]
+    card = cards(claims.assign(other_factors="averaged over c"))[1]
+    assert "2.00 bits [1.50, 3.00]" in card and "subtract in the other order" in card
+    assert "b − a, averaged over c; means 3.00 against 1.00; t(9) = 4.00" in card
+    slope = cards(CLAIMS[:1].assign(expect="negative"))[1]
+    assert "The claim predicts a negative estimate." in slope
 
 
 def test_a_card_comes_from_the_columns_and_not_from_the_sentence():

@@ -11,7 +11,7 @@ from wuglab.models.families import DEFAULT_RATE
 from wuglab.protocol.fitting import INTERCEPT, JOINT_MODES
 from wuglab.protocol.seeds import METHOD
 from wuglab.protocol.settings import departures, shown
-from wuglab.rendering.claims import claim_result, is_lost_to_correction
+from wuglab.rendering.claims import as_claimed, claim_result, is_lost_to_correction
 from wuglab.rendering.theme import short_labels, with_short_models
 from wuglab.stats import sampled
 from wuglab.stats.formula import parse_formula
@@ -205,13 +205,7 @@ def _is_mean(text: str) -> bool:
 
 def _claim_results(claims: pd.DataFrame) -> Results:
     rows = with_short_models(claims).dropna(subset="estimate").to_dict("records")
-    return Results(_as_claimed(claim_result(row)) for row in rows)
-
-
-def _as_claimed(result: Result) -> Result:
-    """For prose, a difference is turned so that the claim expects it to be positive."""
-    expects_less = result["expect"] == "negative" and result.side == "both"
-    return -result if expects_less and result.first_label else result
+    return Results(as_claimed(claim_result(row)) for row in rows)
 
 
 def _test_results(tests: pd.DataFrame) -> Results:

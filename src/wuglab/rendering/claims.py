@@ -97,6 +97,14 @@ class ShownClaim:
     ours: bool
     results: list[ShownResult]
 
+    @property
+    def direction(self) -> str:
+        """What a reader needs to know about the sign of the estimates."""
+        first = self.results[0].result
+        if _is_turned(first):
+            return "The tables subtract in the other order, so their sign is the opposite."
+        return "The claim predicts a negative estimate." if first["expect"] == "negative" else ""
+
 
 def show_claims(table: pd.DataFrame) -> list[ShownClaim]:
     """Any column but `claim` and `verdict` may be absent, as the numbers are in older folders."""
@@ -104,13 +112,23 @@ def show_claims(table: pd.DataFrame) -> list[ShownClaim]:
         return []
     rows = table.assign(**table.reindex(columns=_TEXTS).astype("str").fillna(""))
     records = rows.assign(label=_labels(rows)).to_dict("records")
-    results = Results(claim_result(record) for record in records)
+    results = Results(as_claimed(claim_result(record)) for record in records)
     return [_claim(text, each, results) for text, each in results.by("claim").items()]
 
 
 def claim_result(claim: Mapping[Any, Any]) -> Result:
     """The result that a row of claims.csv was judged on."""
     return Result.from_row({**claim, "low": claim.get("ci_low"), "high": claim.get("ci_high")})
+
+
+def as_claimed(result: Result) -> Result:
+    """A difference between two conditions, turned so that the claim expects it to be positive."""
+    return -result if _is_turned(result) else result
+
+
+def _is_turned(result: Result) -> bool:
+    expects_less = result.labels.get("expect") == "negative" and result.side == "both"
+    return expects_less and bool(result.first_label)
 
 
 def is_lost_to_correction(result: Result) -> bool:

@@ -41,6 +41,7 @@ SAYS = {
     ("overtaking", "positive"): "In implausible sentences, the lure gets more attention than "
     "the {}",
 }
+_EACH_SET = "each set in turn (↑ higher if plausible, ↓ lower, · not significant):"
 
 
 def relation_of(row: Any) -> str:
@@ -58,7 +59,7 @@ def claims_about(test: str, in_paper_set: bool) -> Callable[..., list[wuglab.Cla
         if in_paper_set != beside_other_sets:
             return []
         kind = models.loc[models["model"] == model, "kind"].iloc[0]
-        opening = f"in set {PAPER_SET}; set by set" if in_paper_set else "set by set"
+        opening = f"in set {PAPER_SET}; {_EACH_SET}" if in_paper_set else _EACH_SET
         results = judged.where(model=model, family=test)
         marks = {each["relation"]: each["by_set"] for each in results if each["sets"] > 1}
         return [

@@ -1,7 +1,7 @@
 """Do garden paths fade with exposure? (van Schijndel & Linzen, 2018)
 
-The model adapts afresh to each list, and we follow the cost of the garden path from trial to trial.
-A blocked design, which has more power, measures that cost after a block of one kind of sentence.
+The model adapts afresh to each list, and we follow the garden path's penalty over trials.
+A blocked design, which has more power, measures it after a block of one kind of sentence.
 """
 
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ from .published import published_items
 
 study = wuglab.Study(
     "garden-paths",
-    question="Does the cost of a garden path shrink as the model reads more of them?",
-    background="A garden path is a sentence that misleads its reader until a later verb. Its cost "
-    "is how much more surprising that verb and the next words are than in an "
+    question="Does the penalty of a garden path shrink as the model reads more of them?",
+    background="A garden path is a sentence that misleads its reader until a later verb. Its "
+    "penalty is how much more surprising that verb and the next words are than in an "
     "unambiguous version. To adapt, the model takes a small learning step on each "
     "sentence that it reads.",
     models=["openai-community/gpt2"],
@@ -256,19 +256,20 @@ study.test(
 def answer(results: wuglab.Results, settings: Settings) -> Iterator[str]:
     for model, found in results.by("model").items():
         cost, slope = (found.one(analysis=name) for name in ("frozen penalty", "penalty slope"))
-        has = cost.choose("has a cost", "is easier than its control", "is not shown to have a cost")
-        yield f"Before {model} adapts, a garden path {has}. The cost is {cost.describe_value()}."
+        has = cost.choose("is harder", "is easier", "is not shown to be harder")
+        yield f"Before {model} adapts, a garden path {has} than its control."
+        yield f"The difference, or penalty, is {cost.describe_value()}."
         if (block := found.one(analysis=next(iter(blocks.CONTRASTS)))).tested:
             lower = block.choose("higher", "lower", "not shown to be lower")
             yield (
-                f"The cost is {lower} after it reads a block of garden paths than after it reads "
-                f"their unambiguous versions. The difference is {block.describe_value()}."
+                f"The penalty is {lower} after it reads a block of garden paths than after it "
+                f"reads their unambiguous versions. The difference is {block.describe_value()}."
             )
         if settings.repeats > 1 and slope.tested:
             fades = slope.choose("grows", "shrinks", "is not shown to change")
             yield (
-                f"In lists that mix both versions, as in the paper, the cost {fades} from one item "
-                f"to the next. The slope is {slope.describe_value()}."
+                f"In lists that mix both versions, as in the paper, the penalty {fades} from one "
+                f"item to the next. The slope is {slope.describe_value()}."
             )
 
 
@@ -292,7 +293,7 @@ def notes(
 ) -> Iterator[str]:
     for cost in results.where(analysis="frozen penalty"):
         if not cost.exceeds(BLOCK_BOUND):
-            yield f"In {cost.model}, the cost may be too small at the start to be seen shrinking."
+            yield f"In {cost.model}, the penalty may start too small to be seen shrinking."
     if settings.repeats == 1:
         yield "With one order of the lists, the paper's own test cannot be made."
     if len(regions) < len(items):

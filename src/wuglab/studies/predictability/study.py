@@ -82,7 +82,7 @@ class Settings:
     predictor: tuple[str, ...] = ()
     """The columns to set beside the models. By default, those among cloze_s, rating_mean and
     mgpt_lc."""
-    folds: int = wuglab.setting(10, published=0, least=0)
+    folds: int = wuglab.setting(10, least=0)
     """0 gives the table of power in sample, as in the paper. Tests are always of held-out texts."""
 
 
@@ -281,6 +281,8 @@ def notes(people: list[Any]) -> Iterator[str]:
 def deviations(items: pd.DataFrame) -> Iterator[str]:
     if _protocol(items).get("baseline") == MECO:
         yield "punctuated words left out"
+    else:
+        yield "gains on held-out texts, where the paper's were on the texts that it fitted"
 
 
 @study.text

@@ -43,7 +43,11 @@ def loss(losses: pd.DataFrame) -> alt.TopLevelMixin | None:
     if losses.empty:
         return None
     base = alt.Chart(width=360, height=220).encode(
-        alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1)),
+        alt.X(
+            "epoch:Q",
+            title="Epoch",
+            axis=alt.Axis(tickMinStep=1, labelExpr="datum.value % 1 ? '' : datum.value"),
+        ),
         alt.Y("loss:Q", title="Loss (bits per token)", scale=alt.Scale(zero=False)),
         alt.Color("stage:N", legend=alt.Legend(title=None, orient="top")),
         alt.Detail("repeat:N"),
