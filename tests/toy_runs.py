@@ -56,6 +56,7 @@ def measure(job, part, hook=None):
     trials = {
         "item": ["007", "NA", "1.10", ""],
         "condition": ["a", "b", "a", "c"],
+        "sentence": "We go.",
         "part": part,
         "value": values + np.array([0, 2, 0, 1]),
     }
