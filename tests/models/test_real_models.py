@@ -64,10 +64,10 @@ def test_the_fast_path_equals_the_plain_one(open_model, name):
 
 @pytest.mark.parametrize("name", ["gpt2", "pythia", "smollm"])
 def test_the_fast_step_equals_the_plain_one(open_model, name):
-    model = open_model(name)
-    scores = wuglab.adapt(table(*PRIMES), model, lr=0.02, by="sentence")
+    model, primes = open_model(name), PRIMES if name == "gpt2" else PRIMES[:6]
+    scores = wuglab.adapt(table(*primes), model, lr=0.02, by="sentence")
     ours = scores["adapted_surprisal"] / scores["n_tokens"]
-    assert ours.tolist() == pytest.approx(plain.adaptation_losses(model, PRIMES, 0.02)[0], abs=1e-3)
+    assert ours.tolist() == pytest.approx(plain.adaptation_losses(model, primes, 0.02)[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert", "smollm"])

@@ -151,7 +151,7 @@ def test_only_warnings_are_folded_away_from_the_answer():
 
     @study.table
     def cautious():
-        for warning in [*warnings, "a: Warning 0."]:
+        for warning in [*warnings, warnings[0]]:
             wuglab.warn(warning)
 
     with pytest.warns(wuglab.WuglabWarning):

@@ -132,3 +132,9 @@ def test_fillers_do_not_make_the_other_losses_look_smaller():
     assert (
         "with type = filler. Of the other 10, we excluded 2 (20.0%) outside" in found.attrs["note"]
     )
+
+
+def test_a_group_is_named_by_its_usual_spelling():
+    rows = pd.DataFrame({"level": ["HARD"] + ["hard"] * 4, "y": [1.0, 3, 2, 5, 4]})
+    with pytest.warns(wuglab.WuglabWarning, match="read as one"):
+        assert wuglab.fit(rows, "y ~ 1", split_by="level")["level"].tolist() == ["hard"]

@@ -332,7 +332,8 @@ def _labelled(
         result = table.extend(result.index, result)
     else:
         firsts = [first for _, part, first in parts for _ in range(len(part))]
-        labels = table.frame.loc[firsts, names].reset_index(drop=True)
+        usual = {name: table.labels(name) for name in names if table.frame[name].dtype == "str"}
+        labels = table.frame[names].assign(**usual).loc[firsts].reset_index(drop=True)
         labels = labels.rename(columns=table.renamed_inputs([n for n in names if n in result]))
         names, result = list(labels), pd.concat([labels, result.reset_index(drop=True)], axis=1)
     notes = " ".join(place + part.attrs["note"] for place, part, _ in parts)
