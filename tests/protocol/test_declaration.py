@@ -1,11 +1,14 @@
 """Each mistake is found with its line, before any model loads."""
 
+import ast
 import re
 
 import pytest
 from made_studies import ITEMS, new_study, paired, with_scores
 
 import wuglab
+from wuglab.options import chosen
+from wuglab.protocol import parts
 
 GOOD = """import wuglab
 study = wuglab.Study("mine", question="?", materials=wuglab.Materials("items.csv"))
@@ -92,3 +95,25 @@ def test_a_model_that_lacks_an_ability_is_refused_before_any_work(masked_folder)
     study.measure(lambda model: pytest.fail("measured"), gives="scores")
     with pytest.raises(wuglab.WuglabError, match="does not predict words from left to right"):
         wuglab.study(study, masked_folder)
+
+
+def test_the_help_of_a_test_gives_each_of_its_options_with_its_default():
+    listed = re.findall(r"(?m)^ *(\w+)=(\S+): ", wuglab.Study.test.__doc__)
+    defaults = {name: ast.literal_eval(default) for name, default in listed}
+    assert defaults == chosen({}, parts.TestOptions)
+
+
+def test_a_setting_that_calls_for_given_scores_may_be_on_by_default():
+    study = with_scores(ITEMS)
+    study.stand_in(lambda: paired({"a": 3}).assign(model="elsewhere"), when="given")
+
+    @study.settings
+    class Settings:
+        given: bool = True
+        orders: int = wuglab.setting(quick=2, paper=16)
+
+    run = wuglab.study(study)
+    assert set(run.tables["scores"]["model"]) == {"elsewhere"}
+    assert run.record["settings"]["orders"] == 16
+    with pytest.raises(wuglab.WuglabError, match="No model was given"):
+        wuglab.study(study, given=False)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from made_runs import given_study, run_given
 from made_studies import paired, with_scores
 from null_simulations.fit import ONE_FACTOR, items_in_four_cells
 from rating_designs import table
@@ -144,6 +145,34 @@ def test_a_term_is_found_by_its_variables_and_not_by_its_spelling(causal):
     found = wuglab.study(study, causal).tables["claims"]
     assert found["claim"].tolist() == ["size", "odds"]
     assert found["comparison"].tolist() == ["for an increase of 1 in size", "1:2 − 1:1"]
+
+
+@pytest.mark.parametrize(
+    ("predictor", "term", "covariate"),
+    [
+        ("size_before", "size_before", "size"),
+        ("kind", "kindbig", "kindb"),
+        ("kind", "kindbig", "kin"),
+        ("log(size_before)", "log(size_before)", "l"),
+    ],
+)
+@pytest.mark.parametrize("values", [[1.0, 2.0], ["x", "z"]])
+def test_a_covariate_is_not_tested_for_the_way_it_is_spelt(predictor, term, covariate, values):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.uniform(1, 2, (40, 2)), columns=["y", "size_before"])
+    rows = rows.assign(model="m", kind=["average", "big"] * 20)
+    rows[covariate] = pd.Series(sorted(values * 3))
+    study = given_study(rows)
+    study.test(f"y ~ {predictor} + {covariate}", on="scores", term=term)
+    found = wuglab.Results(run_given(study).tables["tests"]).tested.one()
+    assert (found.formula, found.n) == (f"y ~ {predictor}", 40)
+
+
+def test_a_term_that_only_begins_like_a_number_of_the_formula_is_refused():
+    study = given_study(pd.DataFrame({"model": "m", "y": [1.0, 3, 2, 5], "size": [1, 2, 3, 4]}))
+    study.test("y ~ size", on="scores", term="size_before")
+    with pytest.raises(wuglab.WuglabError, match="no term in y ~ size: 'size_before'"):
+        run_given(study)
 
 
 def test_results_can_go_to_a_step_and_one_observation_keeps_its_estimate(causal):

@@ -98,15 +98,12 @@ def test_stars_stand_in_the_panel_of_their_result():
 
 def test_a_study_s_results_are_its_table_and_carry_the_means_compared(causal):
     rows = paired({"a": 3, "b": 6})
-    rows = rows.assign(odd=rows["condition"].eq("bad") - 0.5, before=rows["y"] - 2, change=2.0)
+    rows = rows.assign(odd=rows["condition"].eq("bad") - 0.5, change=2.0)
     rows["change"] += rows.index % 2 - 0.5
     study = with_scores(rows.assign(comparison="mine"))
     study.coding("odd", {"odd": 0.5, "usual": -0.5})
     study.test("y ~ condition * part", on="scores", term="condition", name="simple")
     study.test("y ~ odd * part", on="scores", term=["odd", "part"], name="coded", contrasts="sum")
-    study.test(
-        "change ~ 1", on="scores", name="{part}", means={"after {part}": "y", "before": "before"}
-    )
     study.test("y ~ 1", on="scores", name="{comparison}")
     study.test("y ~ odd", on="scores", name="other column", means="change")
     study.text(lambda results: str(results.one(analysis="simple")), name="answer")
@@ -123,9 +120,8 @@ def test_a_study_s_results_are_its_table_and_carry_the_means_compared(causal):
         "odd − usual, averaged over part",
         "b − a, averaged over odd",
     ]
-    for each in (simple, -simple, *coded, results.one(analysis="b")):
+    for each in (simple, -simple, *coded):
         assert each.first_mean - each.second_mean == pytest.approx(each.estimate)
-    assert results.one(analysis="b").comparison == "after b − before"
     other = results.tested.one(analysis="other column")
     assert (other.mean_of, other.describe_means()) == ("change", "2.50 against 1.50")
     assert results.one(analysis="mine").comparison == "mine"

@@ -175,8 +175,6 @@ def _check_test(study: Study, test: Test) -> None:
         )
     for name in placeholders(test.family):
         require_known(test.place, "column for the family:", name, [*test.by, *test.keep, "term"])
-    if not isinstance(test.means, str) and len(test.means) != 2:
-        raise test.place.error("means= takes two columns, as in {'after': 'y2', 'before': 'y1'}.")
     if len(test.sampled) > 2:
         raise test.place.error("sampled= takes one column or two.")
     if isinstance(test.bound, int | float) and not test.bound > 0:

@@ -73,6 +73,10 @@ class Command(Study):
         for name, caption in captions.items():
             self.parts.tables.append(Lookup(name, itemgetter(name), place, source, caption))
 
+    def open_with(self, figure: str) -> None:
+        """Puts this figure, which is already declared, at the top of the report."""
+        self.parts.figures.sort(key=lambda step: step.name != figure)
+
     def plan(
         self, models: Sequence[ModelSpec], options: Mapping[str, Any], settings: Any, **given: Any
     ) -> Plan:

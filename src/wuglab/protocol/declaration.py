@@ -4,17 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Unpack
 
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.materials import Materials
-from wuglab.protocol.parts import Coding, Measure, Names, Parts, Passes, Test
+from wuglab.protocol.parts import Coding, Measure, Names, Parts, Passes, Test, TestOptions
 from wuglab.protocol.steps import Function, Lookup, Place, Step, explained
 from wuglab.stats.corrections import Correction
 
 
-class Study:
+class BaseStudy:
+    """The interface for wuglab's own code. Users are promised only what `Study` documents.
+
+    Other modules read `parts`, and change it only through a study's methods.
+    """
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+
+    def add_step(self, step: Step) -> None:
+        """As `Study.step`, for a step whose faults are reported at a place that it names."""
+        self.parts.steps.append(step)
+
+
+class Study(BaseStudy):
     """A study: its question, materials, settings, measures, tables, tests, claims and figures.
 
     `background` tells a reader of the report what is measured, in a sentence or two. Each of the
@@ -48,7 +62,7 @@ class Study:
     ) -> None:
         self.name, self.question = name, question
         place = Place.of_caller()
-        self.parts = Parts(
+        parts = Parts(
             place=place,
             materials=materials,
             models=models,
@@ -59,6 +73,7 @@ class Study:
             background=background,
             settings_place=place,
         )
+        super().__init__(parts)
 
     def __repr__(self) -> str:
         return f"<wuglab.Study {self.name}: {self.question}>"
@@ -165,44 +180,46 @@ class Study:
         name: str | None = None,
         unit: str = "",
         claim: Claim | Sequence[Claim] | Function = (),
+        bound: float | Function | None = None,
         figure: str | Function | None = None,
-        **options: Any,
+        **options: Unpack[TestOptions],
     ) -> None:
         """Fit an lme4 formula to the table `on`, for each model, and test `term`.
 
         A `name` with columns in braces, such as "{region} main", makes an analysis of each of
         their values. `formula` may be a function of the `rows`, and `claim` one of the `model`'s
-        name and any step.
+        name and any step. `bound`, a number or a function of `settings` and an analysis's `rows`,
+        adds an equivalence test, without which no claim of no effect can hold.
 
         For a test that is not a formula, leave out `on` and give a function that returns `Results`.
         The engine corrects those that have no `p_adjusted`, and all of them if `side` is given.
         With `se` and `df`, they get an interval and can be tested against a `bound`.
 
-        The fit: `where` chooses rows. `distribution` is what `fit` calls the family, and `reml`,
-        `reference` and `as_written` are as there. A factor's estimate is its other level minus its
-        baseline. Where it interacts, that is at the other factors' baselines, or with
-        `contrasts="sum"` averaged over their levels. For a mean, `y ~ 1`, `sampled` names one or
-        two columns whose values were sampled and which the rows share, such as order and item. The
-        standard error is then clustered by each (Cameron, Gelbach & Miller 2011), and each sample
-        keeps its own t distribution (Banerjee 1960). A sample of one gives no test.
+        These are the other `options`, with their defaults:
 
-        The p-values: a model's tests of one `family`, which may have braces too, are corrected
-        together. `bound`, a number or a function of `settings` and an analysis's `rows`, adds an
-        equivalence test, without which no claim of no effect can hold.
-        `side="positive"` is for a quantity that only noise makes negative.
-
-        The results: `keep` carries columns over to them. They give the two conditions' means of
-        the response, or of the column `means`. Where the response is a difference, `means` maps
-        the label of each side to its column. `into` names a step that gets the results in place
-        of tests.csv.
+        where=None: A dict from a column to a value or a list of values, which chooses rows.
+        distribution="gaussian": What `fit` calls the family, such as "binomial" or "ordinal".
+        reml=True: False fits by maximum likelihood.
+        contrasts="treatment": A factor's estimate is its other level minus its baseline. Where it
+            interacts, that is at the other factors' baselines, or with "sum" averaged over them.
+        reference=None: A dict from a factor to its baseline.
+        as_written=False: True turns off the checks of a fit, as in `fit`.
+        sampled=(): For a mean, `y ~ 1`, one or two columns whose values were sampled and which the
+            rows share, such as order and item. The standard error is then clustered by each
+            (Cameron, Gelbach & Miller 2011), and each sample keeps its own t distribution
+            (Banerjee 1960). A sample of one gives no test.
+        family="": A model's tests with this label are corrected together. It may have braces too.
+        side="both": "positive" is for a quantity that only noise makes negative.
+        keep=(): Columns to carry over to the results.
+        means="": The column whose means in the two conditions are given, if not the response.
+        into="tests": The name of a step that gets the results in place of tests.csv.
         """
         place = Place.of_caller()
-        given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-        for unknown in options.keys() - {each.name for each in fields(Test) if each.kw_only}:
+        for unknown in options.keys() - TestOptions.__annotations__.keys():
             raise place.error(f"Study.test has no option {unknown!r}. Python's help() lists them.")
+        given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
         given |= {key: _names(given.get(key, ())) for key in ("keep", "sampled")}
-        if callable(given.get("bound")):
-            given["bound"] = _step(given["bound"], place)
+        given |= {key: given.get(key, {}) for key in ("where", "reference")}
         self.parts.tests.append(
             Test(
                 place=place,
@@ -213,6 +230,7 @@ class Study:
                 unit=unit,
                 claims=_step(claim, place) if callable(claim) else _listed(claim),
                 figure=None if figure is None else self._figure_name(figure, place),
+                bound=_step(bound, place) if callable(bound) else bound,
                 **given,
             )
         )

@@ -54,10 +54,12 @@ class Engine:
         self.study, self.stimuli, self.options = study, stimuli, options
         named = isinstance(stimuli, str) and stimuli in ("bundled", "published")
         when, step = study.parts.stand_in or ("", None)
-        self.stand_in = step if when and settings.get(when) else None
-        size = "paper" if self.stand_in else size  # with no model to run, nothing is left out
+        self.stand_in: Step | None = None
         if isinstance(settings, Mapping):
-            settings = settle(study.parts.settings, settings, size, study.name)
+            settled = partial(settle, study.parts.settings, settings, study=study.name)
+            if when and getattr(settled(size), when):
+                self.stand_in, size = step, "paper"  # with no model to run, nothing is left out
+            settings = settled(size)
         self.values = Values(
             self._makers(),
             settings=settings,

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 
 from wuglab.errors import WuglabError
+from wuglab.protocol.checking import require_known
 from wuglab.protocol.parts import Test
 from wuglab.stats.cautions import ceiling, overdispersion, separation
 from wuglab.stats.coding import NameParts
+from wuglab.stats.contrasts import level_name
 from wuglab.stats.dispersion import repaired
 from wuglab.stats.formula import Effects, Formula, RandomEffects, parse_formula
 from wuglab.stats.mixed import Fit, fit_model
@@ -121,13 +124,35 @@ def is_term(coefficient: str, parts: NameParts, term: str) -> bool:
     return term == coefficient or any(term == ":".join(order) for order in orders)
 
 
-def _typed_parts(term: str, formula: Formula) -> NameParts:
+def _typed_parts(term: str, formula: Formula, rows: pd.DataFrame) -> NameParts:
     """Of a term as a study names it, such as `conditionbad:length`."""
-    variables, parts = sorted(map(str, formula.predictors), key=len, reverse=True), {}
-    for part in term.split(":"):
-        variable = next((name for name in variables if part.startswith(name)), part)
-        parts[variable] = part.removeprefix(variable)
-    return parts
+    variables = {part: _variable_of(part, formula, rows) for part in term.split(":")}
+    return {variable: part.removeprefix(variable) for part, variable in variables.items()}
+
+
+def _variable_of(part: str, formula: Formula, rows: pd.DataFrame) -> str:
+    """The predictor that a part of a term names, alone or with a level. If none, the part itself.
+
+    A column of numbers has no levels. A factor may lack the level in the rows of one analysis.
+    """
+    names = sorted(map(str, formula.predictors), key=len, reverse=True)
+    if part in names:
+        return part
+    columns = {name: rows[name].dropna() for name in names if name in rows}
+    numbers = [n for n, cells in columns.items() if len(cells) and is_any_real_numeric_dtype(cells)]
+    factors = [name for name in names if part.startswith(name) and name not in numbers]
+    for name in filter(columns.__contains__, factors):
+        if part.removeprefix(name) in map(level_name, columns[name].unique()):
+            return name
+    return factors[0] if factors else part
+
+
+def require_terms(rows: pd.DataFrame, formula: Formula, test: Test) -> None:
+    """Only the rows can tell that `size_before` is not the predictor `size` with a level."""
+    known = [*map(str, formula.predictors), INTERCEPT]
+    for term in test.terms:
+        for variable in _typed_parts(term, formula, rows):
+            require_known(test.place, f"term in {formula.text}:", variable, known)
 
 
 def as_typed(rows: pd.DataFrame, formula: Formula) -> pd.DataFrame:
@@ -159,10 +184,11 @@ def _informative(
     formula: Formula, rows: pd.DataFrame, tested: Sequence[str]
 ) -> tuple[Formula, pd.DataFrame]:
     """Leave out a covariate that does not vary, or that would cost the fit half of its rows."""
+    variables = {name for term in tested for name in _typed_parts(term, formula, rows)}
     under_test = [
         column
         for node in formula.predictors
-        if not tested or any(part.startswith(str(node)) for t in tested for part in t.split(":"))
+        if not tested or str(node) in variables
         for column in node.columns()
     ]
     rows = rows.dropna(subset=[*formula.response.columns(), *under_test])
@@ -223,7 +249,7 @@ def _unfitted(
     """A mean needs no fit, so it keeps its estimate."""
     if not linear or formula.fixed.terms or str(formula.response) not in rows:
         names = list(tested) or [":".join(map(str, term)) for term in formula.fixed.terms]
-        parts = [_typed_parts(name, formula) for name in names]
+        parts = [_typed_parts(name, formula, rows) for name in names]
         return pd.DataFrame({"term": names or [INTERCEPT], "parts": parts or [{}], "n": len(rows)})
     mean = pd.to_numeric(rows[str(formula.response)], errors="coerce").mean()
     return pd.DataFrame({"term": [INTERCEPT], "parts": [{}], "estimate": mean, "n": len(rows)})

@@ -1,11 +1,14 @@
 """What a study has declared, as the engine reads it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, make_dataclass
+from dataclasses import dataclass, field, make_dataclass
 from string import Formatter
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from wuglab.options import Family
+from typing_extensions import TypedDict
+
+from wuglab.flags import Flag
+from wuglab.options import Family, fields_of
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.materials import Materials
 from wuglab.protocol.steps import Function, Place, Step
@@ -37,9 +40,26 @@ class Measure:
     save: bool
 
 
+class TestOptions(TypedDict, total=False):
+    """The rarer options of `Study.test`, which describes them."""
+
+    where: Mapping[str, Any] | None
+    distribution: Annotated[Family, Flag(default="gaussian")]
+    reml: Annotated[bool, Flag(default=True)]
+    contrasts: Annotated[Literal["treatment", "sum"], Flag(default="treatment")]
+    reference: Mapping[str, Any] | None
+    as_written: bool
+    sampled: Annotated[Names, Flag(default=())]
+    family: Annotated[str, Flag(default="")]
+    side: Annotated[Side, Flag(default="both")]
+    keep: Annotated[Names, Flag(default=())]
+    means: Annotated[str, Flag(default="")]
+    into: Annotated[str, Flag(default="tests")]
+
+
 @dataclass(frozen=True)
-class Test:
-    """The keyword-only fields are the options of `Study.test`, which describes them."""
+class Test(fields_of(TestOptions)):  # type: ignore[misc]
+    """One call of `Study.test`. Here `keep` and `sampled` are tuples, and no option is None."""
 
     __test__ = False  # not pytest's kind
 
@@ -51,20 +71,7 @@ class Test:
     unit: str
     claims: Sequence[Claim] | Step
     figure: str | None
-    _: KW_ONLY
-    where: Mapping[str, Any] = field(default_factory=dict)
-    distribution: Family = "gaussian"
-    sampled: tuple[str, ...] = ()
-    reml: bool = True
-    contrasts: Literal["treatment", "sum"] = "treatment"
-    reference: Mapping[str, Any] = field(default_factory=dict)
-    as_written: bool = False
-    family: str = ""
-    bound: float | Step | None = None
-    side: Side = "both"
-    keep: tuple[str, ...] = ()
-    means: str | Mapping[str, str] = ""
-    into: str = "tests"
+    bound: float | Step | None
 
     @property
     def by(self) -> list[str]:

@@ -16,10 +16,11 @@ from wuglab.protocol.fitting import (
     fit_mean,
     fit_options,
     is_tested,
+    require_terms,
     shared_samples,
 )
 from wuglab.protocol.meaning import with_comparison
-from wuglab.protocol.parts import Coding, Test, placeholders
+from wuglab.protocol.parts import Coding, Test
 from wuglab.protocol.seeds import over_seeds
 from wuglab.protocol.sizing import Sizes, sample_sizes
 from wuglab.protocol.steps import Step, Values
@@ -113,7 +114,8 @@ class Tester:
                 f"{test.on} has no model column, so it would mix the models. Keep that column, as "
                 "in groupby(['model', ...])."
             )
-        for column in (*test.by, *test.keep, *test.where, *test.sampled, *_columns_of_means(test)):
+        means = [test.means] if test.means else []
+        for column in (*test.by, *test.keep, *test.where, *test.sampled, *means):
             require_known(test.place, f"column in {test.on}:", column, list(table.columns))
         for column, value in test.where.items():
             table = table[table[column].isin(value if isinstance(value, list | tuple) else [value])]
@@ -151,6 +153,8 @@ class Tester:
         bound: float | None,
     ) -> Iterator[Result]:
         name, typed = test.name.format(**labels), as_typed(rows, formula)
+        if not isinstance(test.formula, Step):  # a function may leave a term out of some formulas
+            require_terms(typed, formula, test)
         self.sizes[id(test), labels["model"], name] = sample_sizes(rows, formula, test)
         compared = [part for term in test.terms for part in term.split(":") if part in typed]
         self.n_rows[labels["model"], name] = len(typed.dropna(subset=compared))
@@ -192,8 +196,6 @@ class Tester:
         parts: Mapping[str, NameParts],
     ) -> Result:
         """With what it compares. `typed` has the formula's columns of `rows`."""
-        if not isinstance(test.means, str):
-            return _with_declared_means(result, test.means, rows)
         if not result.formula:
             return result
         formula, centred = parse_formula(result.formula), test.contrasts == "sum"
@@ -247,23 +249,3 @@ def _keeping(given: Result, corrected: Result) -> Result:
     """A result keeps a correction that it came with, as from a permutation test."""
     names = (name for name in ("p_adjusted", "p_equivalence") if not isnan(given[name]))
     return replace(corrected, **{name: given[name] for name in names})
-
-
-def _columns_of_means(test: Test) -> list[str]:
-    if isinstance(test.means, str):
-        return [test.means] if test.means else []
-    return [*test.means.values(), *placeholders("".join(test.means))]
-
-
-def _with_declared_means(result: Result, means: Mapping[str, str], rows: pd.DataFrame) -> Result:
-    """For a difference of two columns, over the rows that have both. A label may have braces."""
-    first, second = (label.format_map(rows.iloc[0]) for label in means)
-    first_mean, second_mean = rows[list(means.values())].dropna().astype(float).mean()
-    return replace(
-        result,
-        comparison=f"{first} − {second}",
-        first_label=first,
-        first_mean=first_mean,
-        second_label=second,
-        second_mean=second_mean,
-    )

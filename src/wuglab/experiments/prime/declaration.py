@@ -55,7 +55,7 @@ class Priming:
                     priming_design = PrimingDesign(**priming_design)
                 return Setup(priming_design, seed)
 
-        study.parts.steps.append(Step("priming_design", design, place))
+        study.add_step(Step("priming_design", design, place))
         study.step(priming)
         measure = partial(study.measure, passes=_PASSES, save=False)
         measure(units.measure, over=units.priming_units, gives=["frozen", "primed"])

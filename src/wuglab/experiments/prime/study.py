@@ -41,7 +41,7 @@ priming.figure(compare.same_and_different, title=_GAIN)
 priming.figure(compare.shuffled, title=_GAIN)
 priming.figure(compare.classes, title="D", baseline=1, analysis="D: {group} = {condition}")
 command.table(compare.class_table, name="classes")
-command.parts.figures.sort(key=lambda figure: figure.name != "same-and-different")  # the answer
+command.open_with("same-and-different")
 
 
 def plan(
