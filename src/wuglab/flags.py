@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Required, Union, get_args, get_origin
 
 from typing_extensions import get_original_bases, is_typeddict
 
@@ -81,11 +81,14 @@ def group_options(group: type) -> Iterator[Option]:
             types, flag = unwrapped(hint)
             title = flag.title or (group.__doc__ or "").partition(".")[0]
             default = False if types == (bool,) and flag.default is None else flag.default
+            default = REQUIRED if get_origin(hint) is Required else default
             yield Option(name, types, default, replace(flag, title=title or None), group=group)
 
 
 def unwrapped(hint: Any) -> tuple[tuple[Any, ...], Flag]:
     """The members of a union, and its `Flag`. A later one adds to that of a shared type."""
+    if get_origin(hint) is Required:
+        return unwrapped(get_args(hint)[0])
     if get_origin(hint) is Annotated:
         kind, *flags = get_args(hint)
         stated = {n: v for flag in flags for n, v in vars(flag).items() if v != getattr(Flag, n)}

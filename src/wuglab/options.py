@@ -1,7 +1,7 @@
 """The groups of keyword options that several commands share, and the choices that they offer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, make_dataclass
+from dataclasses import MISSING, dataclass, field, fields, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar, Union
 
@@ -208,6 +208,30 @@ class ScoringOptions(TypedDict, total=False):
     lag: Annotated[int, Flag("N", default=0)]
 
 
+class FrequencyOptions(TypedDict, total=False):
+    """Word frequencies.
+
+    Attributes:
+        frequencies: Where they come from: wordfreq, subtlex-us, or a table of word and count.
+        language: The language that wordfreq looks in, such as es or it.
+    """
+
+    frequencies: Annotated[str | Path, Flag("SOURCE", default="wordfreq")]
+    language: Annotated[str, Flag("CODE", default="en")]
+
+
+class LatinSquareOptions(TypedDict, total=False):
+    """The Latin square.
+
+    Attributes:
+        condition: The column of conditions, or several crossed columns.
+        orders: Make the Latin square this many times, each in other random orders.
+    """
+
+    condition: Annotated[Columns, Flag(default="condition")]
+    orders: Annotated[int, Flag("N", default=1)]
+
+
 class LayoutOptions(ScoringOptions, WordRowOptions):
     pass
 
@@ -300,7 +324,11 @@ def fields_of(declaration: Any) -> Any:
     else:
         own = (each for each in options_of(declaration).values() if each.group is None)
         options = [each for each in own if each.default is not REQUIRED]
-    made = [(each.name, Union[each.types], field(default=each.default)) for each in options]  # noqa: UP007
+    defaults = (MISSING if each.default is REQUIRED else each.default for each in options)
+    made = [
+        (each.name, Union[each.types], field(default=default))  # noqa: UP007
+        for each, default in zip(options, defaults, strict=True)
+    ]
     return make_dataclass("Options", made, frozen=True, kw_only=True, eq=False)
 
 

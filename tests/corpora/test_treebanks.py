@@ -107,5 +107,5 @@ def test_a_folder_has_splits_and_a_treebank_travels(tmp_path):
 
 
 def test_frequencies_travel_too():
-    english = pickle.loads(pickle.dumps(load_frequencies()))
+    english = pickle.loads(pickle.dumps(load_frequencies("wordfreq", "en")))
     assert english.zipf("dog") == pytest.approx(5.1, abs=0.2)

@@ -130,3 +130,10 @@ def test_bert_tells_a_new_noun_from_a_new_verb_as_in_the_reference(bert):
     rows = wuglab.stimuli("novel-words", "published").query("list == 'noun and verb'")
     accuracy = wuglab.teach(rows, bert, new=NEW, repeats=1).tables["accuracy"]
     assert accuracy["accuracy"].item() == pytest.approx(0.89, abs=0.02)
+
+
+def test_the_new_words_are_required(causal):
+    with pytest.raises(TypeError, match="'new'"):
+        wuglab.teach("absent.csv", causal)
+    with pytest.raises(TypeError, match="'new'"), causal.taught(PRIMES):
+        pass

@@ -12,7 +12,6 @@ from typing_extensions import TypedDict
 from wuglab.disk import guarding_inputs
 from wuglab.errors import require_choice
 from wuglab.flags import MODEL, OUTPUT, Flag, options_of
-from wuglab.models import layer_names
 from wuglab.models.head_names import Heads
 from wuglab.options import Arguments, as_arguments, refuse_unknown
 from wuglab.tables.options import OtherTable
@@ -55,19 +54,6 @@ OutFile = Annotated[
 ]
 PlotFile = Annotated[
     str | Path | None, Flag("FILE", "Draw the table as .svg, .pdf, .png or .json.", OUTPUT)
-]
-Layers = Annotated[
-    layer_names.Layers,
-    Flag("all|N,...", "0 is the embeddings. Also last, and ranges such as 3-6.", several="commas"),
-]
-AttentionHeads = Annotated[
-    Heads | None,
-    Flag(
-        "2-8,...",
-        "The heads over which --attention sums, as layer-head, both from 0. By default, those of "
-        "the last layer.",
-        several="commas",
-    ),
 ]
 
 

@@ -7,13 +7,30 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 from wuglab.commands.declaring import Models, OutFile, PlotFile, Table, table_command
 from wuglab.errors import WuglabError
 from wuglab.flags import MODEL, OUTPUT, Flag
-from wuglab.options import Columns, Item, MeasureOptions, Seed, StartToken, TableOptions
+from wuglab.options import (
+    Columns,
+    FrequencyOptions,
+    Item,
+    LatinSquareOptions,
+    MeasureOptions,
+    Seed,
+    StartToken,
+    TableOptions,
+)
 from wuglab.tables.options import OtherTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from wuglab.models.spec import ModelSource
+
+
+class MatchOptions(FrequencyOptions, MeasureOptions):
+    pass
+
+
+class ListsOptions(LatinSquareOptions, TableOptions):
+    pass
 
 
 @table_command
@@ -56,12 +73,10 @@ def match(
     held_back: Annotated[
         "ModelSource | Sequence[ModelSource] | None", Flag("NAME", title=MODEL, several="repeated")
     ] = None,
-    frequencies: Annotated[str | Path, Flag("SOURCE")] = "wordfreq",
-    language: Annotated[str, Flag("CODE")] = "en",
     start_token: StartToken = "auto",
     out: OutFile = None,
     plot: PlotFile = None,
-    **options: Unpack[MeasureOptions],
+    **options: Unpack[MatchOptions],
 ) -> "pd.DataFrame":
     """Choose among candidates so that the conditions are balanced.
 
@@ -75,11 +90,11 @@ def match(
         items: How many items to keep. By default, all.
         role: The marked words to measure, if there are several. With none, the whole sentence.
         held_back: A model whose surprisal is reported and not matched. Repeat it for several.
-        frequencies: wordfreq, subtlex-us, or a table of word and count.
-        language: The language that wordfreq looks in, such as es or it.
         out: Write the chosen rows to a .csv, .tsv or .xlsx file. The balance goes to
             NAME.balance.csv, and the figure to NAME.balance.svg.
         plot: Draw the distributions in this .svg, .pdf or .png file instead.
+        options: Those for word frequencies (frequencies and language), for the model and for
+            reading the table. `wuglab match --help` describes them.
 
     Returns:
         The chosen rows with their variables. `pandas.DataFrame(result.attrs["balance"])` is the
@@ -91,7 +106,7 @@ def match(
 
     matched, others = (model_specs(each, options) if each else [] for each in (model, held_back))
     output = MatchOutput(out, plot, [*matched, *others])
-    pool = Pool.read(table, role, frequencies, language, options)
+    pool = Pool.read(table, role, options)
     return output.save_match(*match_table(pool, on, matched, others, items, start_token))
 
 
@@ -100,14 +115,12 @@ def lists(
     table: Table,
     *,
     fillers: OtherTable = None,
-    condition: Columns = "condition",
     item: Item = "item",
-    orders: Annotated[int, Flag("N")] = 1,
     format: Literal["csv", "pcibex", "jspsych"] = "csv",
     seed: Seed = 0,
     out: Annotated[str | Path | None, Flag("DIR", title=OUTPUT, short="-o")] = None,
     overwrite: Annotated[bool, Flag(title=OUTPUT)] = False,
-    **options: Unpack[TableOptions],
+    **options: Unpack[ListsOptions],
 ) -> "pd.DataFrame":
     """Make counterbalanced lists for an experiment with people.
 
@@ -118,11 +131,11 @@ def lists(
     Args:
         fillers: A table of sentences for every list. Rows of the main table whose condition is
             filler are fillers too.
-        condition: The column of conditions, or several crossed columns.
-        orders: Make the Latin square this many times, each in other random orders.
         format: pcibex adds the columns that PCIbex needs, and jspsych adds lists.js and lists.json.
         out: The folder for lists.csv. Keep that file, since --join needs it for the results.
         overwrite: Replace other lists in that folder.
+        options: Those for the Latin square (condition and orders), and for reading the table.
+            `wuglab lists --help` describes them.
 
     Returns:
         A row a trial, with `list`, `trial` and `trial_id`.
@@ -132,5 +145,5 @@ def lists(
 
     if format == "jspsych" and out is None:
         raise WuglabError("--format jspsych writes several files. Name a folder for them with -o.")
-    frame = lists_table(table, fillers, condition, item, orders, seed, format, options)
+    frame = lists_table(table, fillers, item, seed, format, options)
     return frame if out is None else save_lists(frame, Path(out).expanduser(), format, overwrite)

@@ -1,13 +1,10 @@
 """The commands that measure a model: a table in, a table out."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 from wuglab.commands.declaring import (
     AblationOptions,
-    AttentionHeads,
-    Layers,
     Models,
     OutFile,
     PlotFile,
@@ -17,11 +14,13 @@ from wuglab.commands.declaring import (
 )
 from wuglab.errors import WuglabError
 from wuglab.flags import MODEL, Flag
+from wuglab.measures.options import AttentionHeads, Layers
 from wuglab.models.head_names import Heads
 from wuglab.options import (
     Base,
     Columns,
     Correction,
+    FrequencyOptions,
     Item,
     LayoutOptions,
     Learn,
@@ -69,7 +68,7 @@ class TextOptions(WordRowOptions, MeasureOptions):
     pass
 
 
-class SurprisalOptions(LayoutOptions, AblatedOptions):
+class SurprisalOptions(FrequencyOptions, LayoutOptions, AblatedOptions):
     pass
 
 
@@ -88,8 +87,6 @@ def surprisal(
     attention: Annotated[bool, Flag(title=_MORE)] = False,
     head: AttentionHeads = None,
     acceptability: Annotated[bool, Flag(title=_MORE)] = False,
-    frequencies: Annotated[str | Path, Flag("SOURCE", title=_MORE)] = "wordfreq",
-    language: Annotated[str, Flag("CODE", title=_MORE)] = "en",
     start_token: StartToken = "auto",
     out: OutFile = None,
     plot: PlotFile = None,
@@ -107,14 +104,11 @@ def surprisal(
             attention is at each word, and how far it moved from the token before.
         acceptability: With --by sentence, add mean_lp, pen_lp, norm_lp and slor, which adjust the
             log probability for length and word frequency. Higher is more acceptable.
-        frequencies: Where --frequency and --acceptability look: wordfreq, subtlex-us, or a table
-            of word and count.
-        language: The language that wordfreq looks in, such as es or it.
         plot: Also draw surprisal along the sentence, by condition, as .svg, .pdf or .png.
             Checkpoints of one model are drawn along their training steps.
-        options: Those for scoring (base, correction, masking, spillover and lag), for tables with
-            a word a row, for ablation, for the model and for reading the table.
-            `wuglab surprisal --help` describes them.
+        options: Those for word frequencies (frequencies and language), for scoring (base,
+            correction, masking, spillover and lag), for tables with a word a row, for ablation, for
+            the model and for reading the table. `wuglab surprisal --help` describes them.
 
     Returns:
         A row for each word, token, role or sentence. It adds the columns `position` and `word` (by
@@ -277,7 +271,7 @@ def adapt(
     Args:
         held_out: A table of other sentences, on which --lr auto tries its rates.
         reset_by: Start again from the original model for each value of these columns.
-        options: As for `surprisal`, without ablation.
+        options: As for `surprisal`, without word frequencies and ablation.
 
     Returns:
         The table of `surprisal`, with `adapted_surprisal` beside the frozen model's, and the rate

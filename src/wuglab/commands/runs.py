@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from wuglab.commands.declaring import (
     AblationOptions,
-    AttentionHeads,
-    Layers,
     Models,
     Table,
     arguments_of,
     command,
     run_command,
 )
-from wuglab.experiments.predict.options import FOLDS, ResponseOptions
+from wuglab.experiments.predict.options import FoldOptions, PredictorOptions, ResponseOptions
 from wuglab.experiments.prime.options import PrimingOptions
 from wuglab.flags import OUTPUT, Flag
 from wuglab.models.head_names import Head
@@ -49,7 +47,7 @@ class SuiteOptions(AblationOptions, ExperimentOptions):
     pass
 
 
-class PredictOptions(ResponseOptions, ExperimentOptions):
+class PredictOptions(PredictorOptions, ResponseOptions, FoldOptions, ExperimentOptions):
     pass
 
 
@@ -141,14 +139,6 @@ def factorial(
 def predict(
     table: Table,
     model: Models | None = None,
-    *,
-    layers: Layers | None = None,
-    adapt: bool = False,
-    lr: float | None = None,
-    attention: bool = False,
-    head: AttentionHeads = None,
-    folds: Annotated[int, Flag("K", title="The regression")] = FOLDS,
-    seed: Seed = 0,
     **options: Unpack[PredictOptions],
 ) -> "Run":
     """How well surprisal predicts people's responses.
@@ -165,22 +155,16 @@ def predict(
     is scored as by its authors, with --start-token spaced and --no-correction.
 
     Args:
-        adapt: Also use the surprisal of each model as it learns from each sentence in turn. It
-            starts afresh on each text of several sentences. Compare it with the row "(by
-            sentence)", for which the frozen model reads in the same way.
-        lr: The learning rate of --adapt. By default 0.02, or the rate that is chosen for an LSTM.
-        attention: Also test what the entropy and the shift of each model's attention add to its
-            surprisal.
-        folds: How many folds to cross-validate over. 0 gives the gains in sample.
-        options: Those of `Responses`, for the model and for the run. `wuglab predict --help`
-            describes them.
+        options: Those of `Responses`, of its `score` (layers, adapt, lr, attention and head) and of
+            its `compare` (folds and seed), and those for the model and for the run.
+            `wuglab predict --help` describes them.
 
     Returns:
         A run whose main table, `power`, says how much each predictor adds to the baseline.
     """
     from wuglab.experiments.predict.experiment import run_predict
 
-    return run_predict(table, model, arguments_of(predict, locals()), options)
+    return run_predict(table, model, options)
 
 
 @run_command

@@ -8,7 +8,7 @@ from wuglab.commands.declaring import Models, Table, arguments_of, run_command
 from wuglab.errors import require_choice
 from wuglab.flags import Flag
 from wuglab.models.lstm.recipe import LstmOptions
-from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, TuningOptions
+from wuglab.models.training.recipe import TeachingOptions, TuningOptions
 from wuglab.options import ExperimentOptions, RunOptions, Seed, StartToken, TableOptions
 from wuglab.tables.options import OtherTable
 
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 _TEXT, _LSTM = "The text", "An LSTM"
 Kind = Literal["lstm", "ngram"]
+
+
+class TeachOptions(TeachingOptions, ExperimentOptions):
+    pass
 
 
 class TuneOptions(TuningOptions, ExperimentOptions):
@@ -33,14 +37,11 @@ def teach(
     table: Table,
     model: Models,
     *,
-    new: Annotated[str | Sequence[str], Flag("WORD,...", several="commas")],
-    steps: int = TEACHING_STEPS,
-    lr: Annotated[float, Flag("RATE")] = TEACHING_RATE,
     repeats: int = 2,
     save: bool = False,
     seed: Seed = 0,
     start_token: StartToken = "auto",
-    **options: Unpack[ExperimentOptions],
+    **options: Unpack[TeachOptions],
 ) -> "Run":
     """Teach a model new words, and test what it learnt.
 
@@ -49,22 +50,19 @@ def teach(
     ___, and the expected new word, or a new word and marked roles.
 
     Args:
-        new: The new words. The model must not have any of them as a token.
-        steps: The steps of Adam, each on all the prime rows of a list.
-        lr: The learning rate.
         repeats: How many random starts each list is taught from. They come in pairs that lie on
             opposite sides of the mean embedding, so an even number is best.
         save: Keep the taught model of each list and repeat under models/ in the run folder.
+        options: Those for teaching (new, which is required, steps and lr), for the model and for
+            the run. `wuglab teach --help` describes them.
 
     Returns:
         A run with the tables `accuracy` and `choices` for the gaps, `means` and `regions` for the
         roles, and `losses`.
     """
     from wuglab.experiments.teach.study import run_teach
-    from wuglab.models.new_words import word_list
 
-    settings = arguments_of(teach, locals()).updated(new=word_list(new))
-    return run_teach(table, model, settings, options)
+    return run_teach(table, model, arguments_of(teach, locals()), options)
 
 
 @run_command

@@ -56,7 +56,7 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"\S*\w\S*", text)
 
 
-def load_frequencies(source: str | Path = "wordfreq", language: str = "en") -> Frequencies:
+def load_frequencies(source: str | Path, language: str) -> Frequencies:
     """From wordfreq, SUBTLEX-US, or a table with `word` and `zipf`, `per_million` or `count`."""
     if source == "wordfreq":
         _require_language(language)

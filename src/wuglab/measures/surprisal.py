@@ -26,7 +26,7 @@ from wuglab.models.model import Model
 from wuglab.models.scoring import Scoring, score
 from wuglab.models.spec import model_specs
 from wuglab.models.unknown_words import UnknownWords
-from wuglab.options import Arguments, MeasureOptions, StartToken
+from wuglab.options import Arguments, FrequencyOptions, MeasureOptions, StartToken, chosen
 from wuglab.tables.reading import TableSource
 
 _TEXTS_A_PART = 1000  # of a result by layer
@@ -44,7 +44,8 @@ def surprisal_table(
     source, texts = layout.read(table, options)
     known = None
     if "frequency" in layout.extras or settings.acceptability:
-        known = load_frequencies(settings.frequencies, settings.language)
+        counts = chosen(options, FrequencyOptions)
+        known = load_frequencies(counts["frequencies"], counts["language"])
     if settings.acceptability:
         require_sentences(texts, layout.by)
 
@@ -68,13 +69,13 @@ def surprisal_table(
         found = attention_predictors(loaded, some, layout.by, scoring, heads)
         return {name: found[name] for name in PREDICTORS}
 
-    def by_layer(loaded: Model, chosen: list[int]) -> Iterator[pd.DataFrame]:
+    def by_layer(loaded: Model, depths: list[int]) -> Iterator[pd.DataFrame]:
         for start in range(0, len(texts), _TEXTS_A_PART):
             some = texts[start : start + _TEXTS_A_PART]
             more = attention(loaded, some)
-            scored = score_layers(loaded, some, layout, scoring, chosen)
+            scored = score_layers(loaded, some, layout, scoring, depths)
             frames = [columns(loaded, some, each, more) for each in scored]
-            frame = pd.concat(frames, keys=chosen, names=["layer"]).reset_index("layer")
+            frame = pd.concat(frames, keys=depths, names=["layer"]).reset_index("layer")
             yield result(source, loaded, frame)
 
     def measure(loaded: Model) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, require_at_least
 from wuglab.models import new_words
 from wuglab.models.adaptation import learning
 from wuglab.models.base import BaseModel
@@ -17,7 +17,7 @@ from wuglab.models.head_names import Heads
 from wuglab.models.parts import Parts, parse_parts
 from wuglab.models.passages import whole_passages
 from wuglab.models.rates import best_rate
-from wuglab.models.training.recipe import TEACHING_RATE, TEACHING_STEPS, Recipe, TuningOptions
+from wuglab.models.training.recipe import Recipe, Teaching, TeachingOptions, TuningOptions
 from wuglab.options import StartToken, refuse_unknown
 from wuglab.progress import progress
 from wuglab.tables.reading import TableSource
@@ -120,23 +120,23 @@ class Model(BaseModel):
         self,
         sentences: TableSource | Sequence[str],
         *,
-        new: str | Sequence[str],
-        steps: int = TEACHING_STEPS,
-        lr: float = TEACHING_RATE,
         seed: int = 0,
         start_token: StartToken = "auto",
         marks: str | None = None,
+        **options: Unpack[TeachingOptions],
     ) -> Iterator[Model]:
         """Within this block the `new` words are tokens, learnt from the sentences.
 
-        Only their embeddings learn, as in `wuglab.teach`. The `seed` decides where they start.
+        Only their embeddings learn. The `options` are `new`, which is required, `steps` and `lr`,
+        as in `wuglab.teach`. The `seed` decides where the embeddings start.
         """
         from wuglab.models.teaching import learn
 
         self.follow_edits()
         self.require("teach", purpose="teaching")
-        words = new_words.word_list(new)
-        new_words.require_settings(steps, lr, seed)
+        teaching = Teaching(**options)
+        words, steps, lr = new_words.word_list(teaching.new), teaching.steps, teaching.lr
+        require_at_least("seed", seed, 0)
         new_words.require_new(self, words)
         with self.with_new_words(words) as rows:
             passages = whole_passages(self, sentences, start_token, marks)

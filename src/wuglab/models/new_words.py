@@ -1,6 +1,5 @@
 """New words: which are allowed, and what a model is asked in order to learn them."""
 
-import math
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
-from wuglab.errors import WuglabError, require_at_least
+from wuglab.errors import WuglabError
 from wuglab.models.base import BaseModel
 from wuglab.models.encoding import Encoding, Vocabulary, capitalised_or_not
 from wuglab.models.queries import Query
@@ -49,13 +48,6 @@ def words_in(text: str, words: Sequence[str]) -> list[str]:
         for word in words
         if re.search(rf"(?<!\w)(?:{'|'.join(capitalised_or_not(word))})(?!\w)", text)
     ]
-
-
-def require_settings(steps: int, lr: float, seed: int) -> None:
-    require_at_least("steps", steps, 0)
-    require_at_least("seed", seed, 0)
-    if not 0 < lr < math.inf:
-        raise WuglabError(f"lr must be a number above 0, not {lr}.")
 
 
 def require_new(model: BaseModel, words: Sequence[str]) -> None:

@@ -1,15 +1,16 @@
 """Presentation lists in a Latin square."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import product
 from math import lcm
 from random import Random
 from string import ascii_lowercase
+from typing import Unpack
 
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, require_at_least
+from wuglab.options import LatinSquareOptions, chosen, refuse_unknown
 from wuglab.tables.origins import indexed
 from wuglab.tables.reading import Table, TableSource, read_table
 
@@ -20,20 +21,23 @@ Conditions = tuple[str, ...]
 def counterbalance(
     table: TableSource,
     *,
-    condition: str | Sequence[str] = "condition",
-    orders: int = 1,
     reverse: bool = False,
     seed: int = 0,
+    **options: Unpack[LatinSquareOptions],
 ) -> pd.DataFrame:
     """Lists that show each item once, with the conditions rotating over the items.
 
-    Each random order gives a list for each condition, and with `reverse` as many again, read
-    backwards. Rows whose condition is "filler" are in every list. `condition` may be several
-    crossed columns. Adds `list`, `order`, `direction` and `trial`.
+    The `options` are `condition` and `orders`, as in `wuglab.lists`: the column of conditions or
+    several crossed columns, and the number of random orders. Each order gives a list for each
+    condition, and with `reverse` as many again, read backwards. Rows whose condition is "filler"
+    are in every list. Adds `list`, `order`, `direction` and `trial`.
 
     Groups of items that have no condition in common, such as two experiments, each rotate over
     their own conditions. Groups with two and three conditions need six lists.
     """
+    refuse_unknown(options, LatinSquareOptions.__annotations__)
+    rotation = chosen(options, LatinSquareOptions)
+    condition, orders = rotation["condition"], rotation["orders"]
     require_at_least("orders", orders, 1)
     names = [condition] if isinstance(condition, str) else list(condition)
     source = read_table(table, required=["item", *names])

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from wuglab.errors import WuglabError, warn
+from wuglab.options import LatinSquareOptions, chosen
 from wuglab.sentences.as_read import as_read
 from wuglab.sentences.counterbalancing import FILLER, counterbalance
 from wuglab.tables.columns import column_list
@@ -22,14 +23,13 @@ _CRITICAL = "critical"
 def lists_table(
     source: TableSource,
     fillers: TableSource | None,
-    condition: str | Sequence[str],
     item: str | Sequence[str],
-    orders: int,
     seed: int,
     format: str,
     options: Mapping[str, Any],
 ) -> pd.DataFrame:
-    factors, keys = column_list(condition), column_list(item)
+    rotation = chosen(options, LatinSquareOptions)
+    factors, keys = column_list(rotation["condition"]), column_list(item)
     table = read_table(source, options, required=[*keys, "sentence", *factors])
     if keys != ["item"]:  # the analysis of the responses takes each item from this one column
         items = ["/".join(key).strip("/") for key in zip(*map(table.labels, keys), strict=True)]
@@ -42,7 +42,7 @@ def lists_table(
     table = _as_shown(table.renamed({name: f"input_{name}" for name in clashing}))
     # Only the rows' places are taken from the Latin square, whose columns replace the user's.
     design = table.with_columns(place_=range(len(table)))
-    square = counterbalance(design, condition=factors, orders=orders, seed=seed)
+    square = counterbalance(design, condition=factors, orders=rotation["orders"], seed=seed)
     more = _fillers(fillers, table, factors, options)
     random, parts = Random(seed), []
     for number, (_, places) in enumerate(square.groupby("list", sort=False)["place_"], 1):

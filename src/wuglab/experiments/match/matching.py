@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from wuglab.measures.tabulation import Layout, column
 from wuglab.measures.texts import Text
 from wuglab.models.passages import in_context
 from wuglab.models.spec import ModelSpec
+from wuglab.options import FrequencyOptions, chosen
 from wuglab.rendering.theme import short_labels
 from wuglab.sentences.balancing import BALANCED, Candidates, choose, differences, partners
 from wuglab.sentences.counterbalancing import FILLER
@@ -38,14 +38,7 @@ class Pool:
     frequencies: Frequencies
 
     @classmethod
-    def read(
-        cls,
-        source: TableSource,
-        role: str | None,
-        frequencies: str | Path,
-        language: str,
-        options: Mapping[str, Any],
-    ) -> "Pool":
+    def read(cls, source: TableSource, role: str | None, options: Mapping[str, Any]) -> "Pool":
         table = read_table(source, options, required=["condition"], layouts=[["sentence"]])
         is_filler = np.array([label.lower() == FILLER for label in table.items("condition")])
         candidates = table.subset(~is_filler)
@@ -54,7 +47,8 @@ class Pool:
         sentences = candidates
         if candidates.has("word") and not candidates.has("sentence"):
             sentences = candidates.with_columns(sentence=candidates.texts("word"))
-        known = load_frequencies(frequencies, language)
+        counts = chosen(options, FrequencyOptions)
+        known = load_frequencies(counts["frequencies"], counts["language"])
         return cls(candidates, _texts(sentences, role), table.frame[is_filler], known)
 
     @property

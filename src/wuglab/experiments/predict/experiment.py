@@ -12,11 +12,11 @@ import pandas as pd
 from wuglab import charts
 from wuglab.errors import WuglabError
 from wuglab.experiments.predict import ratings, wording
-from wuglab.experiments.predict.options import ResponseTableOptions
+from wuglab.experiments.predict.options import FoldOptions, PredictorOptions, ResponseTableOptions
 from wuglab.experiments.predict.responses import Responses, require_folds
 from wuglab.measures.attention_predictors import require_attention
 from wuglab.models.spec import ModelSource, model_specs
-from wuglab.options import Arguments, ExperimentOptions
+from wuglab.options import Arguments, ExperimentOptions, as_arguments, chosen
 from wuglab.protocol.command import Command
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Tables
@@ -57,9 +57,9 @@ study = Command(
 def run_predict(
     table: TableSource,
     model: ModelSource | Sequence[ModelSource] | None,
-    settings: Arguments,
     options: ExperimentOptions,
 ) -> Run:
+    settings = as_arguments(chosen(options, PredictorOptions) | chosen(options, FoldOptions))
     require_folds(settings.folds)
     specs = model_specs(model, options) if model else []
     if (settings.adapt or settings.attention or settings.layers is not None) and not specs:
@@ -98,19 +98,12 @@ def recorded(people: Responses, settings: Arguments, specs: list) -> dict:
 
 @study.measure(save=False)
 def scores(model: Any, people: Responses, settings: Arguments) -> pd.DataFrame:
-    return people.score(
-        model,
-        layers=settings.layers,
-        adapt=settings.adapt,
-        lr=settings.lr,
-        attention=settings.attention,
-        head=settings.head,
-    )
+    return people.score(model, **chosen(vars(settings), PredictorOptions))
 
 
 @study.step
-def compared(people: Responses, scores: pd.DataFrame, settings: Arguments, seed: int) -> Tables:
-    return people.compare(scores if len(scores) else None, folds=settings.folds, seed=seed)
+def compared(people: Responses, scores: pd.DataFrame, settings: Arguments) -> Tables:
+    return people.compare(scores if len(scores) else None, **chosen(vars(settings), FoldOptions))
 
 
 study.tables_of(compared, _TABLES)

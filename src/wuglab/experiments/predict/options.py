@@ -1,6 +1,7 @@
 """The options that `predict` and `Responses` share.
 
-None means that an option was not given. A named data set then chooses it, or else `FALLBACKS`.
+In `ResponseOptions`, None means that an option was not given. A named data set then chooses it, or
+else `FALLBACKS`.
 """
 
 from collections.abc import Sequence
@@ -10,15 +11,25 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from wuglab.flags import Flag
-from wuglab.options import Column, Correction, ExclusionOptions, Spacing, StartToken, TableOptions
+from wuglab.measures.options import AttentionHeads, Layers
+from wuglab.options import (
+    Column,
+    Correction,
+    ExclusionOptions,
+    FrequencyOptions,
+    Seed,
+    Spacing,
+    StartToken,
+    TableOptions,
+    chosen,
+)
 
 FOLDS = 10
 FALLBACKS = {
     "response": (),
     "predictor": (),
     "baseline": ".",
-    "frequencies": "wordfreq",
-    "language": "en",
+    **chosen({}, FrequencyOptions),
     "keep_gaps": False,
     "spacing": "written",
     "keep_zeros": False,
@@ -94,6 +105,36 @@ class _Exclusions(ExclusionOptions, total=False):
 class ResponseOptions(_Regression, _Reading, _Exclusions, total=False):
     correction: Correction | None
     start_token: StartToken | None
+
+
+class PredictorOptions(TypedDict, total=False):
+    """More predictors from each model.
+
+    Attributes:
+        adapt: Also use the surprisal of each model as it learns from each sentence in turn. It
+            starts afresh on each text of several sentences. Compare it with the row "(by
+            sentence)", for which the frozen model reads in the same way.
+        lr: The learning rate of --adapt. By default 0.02, or the rate that is chosen for an LSTM.
+        attention: Also test what the entropy and the shift of each model's attention add to its
+            surprisal.
+    """
+
+    layers: Layers | None
+    adapt: bool
+    lr: float | None
+    attention: bool
+    head: AttentionHeads
+
+
+class FoldOptions(TypedDict, total=False):
+    """The regression.
+
+    Attributes:
+        folds: How many folds to cross-validate over. 0 gives the gains in sample.
+    """
+
+    folds: Annotated[int, Flag("K", default=FOLDS)]
+    seed: Annotated[Seed, Flag(default=0)]
 
 
 class ResponseTableOptions(ResponseOptions, TableOptions):

@@ -15,6 +15,8 @@ from wuglab.experiments.predict.analysis import COLUMNS, analyse
 from wuglab.experiments.predict.options import (
     FALLBACKS,
     FOLDS,
+    FoldOptions,
+    PredictorOptions,
     ResponseOptions,
     ResponseTableOptions,
 )
@@ -38,10 +40,8 @@ from wuglab.measures.attention_predictors import (
 from wuglab.measures.surprisal import score_layers, score_texts
 from wuglab.measures.tabulation import Layout, column
 from wuglab.measures.texts import Text
-from wuglab.models.head_names import Heads
-from wuglab.models.layer_names import Layers
 from wuglab.models.scoring import Scoring
-from wuglab.options import chosen, refuse_unknown
+from wuglab.options import as_arguments, chosen, refuse_unknown
 from wuglab.sentences.as_read import as_read, sentence_columns
 from wuglab.stats.design import build_design
 from wuglab.stats.exclusions import tally
@@ -118,28 +118,22 @@ class Responses(BaseResponses):
         """The rows as they were read."""
         return self.reading.table.frame.copy()
 
-    def score(
-        self,
-        model: Model,
-        *,
-        layers: Layers | None = None,
-        adapt: bool = False,
-        lr: float | None = None,
-        attention: bool = False,
-        head: Heads | None = None,
-    ) -> pd.DataFrame:
+    def score(self, model: Model, **options: Unpack[PredictorOptions]) -> pd.DataFrame:
         """The model reads each text once. Gives `variant`, `part`, `word`, `surprisal`, `unknown`.
 
         A part is a word or a marked span. The variants are the model as it is (empty), each of its
         `layers`, and with `adapt` the model as it learns from each sentence in turn. With
         `attention`, the model as it is also has `attention_entropy` and `attention_shift`, summed
         over `head` or the last layer, and the `n_tokens` and `tokens_in_view` that control them.
+        These `options`, and `lr`, are as in `wuglab.predict`.
         """
-        require_attention([], attention, head)
-        heads = chosen_heads(model, head) if attention else []
+        refuse_unknown(options, PredictorOptions.__annotations__)
+        asked = as_arguments(chosen(options, PredictorOptions))
+        require_attention([], asked.attention, asked.head)
+        heads = chosen_heads(model, asked.head) if asked.attention else []
         settings, reading, layout = self.settings, self.reading, Layout()
         scoring = Scoring(settings.start_token, settings.correction)
-        depths = [] if layers is None else model.parse_layers(layers)
+        depths = [] if asked.layers is None else model.parse_layers(asked.layers)
         # The last layer is the model itself.
         depths = sorted({*depths, model.last_layer}) if depths else []
         names = [f"layer {layer}" for layer in depths[:-1]] + [""]
@@ -147,27 +141,31 @@ class Responses(BaseResponses):
         found = [
             self._scores(n, reading.texts, each) for n, each in zip(names, scored, strict=True)
         ]
-        if attention:
+        if asked.attention:
             more = attention_predictors(model, reading.texts, layout.by, scoring, heads)
             more["n_tokens"] = column(scored[-1], "n_tokens")
             found[-1] = found[-1].join(pd.DataFrame(more))
-        if adapt:
+        if asked.adapt:
             texts, resets = reading.sentences
             if texts is not reading.texts:  # or adapting would seem to cost what context is worth
                 frozen = score_texts(model, texts, layout, scoring)
                 found.append(self._scores("by sentence", texts, frozen))
-            rate = model.default_lr if lr is None else lr
+            rate = model.default_lr if asked.lr is None else asked.lr
             given = (model, reading.first_rows, texts, resets, layout, scoring, rate, 0)
             found.append(self._scores("adapted", texts, adapted_scores(*given)))
         return pd.concat(found, ignore_index=True)
 
     def compare(
-        self, scores: pd.DataFrame | None = None, *, folds: int = FOLDS, seed: int = 0
+        self, scores: pd.DataFrame | None = None, **options: Unpack[FoldOptions]
     ) -> dict[str, pd.DataFrame]:
         """The tables of `wuglab.predict`, by name. `scores` are `score`'s, with a `model` column.
 
-        In `gains`, the mean over units of the held-out `gain` is a model's predictive power.
+        In `gains`, the mean over units of the held-out `gain` is a model's predictive power. The
+        `options` are `folds` and `seed`, as in `wuglab.predict`.
         """
+        refuse_unknown(options, FoldOptions.__annotations__)
+        asked = chosen(options, FoldOptions)
+        folds, seed = asked["folds"], asked["seed"]
         require_folds(folds)
         predictors, beyond = self._predictors(scores)
         if clash := predictors.keys() & self.column_predictors.keys():

@@ -12,9 +12,10 @@ from wuglab import charts
 from wuglab.errors import WuglabError, listing, require_at_least
 from wuglab.experiments.teach.measuring import batches, teach_lists
 from wuglab.experiments.teach.trials import PRIME, taught_words, trials
-from wuglab.models.new_words import require_settings
+from wuglab.models.new_words import word_list
 from wuglab.models.spec import ModelSource, model_specs
-from wuglab.options import Arguments, ExperimentOptions
+from wuglab.models.training.recipe import Teaching
+from wuglab.options import Arguments, ExperimentOptions, as_arguments, by_name
 from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
 from wuglab.runs.run import Run
@@ -44,7 +45,9 @@ def run_teach(
     settings: Arguments,
     options: ExperimentOptions,
 ) -> Run:
-    require_settings(settings.steps, settings.lr, settings.seed)
+    teaching = by_name(Teaching, options)
+    settings = as_arguments(vars(teaching) | vars(settings)).updated(new=word_list(teaching.new))
+    require_at_least("seed", settings.seed, 0)
     require_at_least("repeats", settings.repeats, 1)
     if settings.save and options.get("out") is None:
         raise WuglabError("save writes the taught model to a run folder. Name one with out=.")

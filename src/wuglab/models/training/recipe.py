@@ -1,9 +1,10 @@
-"""The settings of a fine-tuning, which `tune` and `Model.tuned` share."""
+"""The settings of a fine-tuning, and of teaching, which their commands share with `Model`."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Required
 
 from typing_extensions import TypedDict
 
@@ -15,7 +16,6 @@ from wuglab.options import Learn, fields_of
 
 MASKED_SHARE = 0.15
 MAX_GRADIENT_NORM = 1.0
-TEACHING_STEPS, TEACHING_RATE = 70, 0.001  # for new words
 HALVES = ("mixed", "bfloat16", "float16")  # to a run that tunes, these mean mixed precision
 # Whether the run in progress was given one. Its models have loaded in float32 all the same.
 _of_run: ContextVar[bool] = ContextVar("mixed_precision", default=False)
@@ -63,6 +63,28 @@ class Recipe(fields_of(TuningOptions)):  # type: ignore[misc]
         if step < self.warmup:
             return self.lr * step / self.warmup
         return self.lr * (steps - step) / (steps - self.warmup)
+
+
+class TeachingOptions(TypedDict, total=False):
+    """Teaching.
+
+    Attributes:
+        new: The new words. The model must not have any of them as a token.
+        steps: The steps of Adam, each on all the prime rows of a list.
+        lr: The learning rate.
+    """
+
+    new: Required[Annotated[str | Sequence[str], Flag("WORD,...", several="commas")]]
+    steps: Annotated[int, Flag(default=70)]
+    lr: Annotated[float, Flag("RATE", default=0.001)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teaching(fields_of(TeachingOptions)):  # type: ignore[misc]
+    def __post_init__(self) -> None:
+        require_at_least("steps", self.steps, 0)
+        if not 0 < self.lr < float("inf"):
+            raise WuglabError(f"lr must be a number above 0, not {self.lr}.")
 
 
 def tuning_with(mixed_precision: bool) -> AbstractContextManager[None]:
