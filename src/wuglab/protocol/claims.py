@@ -16,6 +16,7 @@ class Claim:
     one; without them the claim is made of each, and its text may name their columns in braces.
     `observed` opens the result's description, as in "0.85 against 0.43", or says why there is
     none. `figure` replaces the test's. `untrained` judges the claim on the untrained control.
+    `main` marks the claims that answer the study's question, with which the report opens.
     """
 
     text: str
@@ -27,3 +28,4 @@ class Claim:
     observed: str = ""
     figure: Any = None
     untrained: bool = False
+    main: bool = False

@@ -191,7 +191,7 @@ class Engine:
                 results = {"claims": claims, "tests": tests, "claims_by_seed": results["claims"]}
             example = first_item(self.values("items"), self.materials) if self.has_items else []
             return outcome(
-                self.study, self.values, results, self.tester, self._figures, example, cautions
+                self.study, self.values, results, self.tester, self._layout, example, cautions
             )
 
     def _given_scores(self, step: Step) -> Tables:
@@ -230,8 +230,8 @@ class Engine:
             return found + ["bfloat16 products in tuning"] * self.mixed_precision
 
         claims = judge(self.study, values, tests, self.tester, self.controls, differences, seeds)
-        self._figures = dict(claims[["claim", "figure"]].dropna().to_numpy().tolist())
-        return claims.drop(columns="figure")
+        self._layout = claims[["claim", "figure", "main"]]
+        return claims.drop(columns=["figure", "main"])
 
     def _of_settings(self, given: Any) -> Any:
         if not callable(given):

@@ -26,7 +26,7 @@ _TEST = ["t", "df", "bound", "p_equivalence"]
 _COLUMNS = ["model", "claim", "published", "observed", "verdict", "deviations", *_NUMBERS, "source"]
 _MEANING = ["analysis", "comparison", "first_label", "first_mean", "second_label", "second_mean"]
 _MEANING += ["mean_of", "other_factors"]
-_COLUMNS += ["compared", *_TEST, "side", "needed", "expect", *_MEANING, "figure"]
+_COLUMNS += ["compared", *_TEST, "side", "needed", "expect", *_MEANING, "figure", "main"]
 _FLOATS = (*_NUMBERS, *_TEST, "first_mean", "second_mean")
 _TYPES = {name: float for name in _FLOATS if name != "unit"} | {"n": "Int64"}
 
@@ -40,7 +40,7 @@ def judge(
     deviations: Callable[[str], list[str]],
     seeds: Mapping[str, list[str]] = {},
 ) -> pd.DataFrame:
-    """With a last column, `figure`. `controls` maps each model to its untrained copy.
+    """With the last columns `figure` and `main`. `controls` maps a model to its untrained copy.
 
     Each group of `seeds` is judged as one model, on the claims that are made of its first.
     """
@@ -132,6 +132,7 @@ def _record(claim: Claim, text: str, result: Result) -> dict[str, Any]:
     return numbers | {
         "df": nan if result.df == inf else result.df,
         "claim": text,
+        "main": claim.main,
         "expect": claim.expect,
         "side": result.side,
         "needed": "",

@@ -1,7 +1,7 @@
 """What a study's run holds: its tables, figures and sentences."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from inspect import isgeneratorfunction
 from typing import Any
@@ -13,6 +13,8 @@ import wuglab
 from wuglab.errors import listing
 from wuglab.protocol import wording
 from wuglab.protocol.declaration import Study
+from wuglab.protocol.finding import bundled
+from wuglab.protocol.materials import Materials
 from wuglab.protocol.parts import TEXT_FILES
 from wuglab.protocol.settings import left_out
 from wuglab.protocol.steps import Values
@@ -31,8 +33,6 @@ _CAPTIONS = {
     "p-value corrected within their family, and the smallest effect that the run had 80% power "
     "to detect.",
 }
-_ANSWER_SENTENCES = 3
-_NOTHING_TESTED = "This run tested nothing. Its tables hold what it measured."
 
 
 def outcome(
@@ -40,11 +40,14 @@ def outcome(
     values: Values,
     judged: Tables,
     tester: Tester,
-    claim_figures: Mapping[str, str],
+    layout: pd.DataFrame,
     example: list[str],
     cautions: list[str],
 ) -> Outcome:
-    """`judged` holds the claims and the tests, in which a model's seeds are taken together."""
+    """`judged` holds the claims and the tests, in which a model's seeds are taken together.
+
+    `layout` has each claim's `figure`, and whether it is a `main` one.
+    """
 
     def said(part: str) -> list[str]:
         return [_shortened(sentence, values) for sentence in _said(study, part, values)]
@@ -57,7 +60,9 @@ def outcome(
     answer, findings = said("answer"), said("findings")
     if "claims_by_seed" in judged:  # a study's own sentences speak of each seed by itself
         answer, findings = [], []
-    answer = answer or results[:_ANSWER_SENTENCES] or [_NOTHING_TESTED]
+    answer = answer or wording.answer(claims, tests, set(layout["claim"][layout["main"].eq(True)]))
+    claim_figures = dict(layout[["claim", "figure"]].dropna().to_numpy().tolist())
+    of_tests = [*wording.correction_limit(claims, tests), *wording.sample_limit(claims)]
     of_fits = list(wording.fit_limits(values("claims"), values("tests"), tester.n_rows))
     paragraphs = " ".join(said("results_paragraph")) or wording.results_paragraphs(claims, tests)
     own_methods = " ".join(_said(study, "methods", values))
@@ -81,7 +86,7 @@ def outcome(
         methods=methods,
         results=" ".join([paragraphs or " ".join(answer), *of_fits]),
         captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
-        notes=[*said("notes"), *wording.correction_limit(claims, tests), *of_fits],
+        notes=[*said("notes"), *of_tests, *of_fits],
         quick_notice=_quick_notice(values),
         warnings=cautions,
         files=_text_files(study, values) | scripts,
@@ -167,10 +172,20 @@ def _shortened(sentence: str, values: Values) -> str:
 def _methods(study: Study, values: Values, tests: pd.DataFrame, own: str) -> Iterator[str]:
     models = values("models")
     tested = f" to test {joined(models['model'])}" if len(models) else ""
-    yield f"We used wuglab (Version {wuglab.__version__}){tested}. {own}".strip()
+    opening = f"We used wuglab (Version {wuglab.__version__}){tested}."
+    yield " ".join(filter(None, [opening, _source(study, values("stimuli")), own]))
     if "adapt" in study.parts.needs:
         yield wording.adaptation_methods(models, values("settings"), values("start_token"))
     yield wording.statistical_methods(tests, study.parts.correction)
+
+
+def _source(study: Study, stimuli: str) -> str:
+    """Where a bundled study's materials came from. A corpus or data set is the study's to cite."""
+    materials, folders = study.parts.materials, [folder.resolve() for folder in bundled().values()]
+    is_data_set = isinstance(materials, Materials) and materials.bundled is materials.published
+    if study.parts.place.folder not in folders or (is_data_set and stimuli != "own"):
+        return ""
+    return wording.SOURCES.get(stimuli, "")
 
 
 def _quick_notice(values: Values) -> str:

@@ -1,7 +1,7 @@
 """The sentences that the engine writes for every study."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -24,8 +24,9 @@ _SHOWS = {
     "replicated": "supports",
     "reversed": "shows the opposite of",
     "inconclusive": "neither supports nor contradicts",
-    "within_bound": "shows that any effect is too small to support",
+    "within_bound": "does not support",
     "new_effect": "contradicts",
+    "untested": "is not enough to test",
 }
 _WAS = {
     "replicated": "was supported",
@@ -34,7 +35,15 @@ _WAS = {
     "within_bound": "was not supported, as any effect was negligible",
     "new_effect": "was contradicted by a significant effect",
 }
-_NEVER_A_NAME = re.compile(r"(A|An|The|In|With|Within|Before|After|Beyond|Unlike|Surprisal) ")
+_NEVER_A_NAME = re.compile(
+    r"(A|An|The|In|With|Within|Before|After|Beyond|Unlike|Surprisal|[A-Z][a-z]+(t|ch)ing) "
+)
+SOURCES = {
+    "bundled": "The materials came with wuglab. They are model-written and model-labelled, and "
+    "were not normed on people.",
+    "published": "We used published materials.",
+    "own": "We supplied our own materials.",
+}
 _MATERIALS = {"bundled": "materials other than the paper's", "own": "your own materials"}
 _SEEDS = (
     "Models that differed only in their random seed were tested together, on the mean of their "
@@ -54,27 +63,72 @@ _SINGULAR = (
 )
 _MOST_FORMULAS = 4
 _MOST_NAMED = 3  # claims in one note
-_IN_FULL = 2  # models whose numbers fit in one sentence
+_IN_FULL = 2  # models whose numbers fit in one passage
+_LEADING = 3  # claims or tests in an answer, where no claim is marked as a main one
+_FEW_DF = 4  # below this, an estimate must be about three standard errors from zero
+
+
+def answer(claims: pd.DataFrame, tests: pd.DataFrame, main: Collection[str]) -> list[str]:
+    """The main claims in full, and then how the others fared."""
+    results = _claim_results(claims)
+    if not (by_claim := results.by("claim")):
+        nothing = "This run tested nothing. Its tables hold what it measured."
+        return test_sentences(tests)[:_LEADING] or [nothing]
+    leading = [text for text in by_claim if text in main] or list(by_claim)[:_LEADING]
+    if len(others := [text for text in by_claim if text not in leading]) < 2:
+        return [_passage(by_claim[text]) for text in (*leading, *others)]
+    return [*(_passage(by_claim[text]) for text in leading), _tally(results.where(claim=others))]
 
 
 def claim_sentences(claims: pd.DataFrame) -> list[str]:
-    """For each claim that was tested, the evidence and what it shows."""
-    passages = []
-    for text, results in _claim_results(claims).by("claim").items():
-        if len(results) <= _IN_FULL:
-            parts = [
-                f"In {each.model}, {each.describe_difference()}{_p(each)}. This "
-                f"{_SHOWS[each['verdict']]} the claim {_that(text)}."
-                for each in results
-            ]
+    return [_passage(results) for results in _claim_results(claims).by("claim").values()]
+
+
+def _passage(results: Results) -> str:
+    """What each model shows about one claim, and the evidence if the models are few."""
+    sentences: list[str] = []
+    for shows, alike in results.by("shows").items():
+        models, that = joined(alike.column("model")), alike.column("that")[0]
+        if sentences:
+            sentences.append(f"In {models}, the result {_SHOWS[shows]} this claim.")
+        elif shows == "replicated" and that.startswith("that "):
+            sentences.append(f"In {models}, {that.removeprefix('that ')}.")
         else:
-            parts = [
-                f"In {listing(alike.column('model'), 4)}, the result {_SHOWS[verdict]} the claim "
-                f"{_that(text)}."
-                for verdict, alike in results.by("verdict").items()
-            ]
-        passages.append(" ".join(parts))
-    return passages
+            sentences.append(f"In {models}, the result {_SHOWS[shows]} the claim {that}.")
+        for each in alike if len(results) <= _IN_FULL else ():
+            text = f"in {each.model}, {_evidence(each)}" if len(alike) > 1 else _evidence(each)
+            sentences.append(f"{text[0].upper()}{text[1:]}{_p(each)}.")
+        if all(each.equivalent and not each.significant for each in alike):
+            bound = next(iter(alike)).describe_bound()
+            sentences.append(f"Any effect is shown to be too small to matter ({bound}).")
+    return " ".join(sentences)
+
+
+def _evidence(result: Result) -> str:
+    """Labels of several words do not fit into "the … condition"."""
+    if " " not in result.first_label + result.second_label:
+        return result.describe_difference()
+    means = f"the means are {means}, and " if (means := result.describe_means()) else ""
+    where = f", {result.other_factors}" if result.other_factors else ""
+    return f"{means}the difference ({result.comparison}{where}) is {result.describe_value()}"
+
+
+def _tally(results: Results) -> str:
+    """A claim that is contradicted is named, as it could change a reader's conclusion."""
+    counts = []
+    for model, each in results.by("model").items():
+        n = len(each.where(verdict="inconclusive"))
+        undecided = f" (with {n} undecided)" if n else ""
+        counts.append(f"{each.describe_count(verdict='replicated')} in {model}{undecided}")
+    against = list(results.where(verdict=["reversed", "new_effect"]).by("claim").values())
+    sentences = [f"Of the other claims, the results support {joined(counts)}."]
+    sentences += [
+        f"In {joined(each.column('model'))}, they contradict the claim {each.column('that')[0]}."
+        for each in against[:_MOST_NAMED]
+    ]
+    if more := len(against[_MOST_NAMED:]):
+        sentences.append(f"They also contradict {counted(more, 'further claim')}.")
+    return " ".join(sentences)
 
 
 def test_sentences(tests: pd.DataFrame) -> list[str]:
@@ -126,6 +180,15 @@ def correction_limit(claims: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]
         yield (
             "Some 95% intervals exclude zero although their effects are not significant. The "
             "p-values are corrected for the number of tests, but the intervals are not."
+        )
+
+
+def sample_limit(claims: pd.DataFrame) -> Iterator[str]:
+    undecided = _claim_results(claims).tested.where(verdict="inconclusive")
+    if any(each.df < _FEW_DF for each in undecided):
+        yield (
+            f"Some inconclusive tests have fewer than {_FEW_DF} degrees of freedom. With so small "
+            "a sample, a test can show only a very consistent effect."
         )
 
 
@@ -204,18 +267,26 @@ def _is_mean(text: str) -> bool:
 
 
 def _claim_results(claims: pd.DataFrame) -> Results:
-    rows = with_short_models(claims).dropna(subset="estimate").to_dict("records")
-    return Results(as_claimed(claim_result(row)) for row in rows)
+    """With the labels `that`, the claim as a clause, and `shows`, a key of `_SHOWS`."""
+    rows, words = with_short_models(claims).dropna(subset="estimate"), " ".join(claims["claim"])
+    rows = rows.assign(
+        that=[_that(text, words.split()) for text in rows["claim"]],
+        shows=rows["verdict"].mask(rows["p"].isna() & rows["p_adjusted"].isna(), "untested"),
+    )
+    return Results(as_claimed(claim_result(row)) for row in rows.to_dict("records"))
 
 
 def _test_results(tests: pd.DataFrame) -> Results:
     return Results(with_short_models(tests).dropna(subset="estimate")).where(tested_term=True)
 
 
-def _that(claim: str) -> str:
-    """A claim as a clause. It is quoted if its first word might need its capital."""
+def _that(claim: str, words: Collection[str]) -> str:
+    """A claim as a clause. It is quoted if its first word might need its capital, which it does
+    not if it is among the `words` without one."""
     claim = claim.rstrip(".")
-    return f"that {claim[0].lower()}{claim[1:]}" if _NEVER_A_NAME.match(claim) else f"“{claim}”"
+    clause = claim[:1].lower() + claim[1:]
+    is_common = _NEVER_A_NAME.match(claim) or clause.partition(" ")[0] in words
+    return f"that {clause}" if is_common else f"“{claim}”"
 
 
 def _name(result: Result) -> str:
@@ -229,7 +300,7 @@ def _p(result: Result) -> str:
 
 def _outcome(result: Result) -> str:
     if "claim" in result.labels:
-        return f"prediction {_that(result['claim'])} {_WAS[result['verdict']]}"
+        return f"prediction {result['that']} {_WAS[result['verdict']]}"
     was = result.choose("significant", "significant", "not significant")
     return f"effect for “{_name(result)}” was {was if result.tested else 'not tested'}"
 

@@ -4,7 +4,7 @@ Each target is scored after a prime of its own structure, and after one of the a
 """
 
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
 
 import altair as alt
 import numpy as np
@@ -148,12 +148,8 @@ def boost(rows: pd.DataFrame) -> str | None:
 
 
 def each_structure(text: str, analysis: str, published: str) -> list[wuglab.Claim]:
-    return [
-        wuglab.Claim(
-            text.format(name), analysis=f"{code} {analysis}", published=published, expect="positive"
-        )
-        for code, name in NAMES.items()
-    ]
+    claim = partial(wuglab.Claim, published=published, expect="positive", main=analysis == "none")
+    return [claim(text.format(name), analysis=f"{code} {analysis}") for code, name in NAMES.items()]
 
 
 study.test(
@@ -184,22 +180,6 @@ def example(paired: pd.DataFrame) -> Iterator[str]:
     yield f"prime, same structure: {first['prime']}"
     yield f"prime, other structure: {first['other_prime']}"
     yield f"target: {first['sentence']}"
-
-
-@study.text
-def answer(results: wuglab.Results) -> Iterator[str]:
-    says = ("lowers the target's surprisal for", "raises the target's surprisal for")
-    for (model, found), overlap in product(results.tested.by("model").items(), OVERLAP_NAMES):
-        effects = found.where(analysis=[f"{code} {overlap}" for code in NAMES])
-        if parts := effects.clauses(_sized, *says, "is not shown to have an effect for"):
-            shared = "share their verb" if overlap == "verb" else "share no content word"
-            opening = f"In {model}, when prime and target {shared}, a prime of the same structure"
-            yield f"{opening} {', and '.join(parts)}."
-
-
-def _sized(result: wuglab.Result) -> str:
-    name = NAMES[result["structure"]]
-    return f"the {name} (by {abs(result.estimate):.2f} bits)" if result.sign else f"the {name}"
 
 
 @study.text

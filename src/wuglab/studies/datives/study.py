@@ -14,7 +14,7 @@ import wuglab
 from wuglab import counted
 
 from . import analysis, design, figures
-from .analysis import ADVANTAGE, HIGH_RATE, NEITHER, SENTENCE, SYNTAX, WORDS
+from .analysis import ADVANTAGE, HIGH_RATE, SENTENCE, SYNTAX, WORDS
 from .materials import PHASES, STRUCTURES, bundled_items, published_items
 
 study = wuglab.Study(
@@ -55,11 +55,6 @@ FALLS = {
     ),
 }
 BOUND = 0.25  # bits a token: about a tenth of the paper's smaller fall, of 84% or 2.6 bits
-MATERIALS = {
-    "bundled": "model-written datives and fillers",
-    "published": "the authors' datives, with fillers from WikiText-2 (Merity et al., 2017)",
-    "own": "our own sentences",
-}
 
 
 @study.settings
@@ -125,12 +120,12 @@ def claims(model: str, gains: pd.DataFrame, estimates: pd.DataFrame) -> Iterator
     claim, diverged = partial(wuglab.Claim, expect="positive"), f"adapting diverged at {lr:g}"
     for name, (text, published) in FALLS.items():
         observed = _change(means[name]) if name in means else diverged
-        yield claim(text, published=published, analysis=name, observed=observed)
+        yield claim(text, published=published, analysis=name, observed=observed, main=WORDS in name)
     for form in STRUCTURES:
         name = f"{ADVANTAGE} {form}"
         text = f"New {form} sentences gain more from their own form than from the other"
         observed = "" if name in means else diverged
-        yield claim(text, analysis=name, observed=observed, figure=figures.same_test)
+        yield claim(text, analysis=name, observed=observed, figure=figures.same_test, main=True)
     if HIGH_RATE in means:
         observed = f"what syntax loses beyond words, from the rate {lr:g} to {highest:g}"
     elif highest > lr:
@@ -151,21 +146,6 @@ study.test(
     claim=claims,
     figure=figures.sweep,
 )
-
-
-@study.text
-def answer(gains: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
-    means = gains[gains["main_rate"]].groupby(["model", "shared"])["gain"].mean()
-    for model, found in results.by("model").items():
-        words = found.where(analysis=[f"{WORDS}, primed {form}" for form in STRUCTURES])
-        syntax = found.where(analysis=[f"{ADVANTAGE} {form}" for form in STRUCTURES])
-        yield f"The model {model} {_learns(words, 'words')}, and {_learns(syntax, 'syntax')}."
-        yield (
-            f"After datives of one form, its perplexity shows a {_change(means[model, WORDS])} on "
-            f"the same words in the other form. On new words, it shows a "
-            f"{_change(means[model, SYNTAX])} in the same form and a "
-            f"{_change(means[model, NEITHER])} in the other."
-        )
 
 
 @study.text
@@ -197,12 +177,13 @@ def notes(gains: pd.DataFrame, stimuli: str) -> Iterator[str]:
 
 
 @study.text
-def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> str:
+def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> Iterator[str]:
+    if stimuli == "published":
+        yield "The datives were the authors', and the fillers from WikiText-2 (Merity et al., 2017)."
     sweeps = gains.groupby("model", sort=False)["lr"].unique()
     rates = dict.fromkeys(", ".join(f"{rate:g}" for rate in sorted(each)) for each in sweeps)
-    return (
-        f"The materials were {MATERIALS[stimuli]}. We made "
-        f"{counted(counts['repeats'], 'repetition')}, and for each drew "
+    yield (
+        f"We made {counted(counts['repeats'], 'repetition')}, and for each drew "
         f"{counted(counts['primes'], 'prime item')}, {counted(counts['tests'], 'test item')} and "
         f"{counted(counts['fillers'], 'filler')}; no dative was drawn twice. The model adapted "
         "to the double-object primes among the fillers and, from its original weights, to the "
@@ -218,11 +199,3 @@ def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> str:
 def _change(bits: float) -> str:
     """A gain in bits a token as a change in perplexity."""
     return f"fall of {1 - 2**-bits:.0%}" if bits >= 0 else f"rise of {2**-bits - 1:.0%}"
-
-
-def _learns(forms: wuglab.Results, what: str) -> str:
-    if not (n := len(forms.where(sign=1))):
-        return f"is not shown to learn the {what}"
-    return (
-        f"learns the {what} of {'both dative forms' if n == len(STRUCTURES) else 'one form only'}"
-    )

@@ -10,7 +10,7 @@ import wuglab
 from wuglab import Result, Results
 
 from .every_head import PERMUTATIONS
-from .materials import PAIR, QUICK_INTERVENED
+from .materials import PAIR
 from .published import relation_of
 from .routes import INPUT
 from .sets import PAPER_SET, estimated, in_paper_design
@@ -143,8 +143,6 @@ def methods(
             f"Following McGee and Blank (2024), minimal pairs ({pairs}) differed in whether the "
             "dependent was plausible."
         )
-    if stimuli == "bundled":
-        yield "The sentences came with wuglab, and are model-written and not normed on people."
     if stimuli == "dtfit":
         yield "Sentences and ratings are DTFit's (Kauf et al., 2023; Vassallo et al., 2018)."
     if (sets := attention["stimulus_set"].nunique()) > 1:
@@ -213,7 +211,6 @@ def notes(
     accounts: pd.DataFrame,
     chosen: pd.DataFrame,
     intervened: pd.DataFrame,
-    size: str,
     stimuli: str,
 ) -> Iterator[str]:
     if not tells_apart(accounts, chosen):
@@ -251,7 +248,5 @@ def notes(
             f"For {_heads(named)}, the lure gets more attention than the dependent in plausible "
             "sentences too, so this may be due to its position and not its meaning."
         )
-    if len(intervened) and size == "quick":
-        yield f"A quick run ablates and patches at most {QUICK_INTERVENED} pairs a relation."
-    elif len(intervened) and stimuli == "bundled":
+    if len(intervened) and stimuli == "bundled":
         yield "Ablation and patching used one set of items."

@@ -193,24 +193,6 @@ study.test(
 
 
 @study.text
-def answer(overall: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
-    for model, before, first, both in overall.itertuples():
-        learnt, forgotten, kept = (results.one(model=model, analysis=name) for name in CONTRASTS)
-        if learnt.sign <= 0:
-            finding = "the first genre is not shown to teach anything that could be erased"
-        elif forgotten.sign <= 0 and forgotten.equivalent:
-            finding = f"what a second genre erases is {forgotten.describe_bound()} bits a token"
-        elif forgotten.sign <= 0:
-            finding = "a second genre is not shown to erase anything"
-        else:
-            finding = f"a second genre erases part{'' if kept.sign > 0 else ' or all'} of the gain"
-        yield (
-            f"In {model}, {finding}. Its perplexity on held-out text of a genre is {before:.1f} "
-            f"before adapting, {first:.1f} after that genre, and {both:.1f} after a second one."
-        )
-
-
-@study.text
 def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) -> Iterator[str]:
     if stimuli != "own":
         yield f"the genres of {settings.corpus or TREEBANK}"
@@ -218,16 +200,11 @@ def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) 
 
 
 @study.text
-def notes(
-    items: pd.DataFrame, texts: pd.DataFrame, trials: pd.DataFrame, size: str
-) -> Iterator[str]:
-    pairs, genres = trials.groupby(["first", "second"]).ngroups, texts["genre"].nunique()
-    if genres < FIRST_ADAPTATIONS:
-        yield f"Tests are over genres, and {genres} genres can show only a very consistent effect."
+def notes(items: pd.DataFrame, texts: pd.DataFrame, size: str) -> Iterator[str]:
     if size == "quick":
         yield (
-            f"This run has {pairs} of the {genres * (genres - 1)} ordered pairs of genres. With so "
-            "few sentences, the model may learn more about isolated sentences than about a genre."
+            "With so few sentences, the model may learn more about isolated sentences than about "
+            "a genre."
         )
     if repeated := len(items) - len(texts):
         yield (

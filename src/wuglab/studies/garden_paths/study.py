@@ -201,7 +201,7 @@ def slope_claims(model: str, results: wuglab.Results) -> Iterator[wuglab.Claim]:
 
     shrinks, stays = CLAIMED
     text = "The ambiguity penalty shrinks with item order"
-    yield claim(text, shrinks, published="slope -0.0804", expect="negative")
+    yield claim(text, shrinks, published="slope -0.0804", expect="negative", main=True)
     text = "Beyond the trend over all trials, unambiguous items do not change"
     yield claim(text, stays, published="n.s.", expect="none", figure=change)
 
@@ -236,6 +236,7 @@ study.test(
             f"A block of garden paths lowers the penalty more than {blocks.PRIMES[rival]} do",
             analysis=name,
             expect="negative",
+            main=rival == "unambiguous",
         )
         for name, rival in blocks.CONTRASTS.items()
     ],
@@ -248,29 +249,8 @@ study.test(
     name="frozen penalty",
     unit="bits a word",
     family="others",
-    claim=wuglab.Claim("Before adapting, the garden path has a cost", expect="positive"),
+    claim=wuglab.Claim("Before adapting, the garden path has a cost", expect="positive", main=True),
 )
-
-
-@study.text
-def answer(results: wuglab.Results, settings: Settings) -> Iterator[str]:
-    for model, found in results.by("model").items():
-        cost, slope = (found.one(analysis=name) for name in ("frozen penalty", "penalty slope"))
-        has = cost.choose("is harder", "is easier", "is not shown to be harder")
-        yield f"Before {model} adapts, a garden path {has} than its control."
-        yield f"The difference, or penalty, is {cost.describe_value()}."
-        if (block := found.one(analysis=next(iter(blocks.CONTRASTS)))).tested:
-            lower = block.choose("higher", "lower", "not shown to be lower")
-            yield (
-                f"The penalty is {lower} after it reads a block of garden paths than after it "
-                f"reads their unambiguous versions. The difference is {block.describe_value()}."
-            )
-        if settings.repeats > 1 and slope.tested:
-            fades = slope.choose("grows", "shrinks", "is not shown to change")
-            yield (
-                f"In lists that mix both versions, as in the paper, the penalty {fades} from one "
-                f"item to the next. The slope is {slope.describe_value()}."
-            )
 
 
 @study.text
@@ -288,16 +268,10 @@ def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
 
 
 @study.text
-def notes(
-    items: pd.DataFrame, regions: pd.DataFrame, results: wuglab.Results, settings: Settings
-) -> Iterator[str]:
+def notes(results: wuglab.Results) -> Iterator[str]:
     for cost in results.where(analysis="frozen penalty"):
         if not cost.exceeds(BLOCK_BOUND):
             yield f"In {cost.model}, the penalty may start too small to be seen shrinking."
-    if settings.repeats == 1:
-        yield "With one order of the lists, the paper's own test cannot be made."
-    if len(regions) < len(items):
-        yield f"This quick run took {len(regions)} of the {len(items)} sentences."
 
 
 @study.text

@@ -197,17 +197,6 @@ study.test(
 
 
 @study.text
-def answer(results: wuglab.Results) -> Iterator[str]:
-    for result in results.where(analysis="log odds mixed"):
-        follows = result.choose("follows", "goes against", "is not shown to follow")
-        yield (
-            f"In {result.model}, the choice of pronoun {follows} the verb's bias. A subject-biased "
-            "verb in place of an object-biased one changes the odds of the subject's pronoun by "
-            f"{result.describe_value()}."
-        )
-
-
-@study.text
 def findings(trials: pd.DataFrame) -> Iterator[str]:
     for model, share in trials.groupby("model", sort=False)["congruent"].mean().items():
         yield (
@@ -228,36 +217,24 @@ def deviations(items: pd.DataFrame, sentences: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def notes(items: pd.DataFrame, sentences: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
-    if len(sentences) < len(items):
-        yield f"This run has {len(sentences):,} of the {len(items):,} sentences."
+def notes(trials: pd.DataFrame) -> Iterator[str]:
     for model, n in trials.loc[trials["n_tokens"] > 1, "model"].value_counts().items():
         yield f"{model} splits a pronoun into several tokens in {counted(n, 'sentence')}."
-    for model, n in trials.loc[trials["log_odds"].isna(), "model"].value_counts().items():
-        yield (
-            f"A score of {model} is 0 or missing in {counted(n, 'sentence')}. The tests in log "
-            "odds leave those out, with the other order of their nouns. A 0 counts in "
-            "probability."
-        )
 
 
 @study.text
-def methods(sentences: pd.DataFrame, settings: Settings, stimuli: str) -> str:
+def methods(sentences: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[str]:
     n, paper = sentences.groupby("bias")["verb"].nunique(), LANGUAGES[settings.language]
-    source = {
-        "bundled": "were model-written, and the verb classes model-labelled",
-        "published": f"were the authors', with verbs classed by the norms of {paper.norms}",
-        "own": "and verb classes were our own",
-    }
+    if stimuli == "published":
+        yield f"They were the authors', with verbs classed by the norms of {paper.norms}."
     did = "analysed given scores of" if settings.scored else "scored"
-    return (
+    yield (
         f"Following Davis and van Schijndel (2021), we {did} {sentences['sentence'].nunique():,} "
-        "sentences: "
-        f"{n.get('subject', 0)} subject-biased and {n.get('object', 0)} object-biased verbs, with "
-        f"{counted(sentences['pair'].nunique(), 'pair')} of nouns. The {paper.name} sentences "
-        f"{source[stimuli]}. In each we took the probability, over the whole vocabulary, of the "
-        "pronoun that refers to the subject and of the one that refers to the object. A model's "
-        "bias is the natural log odds of the subject's pronoun over the object's after "
-        "subject-biased verbs, minus the same after object-biased verbs. The mixed models took "
-        "means over the two orders of the nouns."
+        f"{paper.name} sentences: {n.get('subject', 0)} subject-biased and {n.get('object', 0)} "
+        f"object-biased verbs, with {counted(sentences['pair'].nunique(), 'pair')} of nouns. In "
+        "each we took the probability, over the whole vocabulary, of the pronoun that refers to "
+        "the subject and of the one that refers to the object. A model's bias is the natural log "
+        "odds of the subject's pronoun over the object's after subject-biased verbs, minus the "
+        "same after object-biased verbs. The mixed models took means over the two orders of the "
+        "nouns. Tests in log odds left out both orders if a score was 0 or missing."
     )

@@ -4,8 +4,6 @@ Two words are taught in different grammatical categories, and then compete for g
 of our own, two nouns are taught as singular and plural, and must then govern a verb.
 """
 
-from collections.abc import Iterator
-
 import altair as alt
 import pandas as pd
 
@@ -156,6 +154,7 @@ study.test(
             analysis=f"{first} and {second}",
             expect="positive",
             published="above chance",
+            main=(first, second) == ("noun", "verb"),
         )
         for first, second in PAIRS.values()
     ],
@@ -170,7 +169,9 @@ study.test(
     unit="bits",
     bound=BITS_BOUND,
     claim=[
-        wuglab.Claim(text, analysis=ATTRACTORS[attractor], expect="positive")
+        wuglab.Claim(
+            text, analysis=ATTRACTORS[attractor], expect="positive", main=attractor == "opposite"
+        )
         for attractor, text in {
             "none": "A new noun's number governs the verb next to it",
             "either": "A new noun's number affects the verb across another noun",
@@ -179,25 +180,6 @@ study.test(
     ],
     figure=overview,
 )
-
-
-@study.text
-def answer(results: wuglab.Results) -> Iterator[str]:
-    for model, found in results.by("model").items():
-        pairs = found.where(family=CATEGORIES)
-        for verb, alike in {
-            "tells apart": pairs.where(sign=1),
-            "is not shown to tell apart": pairs.where(sign=[0, -1]),
-        }.items():
-            if alike:
-                named = "; ".join(alike.column("analysis"))
-                yield f"The model {model} {verb} new words of these categories: {named}."
-        for result in found.where(family=AGREEMENT, analysis=ATTRACTORS["opposite"]):
-            follows = result.choose("the new noun", "the attractor", "neither noun reliably")
-            yield (
-                f"When an attractor has the opposite number, {model} makes the verb agree with "
-                f"{follows}. Its preference for the right verb is {result.describe_value()}."
-            )
 
 
 @study.text

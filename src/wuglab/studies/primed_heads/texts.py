@@ -1,7 +1,6 @@
 """The report's sentences."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -52,7 +51,6 @@ def methods(
     controls: dict[str, str],
     relations: wuglab.Relations,
     heads: pd.DataFrame,
-    stimuli: str,
 ) -> Iterator[str]:
     sizes, lists = orders.groupby(["list", "repeat", "condition"]).size(), orders["list"].nunique()
     pairs = ", and ".join(f"{a} with {b} primes" for a, b in controls.items())
@@ -67,16 +65,12 @@ def methods(
         "added to the value of one list, so that the error includes the variance among both "
         "primes and test sentences."
     )
-    if stimuli == "bundled":
-        yield "The sentences are wuglab's, model-written and fixed before any was measured."
     yield relations.methods(heads)
 
 
-def notes(primes: pd.DataFrame, settings: Any, size: str) -> Iterator[str]:
+def notes(primes: pd.DataFrame) -> Iterator[str]:
     if primes["list"].nunique() == 1:
         yield (
             "The table has one list, so its primes were dealt in turn into several lists, since a "
             "test needs lists with different primes. To choose the lists, add a list column."
         )
-    elif size == "quick" and settings.repeats is None:
-        yield "This run took each list in one order. The whole study averages over three."

@@ -39,7 +39,7 @@ def _preferences(results: wuglab.Results) -> str:
     return f"When one part learns alone, {', and '.join(leaning)}."
 
 
-def methods(sample: pd.DataFrame, held_out: pd.DataFrame, stimuli: str) -> Iterator[str]:
+def methods(sample: pd.DataFrame, held_out: pd.DataFrame) -> Iterator[str]:
     lists = sample.groupby("construction", sort=False)["list"].nunique()
     sizes = sample.groupby(["construction", "list", "set", "structure"]).size()
     named = (f"{wuglab.counted(n, 'list')} of {name}" for name, n in lists.items())
@@ -64,5 +64,3 @@ def methods(sample: pd.DataFrame, held_out: pd.DataFrame, stimuli: str) -> Itera
         "one value. A part's share was its priming divided by that of all the weights. The "
         "standard error of this ratio came from a linear approximation (the delta method)."
     )
-    if stimuli == "bundled":
-        yield "The sentences are wuglab's, model-written and fixed before any was measured."

@@ -33,9 +33,7 @@ def answer(results: wuglab.Results) -> Iterator[str]:
         )
 
 
-def findings(
-    results: wuglab.Results, stages: pd.DataFrame, edits: pd.DataFrame, sentences: pd.DataFrame
-) -> Iterator[str]:
+def findings(results: wuglab.Results, stages: pd.DataFrame) -> Iterator[str]:
     either = stages.groupby(["model", "stage"])["p_pronoun"].mean()
     for result in results.where(analysis=f"{MAIN} pronoun probability"):
         p = either[result.model]
@@ -44,20 +42,9 @@ def findings(
             f"{result.model} gives either pronoun: {p['original']:.3g} in the original model, "
             f"{p['baseline']:.3g} after baseline tuning and {p['edited']:.3g} after edited tuning."
         )
-    for stage in stages["stage"].unique():
-        for result in results.where(analysis=f"{stage} log odds mixed"):
-            yield f"At the {stage} stage, the bias of {result.model} is {result}."
     yield (
         "The analyses called rows repeat the paper's t tests, for comparison only. They take "
         "sentences that share a verb as independent, so their p-values are far too small."
-    )
-    if edits.empty:
-        return
-    ours = sorted(set(sentences["subject_pronoun"].str.lower()))
-    yield (
-        f"The corpora differ by {edits['edits'].sum():,} subject pronouns, of which "
-        f"{edits.loc[edits['pronoun'].isin(ours), 'edits'].sum():,} are the tested ones "
-        f"({', '.join(ours)})."
     )
 
 
@@ -79,7 +66,6 @@ def deviations(
 def notes(
     settings: Any,
     stimuli: str,
-    editable: pd.DataFrame | None,
     corpora: pd.DataFrame,
     trials: pd.DataFrame,
 ) -> Iterator[str]:
@@ -91,8 +77,6 @@ def notes(
         )
         if stimuli != "published":
             yield "The authors kept only their own test verbs out of this text, and not these."
-    if editable is not None and len(corpora) < len(editable):
-        yield f"The tunings took {len(corpora):,} of the {len(editable):,} edited sentences."
     if trials.loc[trials["stage"] == "edited", "repeat"].nunique() == 1:
         yield (
             "Each corpus was tuned on with one seed, which cannot show how much the result varies "
@@ -100,12 +84,6 @@ def notes(
         )
     for model, n in trials[trials["n_tokens"] > 1].groupby("model")["row"].nunique().items():
         yield f"{model} splits a pronoun into several tokens in {counted(n, 'sentence')}."
-    for model, n in trials[trials["log_odds"].isna()].groupby("model")["row"].nunique().items():
-        yield (
-            f"A score of {model} is 0 or missing in {counted(n, 'sentence')}. The tests in log "
-            "odds leave those out, with the other order of their nouns. A 0 counts in "
-            "probability."
-        )
 
 
 def _tuning_text(settings: Any, n: int) -> str:
@@ -135,11 +113,10 @@ def _tuning(settings: Any, corpora: pd.DataFrame) -> str:
     )
 
 
-def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.DataFrame) -> str:
-    source = {"bundled": "model-written", "published": "the authors'", "own": "our own"}[stimuli]
+def methods(settings: Any, sentences: pd.DataFrame, corpora: pd.DataFrame) -> str:
     return (
         f"{_tuning(settings, corpora)} Following Davis and van Schijndel (2021), the original and "
-        f"the tuned models scored {sentences['sentence'].nunique():,} sentences ({source}), "
+        f"the tuned models scored {sentences['sentence'].nunique():,} sentences, "
         f"with {sentences['verb'].nunique()} verbs and {sentences['pair'].nunique()} pairs of "
         "nouns. The bias is the natural log odds of the subject's pronoun over the object's after "
         "subject-biased verbs, minus the same after object-biased verbs. Its interaction with "
@@ -147,7 +124,8 @@ def methods(settings: Any, stimuli: str, sentences: pd.DataFrame, corpora: pd.Da
         "two orders of the nouns: in log odds, and in the difference between the two "
         "probabilities. The overall change in pronoun probability is the intercept of the same "
         "model for their sum. Where there were several seeds, each mixed model gave them an "
-        "intercept and a slope."
+        "intercept and a slope. Tests in log odds left out both orders if a score was 0 or "
+        "missing."
     )
 
 

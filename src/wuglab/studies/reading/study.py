@@ -118,9 +118,8 @@ def gain_claims(model: str, perplexity: pd.DataFrame) -> Iterator[wuglab.Claim]:
         observed[RESET] = f"{(frozen - reset) / (frozen - not_reset):.0%} of the gain is kept"
     for analysis, (text, published) in GAINS.items():
         said = observed.get(analysis, "no story has this genre")
-        yield wuglab.Claim(
-            text, expect="positive", published=published, analysis=analysis, observed=said
-        )
+        claim = partial(wuglab.Claim, expect="positive", main=analysis == f"gain, {ALL}")
+        yield claim(text, published=published, analysis=analysis, observed=said)
 
 
 def fit_claims(model: str, results: wuglab.Results) -> Iterator[wuglab.Claim]:
@@ -137,6 +136,7 @@ def fit_claims(model: str, results: wuglab.Results) -> Iterator[wuglab.Claim]:
             published=published,
             analysis=analysis,
             observed="; ".join(observed),
+            main=analysis == ADAPTED,
         )
 
 
@@ -172,24 +172,6 @@ study.test(
     keep="chi2",
     into="tested_ratios",
 )
-
-
-@study.text
-def answer(perplexity: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
-    for row in perplexity[perplexity["texts"] == ALL].itertuples():
-        gain = results.one(model=row.model, analysis=f"gain, {ALL}")
-        better = gain.choose("better", "worse", "no better, as far as the test shows")
-        yield (
-            f"When {row.model} adapts, it predicts the text {better}. Its perplexity goes from "
-            f"{row.frozen:.1f} to {row.not_reset:.1f}, or to {row.reset:.1f} if it starts afresh "
-            "on each story."
-        )
-        for fit in results.where(model=row.model, analysis=ADAPTED):
-            adds = "improves" if fit.significant else "is not shown to improve"
-            yield (
-                f"Its adapted surprisal {adds} the prediction of reading times beyond its frozen "
-                f"surprisal. The gain in log-likelihood is {fit.describe_value()}."
-            )
 
 
 @study.text

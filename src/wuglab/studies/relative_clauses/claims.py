@@ -30,6 +30,7 @@ CLAIMS = [
         "Relatives prime other relatives more than coordination",
         analysis="primed with a relative",
         published="0.84 against 0.76",
+        main=True,
     ),
     feature(
         "Coordination primes the other coordination more than relatives",
@@ -40,11 +41,13 @@ CLAIMS = [
         "Matching in voice and reduction beats matching in voice only",
         analysis="both match - voice only",
         published="1.18 against 0.86",
+        main=True,
     ),
     feature(
         "Matching in voice beats matching in reduction",
         analysis="voice only - reduction only",
         published="0.86 against 0.80",
+        main=True,
     ),
     feature(
         "Matching in reduction beats matching in neither",

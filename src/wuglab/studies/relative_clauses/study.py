@@ -146,27 +146,6 @@ def each_against_next(conditions: Conditions, prefix: str, family: str) -> Compa
 
 
 @study.text
-def answer(results: wuglab.Results, claims: pd.DataFrame) -> Iterator[str]:
-    for model in claims["model"].unique():
-        found = results.where(model=model)
-        same = {name: found.one(analysis=f"primed {code}") for code, name in NAMES.items()}
-        lacking = [name for name, each in same.items() if each.tested and each.sign < 1]
-        than = "more than they help other structures"
-        if any(each.sign > 0 for each in same.values()):
-            but = f" This is not shown for {wuglab.joined(lacking)}." if lacking else ""
-            yield f"In {model}, primes help their own structure {than}.{but}"
-        else:
-            yield f"In {model}, primes are not shown to help their own structure {than}."
-        relatives = found.one(analysis="primed with a relative")
-        if means := relatives.describe_means():
-            more = relatives.choose("more", "less", "not reliably more")
-            yield (
-                f"A relative clause primes other kinds of relative clause {more} than it primes "
-                f"coordination ({means} bits per token)."
-            )
-
-
-@study.text
 def notes(
     settings: Settings, size: str, trials: pd.DataFrame, results: wuglab.Results
 ) -> Iterator[str]:
