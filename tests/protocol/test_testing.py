@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,8 +116,21 @@ def test_claims_carry_their_numbers_and_only_the_papers_count_as_replications(ca
     assert (found["published"][0], found["unit"][0], found["n"][0]) == ("−2.5", "bits", 120)
     assert found.loc[2, ["estimate", "p", "n", "detectable"]].isna().all()
     assert "where the paper had an LSTM" in found["deviations"][0]
-    assert "This supports the claim" in run.answer[0] and "not run" not in " ".join(run.findings)
-    assert len(run.record["answer"]) <= 3
+    assert "supports the claim “It costs”. The " in run.answer[0]
+    assert run.answer[1].endswith("too small to matter (within ±1).") and len(run.findings) == 2
+
+
+def test_the_answer_gives_the_main_claims_and_names_any_other_that_is_contradicted(causal):
+    study = with_scores(paired({"a": 3, "b": -3, "c": 0, "d": 3}, n=60))
+    claims = [
+        wuglab.Claim(f"The part {part} costs", expect="positive", analysis=part, main=part == "d")
+        for part in "abcd"
+    ]
+    study.test(FORMULA, on="scores", name="{part}", claim=claims)
+    main, others = wuglab.study(study, causal).answer
+    assert re.match(r"In \S+, the part d costs\. .* by [23]\.\d\d \(95% CI", main)
+    assert re.search(r"support 1 of 3 in \S+ \(with 1 undecided\)\.", others)
+    assert others.endswith("they contradict the claim that the part b costs.")
 
 
 @pytest.mark.parametrize(

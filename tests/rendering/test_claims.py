@@ -119,7 +119,9 @@ def test_the_page_the_notebook_and_the_terminal_answer_first(tmp_path):
     for html in ((run.save(tmp_path) / "report.html").read_text(), run._repr_html_()):
         assert re.search(".*".join(map(re.escape, order)), html.partition("</main>")[0], re.DOTALL)
         assert html.count("Our own claim, not a replication") == 1
-    assert repr(run).startswith("Does it?\n\nIt does.\n\nThis is a quick run")
+    assert re.match(
+        r"Does it\?\n\nIt does.\n\n.* so small a sample.*\nThis is a quick run", repr(run)
+    )
     assert "It rises." not in repr(run)
 
 

@@ -62,6 +62,11 @@ def test_the_report_opens_with_the_question_the_answer_and_a_figure(runs):
     assert all((run.folder / "figures" / f"{name}.svg").is_file() for name in run.figures)
 
 
+def test_only_a_bundled_study_says_where_its_materials_came_from(runs):
+    straight, copy = ("our own materials" in run.record["methods"] for run in runs[:2])
+    assert straight and not copy
+
+
 def test_the_figures_are_legible(runs):
     assert_legible(runs[1])
 

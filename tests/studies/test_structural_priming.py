@@ -60,10 +60,8 @@ def test_relative_clause_verdicts_follow_the_data(causal):
     assert found["0.84 against 0.76"] == found["1.18 against 0.86"] == "replicated"
     assert found["0.86 against 0.80"] == "reversed"  # here reduction outweighs voice
     assert found["about 1.10"] == "not_run"
-    assert outcome.answer[0].endswith(
-        "help their own structure more than they help other structures."
-    )
-    assert "more than it primes coordination (0.86 against 0.50" in outcome.answer[1]
+    assert "more than coordination. The means are 0.86 against 0.50" in outcome.answer[0]
+    assert "the opposite of the claim that matching in voice beats" in outcome.answer[2]
 
 
 def test_a_learned_constraint_reverses_the_filler_gap_claim(causal):

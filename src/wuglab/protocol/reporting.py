@@ -86,7 +86,7 @@ def outcome(
         methods=methods,
         results=" ".join([paragraphs or " ".join(answer), *of_fits]),
         captions={name: text for name, text in captions.items() if len(tables.get(name, ()))},
-        notes=[*said("notes"), *of_tests, *of_fits],
+        notes=[*said("notes"), *of_fits, *of_tests],
         quick_notice=_quick_notice(values),
         warnings=cautions,
         files=_text_files(study, values) | scripts,

@@ -92,7 +92,8 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(bias, verdict):
     compared = result.tables["claims"]["compared"][0].removeprefix("in the paper's order, ")
     means = [float(mean) for mean in compared.split(" against ")]
     assert means == pytest.approx([after["object"], after["subject"]], abs=0.005)
-    assert ("follows" if bias > 0 else "goes against") + " the verb's bias" in result.answer[0]
+    assert ("the opposite of" in result.answer[2]) == (bias < 0)
+    assert "the verb's bias shifts the odds" in result.answer[2]
     assert result.tables["trials"]["congruent"].mean() == np.mean(log_odds * sign > 0)
     assert f"r = {bias:.2f}" in result.tables["claims"]["observed"][3]
 
@@ -173,7 +174,7 @@ def test_given_scores_need_no_model_and_a_zero_takes_its_pair_out_of_the_odds(tm
     assert odds["estimate"] == pytest.approx(np.log(0.41 / 0.21), abs=0.03)
     assert odds["n"] == len(scores) / 2 - 1
     assert run.record["models"] == []
-    assert any("0 or missing in 1 sentence." in note for note in run.record["notes"])
+    assert any("lacked a value were left out: 1 of" in note for note in run.record["notes"])
 
 
 @pytest.mark.parametrize("value", [-1.2, 35, 0.9])

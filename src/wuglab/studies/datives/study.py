@@ -179,7 +179,7 @@ def notes(gains: pd.DataFrame, stimuli: str) -> Iterator[str]:
 @study.text
 def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> Iterator[str]:
     if stimuli == "published":
-        yield "The datives were the authors', and the fillers from WikiText-2 (Merity et al., 2017)."
+        yield "The datives were the authors'. Fillers came from WikiText-2 (Merity et al., 2017)."
     sweeps = gains.groupby("model", sort=False)["lr"].unique()
     rates = dict.fromkeys(", ".join(f"{rate:g}" for rate in sorted(each)) for each in sweeps)
     yield (
