@@ -116,7 +116,7 @@ def test_claims_carry_their_numbers_and_only_the_papers_count_as_replications(ca
     assert (found["published"][0], found["unit"][0], found["n"][0]) == ("−2.5", "bits", 120)
     assert found.loc[2, ["estimate", "p", "n", "detectable"]].isna().all()
     assert "where the paper had an LSTM" in found["deviations"][0]
-    assert "supports the claim “It costs”. The " in run.answer[0]
+    assert "supports the claim “It costs”. Mean y is higher" in run.answer[0]
     assert run.answer[1].endswith("too small to matter (within ±1).") and len(run.findings) == 2
 
 
