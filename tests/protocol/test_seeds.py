@@ -43,6 +43,16 @@ def test_seeds_that_disagree_give_one_verdict_and_it_is_inconclusive():
     assert re.match(r"In lstm \(3 seeds\).*neither supports nor contradicts", run.answer[0])
 
 
+def test_a_note_that_seeds_share_is_shown_once():
+    study = given_study(pd.DataFrame({"model": SEEDS, "y": 1.0}))
+    shared = [f"In {name}, r is 0.{n} at lr 0.5." for n, name in enumerate(SEEDS)]
+    own = [f"{SEEDS[0]} diverged at {lr}." for lr in (0.2, 2.5)]
+    study.text(lambda: [*shared, *own], name="notes")
+    page = run_given(study)._repr_html_()
+    assert "In lstm (seeds 1, 2 and 3), r is 0.0, 0.1 and 0.2 at lr 0.5." in page
+    assert page.count(", r is") == 1 and page.count("lstm-seed-1 diverged") == 2
+
+
 def test_copies_of_one_model_add_no_evidence():
     y = np.random.default_rng(0).normal(0.3, 1, 20)
     tests = combined(dict.fromkeys(SEEDS, y), bound=1).tables["tests"]

@@ -14,6 +14,7 @@ from wuglab.rendering.page import ShownFigure
 from wuglab.rendering.theme import with_short_models
 from wuglab.runs.plan import Tables
 from wuglab.runs.record import Record
+from wuglab.runs.shared_notes import once_for_all_seeds
 
 _QUICK = "This is a quick run, which leaves out part of the study. For all of it, add --size paper."
 _KEPT = "With --keep-measurements, earlier measurements were used after these changes: "
@@ -31,7 +32,7 @@ class Report:
 
     def __str__(self) -> str:
         """The answer and its main limits. Warnings were printed when they arose."""
-        notes = [each for each in self.notes if each not in self.record.get("warnings", [])]
+        notes = [each for each in self.notes if each not in self.warnings]
         limits = [*self.alerts, *notes[:_MOST_PRINTED], *self.notices]
         if notes[_MOST_PRINTED:]:
             limits.append("The report lists further limits.")
@@ -79,9 +80,13 @@ class Report:
         labels = dict.fromkeys(model["model"] for model in self.record["models"])
         return [label for label in labels if label not in self.record.get("failed", {})]
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
-        return self.record["notes"]
+        return once_for_all_seeds(self.record["notes"])
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return once_for_all_seeds(self.record.get("warnings", []))
 
     @property
     def limits(self) -> list[str]:
@@ -90,8 +95,7 @@ class Report:
     @property
     def further_limits(self) -> list[str]:
         """Only warnings are folded away. What a study says of its own result is always shown."""
-        warnings = self.record.get("warnings", [])
-        return [note for note in self.notes[_MOST_UNFOLDED:] if note in warnings]
+        return [note for note in self.notes[_MOST_UNFOLDED:] if note in self.warnings]
 
     @cached_property
     def claims(self) -> list[ShownClaim]:

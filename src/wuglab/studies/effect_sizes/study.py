@@ -177,6 +177,7 @@ for column, text, published in [
             expect="positive",
             published=published.format(*sizes_in_ms) or None,
             analysis=f"{construction}, {column}",
+            main=column == "shortfall",
         )
         for construction, sizes_in_ms in PUBLISHED.items()
     ]

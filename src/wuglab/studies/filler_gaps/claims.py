@@ -7,7 +7,7 @@ import wuglab
 from .contrasts import CONSTRAINTS
 
 FROZEN = "frozen wh-islands: D-linked - bare"
-exists = partial(wuglab.Claim, expect="positive", figure="existence")
+exists = partial(wuglab.Claim, expect="positive", figure="existence", main=True)
 constraint = partial(wuglab.Claim, expect="negative", figure="constraints")
 
 CLAIMS = [
@@ -59,6 +59,7 @@ ADJUSTED = [
         f"With each prime's strength allowed for, agreeing on {name} adds to priming",
         analysis=f"{name}: adjusted advantage",
         expect="positive",
+        main=True,
     )
     for name in CONSTRAINTS
 ]

@@ -189,6 +189,7 @@ def interacts(scale: str, settings: Settings) -> wuglab.Claim:
         expect="negative" if promoted else "positive",
         published=found if scale == "probability" else f"{found}, in probability",
         analysis=f"{tables.MAIN} {scale} interaction",
+        main=True,
     )
 
 
