@@ -15,6 +15,11 @@ def head_name(layer: int, head: int) -> str:
     return f"{layer}-{head}"
 
 
+def head_in_words(layer: int, head: int) -> str:
+    """For a sentence, in which "head 2-8" would be read as a range of heads."""
+    return f"head {head} of layer {layer}"
+
+
 def parse_heads(value: Heads) -> list[Head]:
     """Read "7-9", "7-9,3-4", a (layer, head) pair, or a list of these. Repeats are dropped."""
     return list(dict.fromkeys(_parse(value)))

@@ -154,7 +154,8 @@ class Study(BaseStudy):
 
         Its name says where they go: question, background, example, answer, findings, notes,
         methods, results_paragraph, deviations or references. A line of the example has the form
-        "label: sentence". Notes are the limits that stand beside the answer.
+        "label: sentence". Notes are the limits that stand beside the answer. Where a model's seeds
+        are tested together, an answer is used only if it takes nothing but `results`.
         With `name="NAME.txt"` or `"NAME.R"`, they are the lines of that file.
         """
         return _declared(self.parts.texts, function, name, Place.of_caller())

@@ -16,11 +16,12 @@ from wuglab.protocol.declaration import Study
 from wuglab.protocol.finding import bundled
 from wuglab.protocol.materials import Materials
 from wuglab.protocol.parts import TEXT_FILES
+from wuglab.protocol.seeds import seed_groups
 from wuglab.protocol.settings import left_out
 from wuglab.protocol.steps import Values
 from wuglab.protocol.testing import Tester
 from wuglab.rendering.estimates import intervals
-from wuglab.rendering.theme import short_labels
+from wuglab.rendering.theme import short_label, short_labels, with_short_models
 from wuglab.runs.plan import Figure, Outcome, Tables
 from wuglab.runs.references import bibliography, cited
 from wuglab.stats.r_script import refit_script
@@ -58,9 +59,15 @@ def outcome(
     figures = dict(_figures(study, values))
     results = wording.claim_sentences(claims) or wording.test_sentences(tests)
     answer, findings = said("answer"), said("findings")
-    if "claims_by_seed" in judged:  # a study's own sentences speak of each seed by itself
-        answer, findings = [], []
+    seeds = [seed for group in seed_groups(values("models")["model"]).values() for seed in group]
+    pooled = with_short_models(tests[~tests["model"].isin(seeds)])
+    if "claims_by_seed" in judged:  # a study's own tables speak of each seed by itself
+        answer, findings = _answer_from(study, Results(pooled).where(tested_term=True)), []
     answer = answer or wording.answer(claims, tests, set(layout["claim"][layout["main"].eq(True)]))
+    findings = [each for each in findings or results if each not in " ".join(answer)]
+    names = pooled["model"] if "claims_by_seed" in judged else values("models")["model"]
+    if names.nunique() == 1:
+        answer = wording.naming_once(answer, short_label(names.iloc[0]))
     claim_figures = dict(layout[["claim", "figure"]].dropna().to_numpy().tolist())
     of_tests = [*wording.correction_limit(claims, tests), *wording.sample_limit(claims)]
     of_fits = list(wording.fit_limits(values("claims"), values("tests"), tester.n_rows))
@@ -79,7 +86,7 @@ def outcome(
         ),
         example=_said(study, "example", values) or example,
         answer=answer,
-        findings=list(dict.fromkeys([*answer, *(findings or results)])),
+        findings=list(dict.fromkeys([*answer, *findings])),
         tables=tables,
         figures=figures,
         claim_figures={text: name for text, name in claim_figures.items() if name in figures},
@@ -101,6 +108,12 @@ def deviations(
     facts = values("models").set_index("model", drop=False).loc[model]
     usual = wording.deviations(facts, published, stimuli, values("settings")) if published else ()
     return [*usual, *_said(study, "deviations", values.beside(model=model))]
+
+
+def _answer_from(study: Study, results: Results) -> list[str]:
+    """The study's own answer, if it needs nothing but the results."""
+    needs = {name for step in study.parts.texts if step.name == "answer" for name in step.arguments}
+    return _said(study, "answer", lambda name: results) if needs == {"results"} else []
 
 
 def _with_papers(background: str, study: Study, claims: pd.DataFrame) -> str:

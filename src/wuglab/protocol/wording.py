@@ -39,8 +39,8 @@ _NEVER_A_NAME = re.compile(
     r"(A|An|The|In|With|Within|Before|After|Beyond|Unlike|Surprisal|[A-Z][a-z]+(t|ch)ing) "
 )
 SOURCES = {
-    "bundled": "The materials came with wuglab. They are model-written and model-labelled, and "
-    "were not normed on people.",
+    "bundled": "The materials came with wuglab. They are model-written and model-labelled, by a "
+    "language model that we did not test, and were not normed on people.",
     "published": "We used published materials.",
     "own": "We supplied our own materials.",
 }
@@ -77,14 +77,28 @@ def answer(claims: pd.DataFrame, tests: pd.DataFrame, main: Collection[str]) -> 
     leading = [text for text in by_claim if text in main] or list(by_claim)[:_LEADING]
     if len(others := [text for text in by_claim if text not in leading]) < 2:
         return [_passage(by_claim[text]) for text in (*leading, *others)]
-    return [*(_passage(by_claim[text]) for text in leading), _tally(results.where(claim=others))]
+    rest = _tally(results.where(claim=others))
+    if len(others) <= _MOST_NAMED:
+        rest = " ".join(_passage(by_claim[text], with_evidence=False) for text in others)
+    return [*(_passage(by_claim[text]) for text in leading), rest]
+
+
+def naming_once(passages: Sequence[str], model: str) -> list[str]:
+    """For a run of one model, in which only the first sentence needs to open with its name."""
+    opening = re.compile(rf"(?:^|(?<=\. ))In {re.escape(model)}, (.)")
+    is_named, shown = False, []
+    for passage in passages:
+        kept = 0 if is_named or not (first := opening.search(passage)) else first.end()
+        shown.append(passage[:kept] + opening.sub(lambda found: found[1].upper(), passage[kept:]))
+        is_named = is_named or kept > 0
+    return shown
 
 
 def claim_sentences(claims: pd.DataFrame) -> list[str]:
     return [_passage(results) for results in _claim_results(claims).by("claim").values()]
 
 
-def _passage(results: Results) -> str:
+def _passage(results: Results, with_evidence: bool = True) -> str:
     """What each model shows about one claim, and the evidence if the models are few."""
     sentences: list[str] = []
     for shows, alike in results.by("shows").items():
@@ -95,7 +109,7 @@ def _passage(results: Results) -> str:
             sentences.append(f"In {models}, {that.removeprefix('that ')}.")
         else:
             sentences.append(f"In {models}, the result {_SHOWS[shows]} the claim {that}.")
-        for each in alike if len(results) <= _IN_FULL else ():
+        for each in alike if with_evidence and len(results) <= _IN_FULL else ():
             text = f"in {each.model}, {_evidence(each)}" if len(alike) > 1 else _evidence(each)
             sentences.append(f"{text[0].upper()}{text[1:]}{_p(each)}.")
         if all(each.equivalent and not each.significant for each in alike):
@@ -121,7 +135,8 @@ def _tally(results: Results) -> str:
         undecided = f" (with {n} undecided)" if n else ""
         counts.append(f"{each.describe_count(verdict='replicated')} in {model}{undecided}")
     against = list(results.where(verdict=["reversed", "new_effect"]).by("claim").values())
-    sentences = [f"Of the other claims, the results support {joined(counts)}."]
+    where = "which the report lists below its first figure"
+    sentences = [f"Of the other claims, {where}, the results support {joined(counts)}."]
     sentences += [
         f"In {joined(each.column('model'))}, they contradict the claim {each.column('that')[0]}."
         for each in against[:_MOST_NAMED]
@@ -200,7 +215,7 @@ def deviations(
     if papers and model["model"].removesuffix("@main") not in [
         name for paper in papers for name in (paper, paper.partition("/")[2])
     ]:
-        yield f"{model['model']}, where the paper had {listing(papers)}"
+        yield f"a different model, where the paper had {listing(papers)}"
     if stimuli in _MATERIALS:
         yield _MATERIALS[stimuli]
     elif stimuli != "published":

@@ -102,7 +102,11 @@ class ShownClaim:
         """What a reader needs to know about the sign of the estimates."""
         first = self.results[0].result
         if _is_turned(first):
-            return "The tables subtract in the other order, so their sign is the opposite."
+            return (
+                f"Below, the estimate is {first.first_label} − {first.second_label}, so a positive "
+                "one supports the claim. Figures and CSV files that subtract in the other order "
+                "have the opposite sign."
+            )
         return "The claim predicts a negative estimate." if first["expect"] == "negative" else ""
 
 

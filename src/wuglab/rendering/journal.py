@@ -23,6 +23,7 @@ FORMATS = (".pdf", ".svg", ".png", ".tif", ".tiff")
 _TEXT_PIXELS = 11  # the chart is laid out with this text, and a pixel's size follows from it
 _MM_AN_INCH, _POINTS_AN_INCH = 25.4, 72
 _MOST_PIXELS = 80_000_000
+_BETWEEN_LEVELS = re.compile(r"(, |: | − | × |[“”/])")
 
 
 def journal_figure(stored: Spec, style: Arguments, suffix: str) -> bytes:
@@ -88,18 +89,25 @@ def _shown(spec: Spec) -> list[str]:
 
 
 def _new_names(labels: Mapping[str, str] | Sequence[str], spec: Spec) -> dict[str, str]:
-    shown = _shown(spec) if labels else []
+    """A level is also renamed in the labels that combine it with others."""
+    pieces = {text: _BETWEEN_LEVELS.split(text) for text in (_shown(spec) if labels else [])}
+    shown = [*pieces, *(level for parts in pieces.values() for level in parts[::2] if level)]
     if isinstance(labels, Mapping):
         pairs = [(str(old), str(new)) for old, new in labels.items()]
     else:
         pairs = [_pair(text, shown) for text in ([labels] if isinstance(labels, str) else labels)]
     for old, _ in pairs:
         if old not in shown:
-            words = [repr(text) for text in shown if any(map(str.isalpha, text))]
+            words = [repr(text) for text in pieces if any(map(str.isalpha, text))]
             raise WuglabError(
                 f"The figure has no label {old!r}. Its labels are {listing(words, 60)}."
             )
-    return {old: drawable(" ".join(new.split())) for old, new in pairs}
+    new_names = {old: drawable(" ".join(new.split())) for old, new in pairs}
+    return {
+        text: new_names.get(text, "".join(new_names.get(part, part) for part in parts))
+        for text, parts in pieces.items()
+        if new_names.keys() & {text, *parts}
+    }
 
 
 def _pair(text: str, shown: list[str]) -> tuple[str, str]:

@@ -15,6 +15,7 @@ from wuglab.runs.folder import RunFolder
 from wuglab.runs.plan import Plan, Tables, Unit
 from wuglab.runs.record import Record
 from wuglab.runs.run import Run, new_run
+from wuglab.runs.shared_notes import once_for_all_seeds
 from wuglab.runs.storage import read_unit
 from wuglab.runs.worker import collected_warnings, unit_id
 from wuglab.tables.writing import formula_cells
@@ -34,7 +35,7 @@ def combine(
             outcome = replace(outcome, tables={**outcome.tables, unknown_words.TABLE: counts})
     messages += _formula_warnings(outcome.tables)
     failures = [f"{model} failed and is left out: {why}" for model, why in record["failed"].items()]
-    for message in [*warned, *messages, *failures]:
+    for message in [*warned, *once_for_all_seeds(messages), *failures]:
         warn(message)
     n_models = len({unit.model.label for unit in units})
     notes = [

@@ -17,7 +17,10 @@ from wuglab.runs.record import Record
 from wuglab.runs.shared_notes import once_for_all_seeds
 
 _QUICK = "This is a quick run, which leaves out part of the study. For all of it, add --size paper."
-_KEPT = "With --keep-measurements, earlier measurements were used after these changes: "
+_KEPT = (
+    "With --keep-measurements, earlier measurements were used and analysed again, although {}. "
+    "The numbers hold unless that affects the measuring. To be sure, run again with --overwrite."
+)
 _MOST_FINDINGS, _MOST_CHARACTERS = 3, 450  # of an answer made of the first findings
 _MOST_PRINTED, _MOST_UNFOLDED = 2, 6  # notes
 
@@ -70,7 +73,7 @@ class Report:
         return [
             *record.get("rerun", {}).get("sentences", []),
             *([record.get("quick_notice") or _QUICK] if is_quick(record) else []),
-            *([f"{_KEPT}{'; '.join(kept)}."] if kept else []),
+            *([_KEPT.format("; ".join(kept))] if kept else []),
             *record.get("notices", []),
             *record.get("version_changes", []),
         ]

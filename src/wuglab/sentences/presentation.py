@@ -30,7 +30,11 @@ def lists_table(
 ) -> pd.DataFrame:
     rotation = chosen(options, LatinSquareOptions)
     factors, keys = column_list(rotation["condition"]), column_list(item)
-    table = read_table(source, options, required=[*keys, "sentence", *factors])
+    table = read_table(source, options, [*keys, "sentence"], [[*keys, "sentence", *factors]])
+    for name in factors:
+        table.column(
+            name, "Name the column of each factor with --condition, as in --condition A,B."
+        )
     if keys != ["item"]:  # the analysis of the responses takes each item from this one column
         items = ["/".join(key).strip("/") for key in zip(*map(table.labels, keys), strict=True)]
         table = table.renamed({table.column("item"): "input_item"} if table.has("item") else {})

@@ -65,6 +65,10 @@ def selected(table: Table, wanted: list[Condition]) -> Table:
 def meeting(table: Table, condition: Condition) -> np.ndarray:
     """The rows that meet it. A missing number meets no comparison."""
     column, relation, value = condition
+    if not table.has(column):
+        holding = [name for name in table.frame if str(value) in table.texts(name)]
+        instead = f", as in '{holding[0]}{relation}{value}'" if holding else ""
+        table.column(column, f"Choose the rows by one of these{instead}.")
     if relation not in _COMPARISONS:
         return matching_rows(table, table.column(column), value) == (relation == "=")
     limit = parse_number(cell_text(value), ".")

@@ -61,14 +61,16 @@ class Table:
     def has(self, column: str) -> bool:
         return bool(matching_columns(column, self.frame.columns))
 
-    def column(self, name: str) -> str:
+    def column(self, name: str, remedy: str = "") -> str:
         found = matching_columns(name, self.frame.columns)
         if not found:
-            raise WuglabError(
-                f"{self.name} has no column {name!r}. Its columns are: "
-                f"{listing((c[:40] for c in self.frame.columns), 30).rstrip('.')}. "
+            remedy = remedy or (
                 f"Name the right one with --rename OLD={name}. If the file has no header, name all "
                 "its columns in order with --columns A,B,C."
+            )
+            raise WuglabError(
+                f"{self.name} has no column {name!r}. Its columns are: "
+                f"{listing((c[:40] for c in self.frame.columns), 30).rstrip('.')}. {remedy}"
             )
         if len(found) > 1:
             raise WuglabError(

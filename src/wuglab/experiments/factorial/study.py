@@ -9,7 +9,13 @@ import pandas as pd
 from wuglab import charts, surprisal
 from wuglab.errors import listing
 from wuglab.experiments.factorial.charts import condition_means, region_chart
-from wuglab.experiments.factorial.contrasts import CROSSED, Factors, effect_levels, effect_name
+from wuglab.experiments.factorial.contrasts import (
+    CROSSED,
+    SIMPLE,
+    Factors,
+    effect_levels,
+    effect_name,
+)
 from wuglab.experiments.factorial.regions import (
     compared_effects,
     marked_regions,
@@ -190,7 +196,7 @@ def answer(results: Results, models: pd.DataFrame, factors: Factors) -> Iterator
         for each in ranked[:most]:
             simple = results.where(model=model, role=each["role"])
             yield f"In {model}, at the region “{each['role']}”, {_effect(each, simple, factors)}."
-        if others := [f"{each['effect']} at “{each['role']}”" for each in ranked[most:]]:
+        if others := [f"{each['effect']} at the region “{each['role']}”" for each in ranked[most:]]:
             yield f"These effects are reliable too: {listing(others, 4)}."
         # An interaction is often the hypothesis, so one that is not reliable is named too.
         unshown = [
@@ -231,6 +237,10 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
     }
     most = max(simple, key=lambda each: abs(simple[each].estimate))
     direction = "raises" if simple[most].estimate > 0 else "lowers"
+    how = f": “{level}” {direction} surprisal more when {other} is “{most}”"
+    first, second = simple.values()
+    if first.estimate * second.estimate < 0:  # "more" would suggest one direction in both cases
+        how = ", and changes direction" if first.sign * second.sign < 0 else ""
     parts = " ".join(
         f"When {other} is “{each}”, surprisal is {rounded(abs(found.estimate))} bits "
         f"{'higher' if found.estimate > 0 else 'lower'} with “{level}” than with “{baseline}”"
@@ -238,8 +248,7 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
         for each, found in simple.items()
     )
     return (
-        f"the effect of {name} depends on {other}: “{level}” "
-        f"{direction} surprisal more when {other} is “{most}”. "
+        f"the effect of {name} depends on {other}{how}. "
         f"{parts} The change from the first case to the second is the interaction, "
         f"{result.describe_value()}"
     )
@@ -247,11 +256,13 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
 
 @study.text
 def results_paragraph(results: Results, factors: Factors) -> Iterator[str]:
-    for each in results.where(kind=CROSSED).tested:
-        is_main = len(effect_levels(factors)[each["effect"]]) == 1
+    levels, place = effect_levels(factors), ""
+    for each in results.tested:
+        kind = "main effect" if each["kind"] == CROSSED else "simple effect"
+        earlier, place = place, f"In {each.model}, at the region “{each['role']}”, the"
         yield (
-            f"In {each.model}, at the region “{each['role']}”, the "
-            f"{'main effect' if is_main else 'interaction'} of {each['effect']} was "
+            f"{'The' if place == earlier else place} "
+            f"{'interaction' if len(levels[each['effect']]) > 1 else kind} of {each['effect']} was "
             f"{'' if each.significant else 'not '}significant, M = {each.describe_apa()}."
         )
 
@@ -267,7 +278,7 @@ def notes(
     """Every item that a region's tests leave out, and why."""
     items = marked["item"].unique()
     for role in settings.role:
-        rows, where = compared[compared["role"] == role], f"At “{role}”,"
+        rows, where = compared[compared["role"] == role], f"At the region “{role}”,"
         if rows.empty:
             yield f"{where} no item has a score in every condition, so nothing is tested."
             continue
@@ -309,8 +320,10 @@ def methods(marked: pd.DataFrame, results: Results, settings: Arguments) -> Iter
         f"{corrected} the word-boundary correction (Oh & Schuler, 2024; Pimentel & Meister, "
         "2024). Each main effect (averaged over the other factors) "
         "and interaction was computed within each item, and tested over items, which "
-        "lets it vary from item to item. Simple effects were a family of tests of their own."
+        "lets it vary from item to item."
     )
+    if results.where(kind=SIMPLE):
+        yield "Simple effects were a family of tests of their own."
     if (used < items).any():
         span = " to ".join(dict.fromkeys(map(str, (used.min(), used.max()))))
         yield (

@@ -6,8 +6,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from wuglab.corpora.relations import glossed
 from wuglab.experiments.heads.scoring import TO_GOVERNOR, is_transposed
-from wuglab.models.head_names import head_name
+from wuglab.models.head_names import head_in_words, head_name
 from wuglab.rendering.charts import tooltips
 from wuglab.rendering.layers import with_interval
 from wuglab.rendering.theme import INK, MUTED, PALETTE, SEQUENTIAL
@@ -28,6 +29,7 @@ def _names(rows: pd.DataFrame) -> list[str]:
 
 def winners_chart(best: pd.DataFrame) -> alt.TopLevelMixin:
     """Each relation's best head, with its interval, against the baseline."""
+    best = best.assign(relation=best["relation"].map(glossed))
     lead = (best["score"] - best["baseline"]).groupby(best["relation"]).mean()
     order = lead.sort_values(ascending=False).index.tolist()
     shown = ["relation", "direction", "score", "held_out_score", "baseline", "n", "win_rate"]
@@ -35,8 +37,9 @@ def winners_chart(best: pd.DataFrame) -> alt.TopLevelMixin:
     data = best[["model", *shown, "low", "high"]].assign(
         best_head=_names(best), kind=np.where(best["specialised"], *kinds)
     )
+    axis = alt.Axis(grid=True, ticks=False, labelLimit=0, labelPadding=5)
     base = alt.Chart().encode(
-        y=alt.Y("relation:N", sort=order, title=None, axis=alt.Axis(grid=True, ticks=False)),
+        y=alt.Y("relation:N", sort=order, title=None, axis=axis),
         tooltip=tooltips(data, ["best_head", *shown]),
     )
     colours = alt.Scale(domain=kinds, range=[PALETTE[0], _GREY])
@@ -110,7 +113,8 @@ def example_arcs(
 def _sentence(words: pd.DataFrame, direction: str, transpose: bool) -> alt.LayerChart:
     first = words.iloc[0]
     outcome = "hit" if first["hit"] else "miss"
-    title = f"{first['relation']}, head {_names(words)[0]}, {direction}: {outcome}"
+    head = head_in_words(first["layer"], first["head"])
+    title = f"{first['relation']}, {head}, {direction}: {outcome}"
     widths = words["word"].str.len() * _CHARACTER_WIDTH + _WORD_GAP
     x = widths.cumsum() - widths / 2
     anchor = "target" if is_transposed(direction, transpose) else "source"

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wuglab import attention
+from wuglab.corpora.relations import gloss
 from wuglab.corpora.treebanks import Treebank, read_treebank
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.experiments.heads import choosing
@@ -34,8 +35,6 @@ _DEFAULT_TREEBANK = "ud-english-ewt"
 _TAIL = r"(\}[^\s}]*)\s[^}]*$"
 _HEAD = ["relation", "direction", "layer", "head"]
 _READING = ["row", "relation", "role", "layer", "head", "attention"]
-_NAMES = {"dobj": "direct object", "nsubj": "subject", "iobj": "indirect object"}
-_NAMES |= {"pobj": "object of a preposition"}
 _ORIGINS = {
     "paper": "those that McGee and Blank (2024) identified",
     "given": "chosen beforehand",
@@ -200,7 +199,7 @@ class Relations:
     @staticmethod
     def name_of(relation: str) -> str:
         """For a sentence: "direct object" for dobj. A less common relation keeps its label."""
-        return _NAMES.get(relation, relation)
+        return gloss(relation)
 
     def methods(self, heads: pd.DataFrame) -> str:
         """How the heads were chosen and read, for a Methods section. `heads` has a `model`."""
@@ -217,9 +216,9 @@ class Relations:
                 f"{_ORIGINS[str(origin)].format(treebank=treebank)}: {named}."
             )
         return (
-            f"{' '.join(sentences)} Layers and heads are numbered from zero. We read the attention "
-            "between governor and dependent in the head's direction, summing over the tokens of a "
-            "word attended to and averaging over those of a word that attends."
+            f"{' '.join(sentences)} Heads are written as layer-head, both numbered from zero. We "
+            "read the attention between governor and dependent in the head's direction, summing "
+            "over the tokens of a word attended to and averaging over those of a word that attends."
         )
 
     def _suited(self, model: Model) -> pd.DataFrame:

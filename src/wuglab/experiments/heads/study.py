@@ -9,6 +9,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from wuglab.corpora.relations import glossed
 from wuglab.corpora.treebanks import Treebank, TreebankSource, read_treebank
 from wuglab.errors import listing
 from wuglab.experiments.heads import charts
@@ -24,7 +25,7 @@ from wuglab.experiments.heads.ranking import (
 from wuglab.experiments.heads.scoring import BLOCKS, ENDS
 from wuglab.experiments.heads.search import search_heads
 from wuglab.experiments.heads.settings import SearchSettings
-from wuglab.models.head_names import head_name
+from wuglab.models.head_names import head_in_words
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs
 from wuglab.options import ModelOptions
 from wuglab.protocol.command import Command
@@ -33,9 +34,10 @@ from wuglab.runs.run import Run
 from wuglab.runs.worker import key_seed
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
+from wuglab.stats.wording import joined
 
 _TOKENS_A_WORD = 1.25
-_RELATIONS_IN_FINDINGS = 4
+_RELATIONS_IN_FINDINGS, _RELATIONS_IN_ANSWER = 4, 5
 _POOLING = {"mean": "the mean over its tokens", "first": "that of its first token"}
 _SPACING = {"written": "spaced as written", "words": "with a space between all words"}
 _START = {
@@ -98,8 +100,9 @@ study.table(lambda example_words: example_words, name="examples")
 
 @study.figure
 def winners(heads: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The best head for each relation (named at the right, layer-head), with its 95% interval.
-    The black tick is the baseline, which always picks the word at the most common distance."""
+    """The best head for each relation, with its 95% interval. The head is named at the right: 2-8
+    is head 8 of layer 2, both counted from zero. The black tick is the baseline, for the direction
+    in which that head attends. The relations at the top beat their baselines by the most."""
     return charts.winners_chart(heads) if len(heads) else None
 
 
@@ -144,7 +147,7 @@ def example(examples: pd.DataFrame) -> Iterator[str]:
             word if role == "other" else f"{{{role}:{word}}}"
             for word, role in zip(words["word"], words["role"], strict=True)
         )
-        yield f"{words['relation'].iloc[0]}: {' '.join(marked)}"
+        yield f"{glossed(words['relation'].iloc[0])}: {' '.join(marked)}"
 
 
 @study.text
@@ -156,11 +159,14 @@ def answer(heads: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:
         )
     for model, results in Results(heads, estimate="score").by("model").items():
         ranked = sorted(results, key=lambda r: (not r["specialised"], r["baseline"] - r.estimate))
-        if named := [each["relation"] for each in ranked if each["specialised"]]:
-            opening = f"In {model}, a head is specialised for {listing(named, 12)}. The clearest"
+        if named := [glossed(each["relation"]) for each in ranked if each["specialised"]]:
+            found = f"there is a specialised head for {listing(named, _RELATIONS_IN_ANSWER)}"
         else:
-            opening = f"In {model}, no head is specialised for a relation. The nearest"
-        yield f"{opening} case is {ranked[0]['relation']}, where {_described(ranked[0])}."
+            found = "no head is specialised for a relation"
+        yield (
+            f"In {model}, {found}. The {'largest such' if named else 'largest'} lead over the "
+            f"baseline is for {ranked[0]['relation']}, where {_described(ranked[0])}."
+        )
 
 
 @study.text
@@ -169,7 +175,7 @@ def results_paragraph(heads: pd.DataFrame) -> Iterator[str]:
         for each in Results(featured(rows).head(_RELATIONS_IN_FINDINGS), estimate="score"):
             yield (
                 f"In {model}, the best head for {each['relation']} "
-                f"({head_name(each['layer'], each['head'])}) was correct in "
+                f"({head_in_words(each['layer'], each['head'])}) was correct in "
                 f"{each.describe_percent_of('instances')}, against a "
                 f"baseline of {each['baseline']:.1%}, and "
                 f"{'met' if each['specialised'] else 'did not meet'} the criterion for "
@@ -178,25 +184,32 @@ def results_paragraph(heads: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def notes(winner_results: Results, scores: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:
+def notes(
+    winner_results: Results, scores: pd.DataFrame, models: pd.DataFrame, settings: SearchSettings
+) -> Iterator[str]:
     yield (
         f"A head is called specialised if it beats the baseline by {_points(settings.margin)} and "
         "by more than chance. That does not show that the model uses the head for syntax."
     )
-    for model, rows in scores.groupby("model", sort=False):
-        named = winner_results.where(model=model).column("relation")
-        if rare := sorted(set(rows["relation"]) - set(named)):
-            yield (
-                f"For {model}, no head is named for relations with fewer than "
-                f"{settings.min_instances} instances ({listing(rare)}). Their scores are in "
-                "scores.csv."
-            )
-    large = Results(each for each in winner_results if beats_margin(each, settings.margin))
-    for model, unsure in large.where(significant=False).by("model").items():
+    if 0 < len(causal := models["model"][models["kind"] == "causal"]) < len(models):
         yield (
-            f"In {model}, the best head beats the baseline by the margin for "
-            f"{unsure.describe_each('{relation}')}. It is not called specialised, because with so "
-            "few instances the best of so many heads could do that by chance."
+            f"In {joined(causal)}, a word can attend only to earlier words, so the other instances "
+            "are left out. The models therefore have different instances and baselines, and their "
+            "scores and numbers of specialised heads cannot be compared."
+        )
+    named = set(zip(winner_results.column("model"), winner_results.column("relation"), strict=True))
+    scored = set(zip(scores["model"], scores["relation"], strict=True))
+    if rare := sorted({relation for _, relation in scored - named}):
+        yield (
+            f"No head is named where a relation has fewer than {settings.min_instances} instances "
+            f"({listing(rare)}). Those scores are in scores.csv."
+        )
+    large = Results(each for each in winner_results if beats_margin(each, settings.margin))
+    if unsure := large.where(significant=False):
+        yield (
+            f"The best head beats the baseline by {_points(settings.margin)} or more for "
+            f"{unsure.describe_in_models('{relation}')}. It is not called specialised, because "
+            "with so few instances the best of so many heads could do that by chance."
         )
 
 
@@ -242,7 +255,7 @@ def methods(
 def _described(best: Result) -> str:
     source, target = ENDS[best["direction"]]
     return (
-        f"head {head_name(best['layer'], best['head'])} links the {source} to its {target} in "
+        f"{head_in_words(best['layer'], best['head'])} links the {source} to its {target} in "
         f"{best.describe_percent()} of {best.n:,} instances, against {best['baseline']:.1%} for "
         "the baseline"
     )

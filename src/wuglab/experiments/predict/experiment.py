@@ -186,6 +186,7 @@ study.step(wording.names)
 study.text(ratings.rating_answer, name="answer")
 for text in (wording.question, wording.answer, wording.findings, wording.notes, wording.methods):
     study.text(text)
+study.text(ratings.rating_notes, name="notes")
 study.text(ratings.rating_results, name="results_paragraph")
 study.text(wording.results_paragraph)
 study.text(ratings.rating_methods, name="methods")

@@ -1,6 +1,7 @@
 """Responses to whole sentences, against each model's measures of acceptability."""
 
 import math
+import shlex
 from collections.abc import Iterator, Mapping
 
 import altair as alt
@@ -12,6 +13,7 @@ from wuglab.corpora.frequencies import load_frequencies
 from wuglab.experiments.predict.responses import Responses
 from wuglab.measures.acceptability import acceptability
 from wuglab.runs.plan import Tables
+from wuglab.sentences.counterbalancing import FILLER
 from wuglab.sentences.scripts import is_unspaced
 from wuglab.stats.correlations import correlations
 from wuglab.stats.results import Results
@@ -84,7 +86,10 @@ def correlation_differences(pair_results: Results) -> pd.DataFrame | None:
 
 
 def rating_answer(
-    correlation_results: Results, pair_results: Results, labels: Mapping[str, str]
+    correlation_results: Results,
+    pair_results: Results,
+    labels: Mapping[str, str],
+    people: Responses,
 ) -> Iterator[str]:
     for response, results in correlation_results.by("response").items():
         best = next(iter(results))
@@ -92,13 +97,26 @@ def rating_answer(
         beaten = len(reliable.where(of_model=best.model, measure=best["measure"]))
         beaten += len(reliable.where(against_model=best.model, against_measure=best["measure"]))
         model = labels.get(best.model, best.model)
-        lead = f"reliably higher than {beaten}" if beaten else "not shown to be higher than any"
+        others = len(results) - 1
+        lead = f"reliably higher than {'all' if beaten == others else beaten}"
+        fillers = ", fillers included" if _filler_columns(people) else ""
         yield (
-            f"Over {best.n:,} sentences, the measure that correlates most positively with "
+            f"Over {best.n:,} sentences{fillers}, the measure that correlates most positively with "
             f"{response} is the {_NAMES[best['measure']]} under {model}, "
-            f"with r = {best.describe_value()}. Its correlation is {lead} of the other "
-            f"{len(results) - 1}."
+            f"with r = {best.describe_value()}. Its correlation is "
+            f"{lead if beaten else 'not shown to be higher than any'} of the {others} others."
         )
+
+
+def rating_notes(correlation_results: Results, people: Responses) -> Iterator[str]:
+    for column in _filler_columns(people)[:1] if correlation_results else ():
+        where = shlex.quote(f"{column}!={FILLER}")
+        yield f"The results include the fillers. To leave them out, add --where {where}."
+
+
+def _filler_columns(people: Responses) -> list[str]:
+    table = people.reading.table
+    return [name for name in table.frame if FILLER in table.texts(name)]
 
 
 def rating_results(correlation_results: Results) -> Iterator[str]:

@@ -64,7 +64,12 @@ def answer(
     names: Names,
     people: Responses,
     counts: pd.DataFrame,
+    correlation_results: Results,
 ) -> Iterator[str]:
+    yield (
+        f"{'A second analysis asks' if correlation_results else 'We ask'} what each predictor adds "
+        f"to a baseline of {_baseline(people)}."
+    )
     for response, gains in list(gain_results.by("response").items())[:_MOST_ANSWERED]:
         best, words = _ranked(gains)[0], _best_predictor(gains, difference_results, names, people)
         is_column = best.model in people.column_predictors
@@ -83,6 +88,9 @@ def answer(
             f"With fewer than {FEWEST_GROUPS} texts, folds and tests go by sentence, so the "
             "results hold for these texts and say nothing of others. --group tells texts apart."
         )
+
+
+def _baseline(people: Responses) -> str:
     punctuated = any(
         name in people.columns for name in lag_names("punctuation", people.settings.lag)
     )
@@ -90,7 +98,7 @@ def answer(
     if people.settings.lag:
         usual += f", of each word and of the {people.settings.lag} before it"
     terms = re.sub(r"^\.(?![\w.])", usual, people.settings.baseline.strip("~ "))
-    yield f"The baseline is {'an intercept alone' if terms == '1' else terms}."
+    return "an intercept alone" if terms == "1" else terms
 
 
 def results_paragraph(
@@ -218,7 +226,7 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         return f"{opening} the gain of {name} is {size}, and is not tested."
     if not best.significant:
         adding = [names[each.model] for each in others if each.significant]
-        text = f"{opening} {name} is not shown to improve the prediction. {gain}."
+        text = f"{opening} {name} is not shown to improve on the baseline. {gain}."
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
     if not others:
         return f"{opening} {name} improves the prediction. {gain}."

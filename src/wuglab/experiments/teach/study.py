@@ -11,7 +11,7 @@ import pandas as pd
 from wuglab import charts
 from wuglab.errors import WuglabError, listing, require_at_least
 from wuglab.experiments.teach.measuring import batches, teach_lists
-from wuglab.experiments.teach.trials import PRIME, taught_words, trials
+from wuglab.experiments.teach.trials import CHOICE, PRIME, REGION, taught_words, trials
 from wuglab.models.new_words import word_list
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.models.training.recipe import Teaching
@@ -20,17 +20,19 @@ from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
 from wuglab.runs.run import Run
 from wuglab.stats.results import Results
-from wuglab.stats.wording import counted
+from wuglab.stats.wording import counted, joined
 from wuglab.tables.reading import TableSource, read_table
 
 _MOST_LISTS_NAMED = 3  # in the answer
+_MOST_WORDS_SHOWN = 2  # in the example
 
 study = Command(
     "teach",
     question="What does the model learn about the new words?",
     background="The model learns the new words from the prime sentences, and is then tested on the "
-    "test sentences. Surprisal, in bits, measures how unexpected a word is for the "
-    "model.",
+    "test sentences. In a gap, it must choose among the new words. The expected word is the one "
+    "that the author of the sentences says should fit, given how each word was taught. Surprisal, "
+    "in bits, measures how unexpected the marked words of a test sentence are for the model.",
     materials=Materials(
         columns=["phase", "sentence"],
         optional={"list": "1", "expected": ""},
@@ -166,6 +168,17 @@ def _chance(trials: pd.DataFrame) -> float | None:
 
 
 @study.text
+def example(items: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
+    """From the first list: a prime and a gap for each word, and a sentence with a marked role."""
+    rows = trials.assign(sentence=items["sentence"], word=trials["words"].str[0])
+    rows["word"] = rows["word"].where(rows["kind"] == PRIME, rows["expected"])
+    rows = rows[rows["list"] == rows["list"].iloc[0]].drop_duplicates(["kind", "word"])
+    for kind, label in {PRIME: "teaches {}", CHOICE: "expects {}", REGION: "test"}.items():
+        for row in rows[rows["kind"] == kind].head(_MOST_WORDS_SHOWN).itertuples():
+            yield f"{label.format(row.word)}: {row.sentence}"
+
+
+@study.text
 def answer(
     by_list: Results,
     by_condition: Results,
@@ -182,8 +195,8 @@ def answer(
     if len(means):
         for (model, role), rows in means.groupby(["model", "role"], sort=False):
             values = zip(rows["condition"], rows["surprisal"], strict=True)
-            each = listing(f"{bits:.2f} bits for {condition}" for condition, bits in values)
-            yield f"In {model}, the mean surprisal at “{role}” is {each}."
+            each = joined(f"{bits:.2f} bits for “{condition}”" for condition, bits in values)
+            yield f"In {model}, the mean surprisal of the words marked as “{role}” is {each}."
     if len(taught):
         yield f"The run folder holds the taught models, for -m: {listing(taught['folder'], 3)}."
 
@@ -195,11 +208,24 @@ def _shares(results: Results) -> str:
             f"{shares.mean():.1%} of the gaps, as a mean over {len(shares)} lists that range from "
             f"{shares.min():.1%} to {shares.max():.1%}"
         )
-    where = " of list {list}" if len(results) > 1 else ""
+    where = " in list {list}" if len(results) > 1 else ""
     return ", and ".join(
-        f"{each.describe_percent()} of the {each.n:.0f} gaps{where.format_map(each)}"
+        f"{each.describe_percent()} of the {each.n:.0f} test sentences with a gap"
+        f"{where.format_map(each)}"
         for each in results
     )
+
+
+@study.text
+def notes(trials: pd.DataFrame) -> Iterator[str]:
+    primes = counted((trials["kind"] == PRIME).sum(), "prime sentence")
+    yield (
+        f"The run has {counted(trials['list'].nunique(), 'list')}, with {primes} in all. The "
+        "intervals allow only for the choice of test sentences, so other prime sentences may give "
+        "other results."
+    )
+    if (trials["kind"] == CHOICE).any():
+        yield "A model can also fill a gap by surface cues, such as the length of the sentence."
 
 
 @study.text
@@ -211,10 +237,12 @@ def methods(trials: pd.DataFrame, models: pd.DataFrame, settings: Arguments) -> 
         f"afresh, for {settings.steps} steps of Adam at a rate of {settings.lr:g} on all its prime "
         f"sentences together. We used {counted(trials['list'].nunique(), 'list')}, with "
         f"{counted((trials['kind'] == PRIME).sum(), 'prime sentence')} in all, and "
-        f"{counted(settings.repeats, 'random start')} for each list. The "
-        "words exchanged their starts from one list to the next, and every second repeat reversed "
-        "the noise of the one before."
+        f"{counted(settings.repeats, 'random start')} for each list."
     )
+    if trials["list"].nunique() > 1 and len(settings.new) > 1:
+        yield "The words exchanged their starts from one list to the next."
+    if settings.repeats > 1:
+        yield "Every second start reversed the noise of the one before."
     if (models["kind"] == "masked").any():
         yield "A masked model learnt to predict the masked new words, and filled a gap likewise."
     if (models["kind"] == "causal").any():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from wuglab.measures.trace import Watched
-from wuglab.models.head_names import head_name
+from wuglab.models.head_names import head_in_words
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
 from wuglab.stats.wording import joined
@@ -15,9 +15,9 @@ _NAMED_COMPONENTS = 3
 
 def quantity(watched: Watched) -> str:
     if watched.head is None:
-        return f"the surprisal of “{watched.roles[0]}”"
+        return f"the surprisal of the region “{watched.roles[0]}”"
     source, target = watched.roles
-    return f"the attention of head {head_name(*watched.head)} from “{source}” to “{target}”"
+    return f"the attention of {head_in_words(*watched.head)} from “{source}” to “{target}”"
 
 
 def describe(watched: Watched, column: str, whole: Result, sites: Results) -> Iterator[str]:
@@ -91,7 +91,7 @@ def _with_share(site: Result) -> str:
         "query": f"the query of “{site['role']}”",
         "key": f"the key of “{site['role']}”",
         "other keys": "the keys of the other words",
-        "head": f"head {head_name(site['layer'], site['head'])}",
+        "head": head_in_words(site["layer"], site["head"]),
         "mlp": f"the feed-forward block (MLP) of layer {site['layer']}",
         "residual": f"the position of “{site['role']}” on entering layer {site['layer']}",
     }

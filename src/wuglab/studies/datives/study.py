@@ -33,7 +33,7 @@ study = wuglab.Study(
         levels={"phase": PHASES},
         fillers=True,
     ),
-    published_models="a word-level LSTM",
+    published_models="its own word-level LSTM, trained on 90 million words",
     references=["vanschijndel2018"],
 )
 FALLS = {

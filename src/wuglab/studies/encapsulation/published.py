@@ -9,8 +9,9 @@ import wuglab
 
 from .sets import PAPER_SET, in_paper_design
 
+_TURNED = "for implausible − plausible"  # as the claim reads, and as its card gives the estimate
 # The paper's test, and the sign of the effect where it survived their correction. Where it did
-# not, the claim is that the effect lies within --bound. Each t is of plausible − implausible.
+# not, the claim is that the effect lies within --bound. Other t are of plausible − implausible.
 RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "negligible"]]]] = {
     "masked": [
         ("dobj", "main", "t(49.6) = 3.64", "positive"),
@@ -18,8 +19,8 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("pobj", "main", "t(48.42) = 8.60", "positive"),
         ("iobj", "main", "t(49.44) = -1.37, n.s.", "negligible"),
         ("dobj", "lure", "t(48.31) = -0.74, n.s.", "negligible"),
-        ("nsubj", "lure", "t(97) = -9.09", "negative"),
-        ("pobj", "lure", "t(49) = -5.60", "negative"),
+        ("nsubj", "lure", f"t(97) = 9.09 {_TURNED}", "negative"),
+        ("pobj", "lure", f"t(49) = 5.60 {_TURNED}", "negative"),
         ("iobj", "lure", "t(49.22) = -1.23, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],
@@ -27,8 +28,8 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("dobj", "main", "t(49.86) = 6.35", "positive"),
         ("nsubj", "main", "t(48.75) = 3.73", "positive"),
         ("pobj", "main", "t(49.1) = 2.88", "positive"),
-        ("dobj", "lure", "t(50.06) = -4.05", "negative"),
-        ("nsubj", "lure", "t(48.91) = -11.58", "negative"),
+        ("dobj", "lure", f"t(50.06) = 4.05 {_TURNED}", "negative"),
+        ("nsubj", "lure", f"t(48.91) = 11.58 {_TURNED}", "negative"),
         ("pobj", "lure", "t(49) = -1.85, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],

@@ -88,7 +88,7 @@ def _directions(results: Results, name: Callable[[Result], str], bounded: bool =
     first, *others = results.clauses(
         name,
         "the link is stronger in plausible than in implausible sentences for",
-        "the link is stronger in implausible than in plausible sentences for",
+        "the effect is reversed (the implausible sentences have the stronger link) for",
         "no difference is shown for",
         f"any difference is too small to matter (within {size} of attention) for"
         if bounded
@@ -220,7 +220,8 @@ def notes(
         )
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
-            "This run has one of the three sets of model-written sentences, and other sets can "
+            "The sentences come with wuglab, and were written by a language model that is not "
+            "tested here. There are three sets of them. This run uses one, and the others can "
             "give other results."
         )
     signs = {(each.model, each["relation"]): each.sign for each in estimated(judged, "main")}

@@ -35,11 +35,11 @@ study = wuglab.Study(
     "tested on other sentences. The primes help, or prime, a test sentence if they make "
     "it less surprising. An island violation is a question that breaks a constraint on "
     "where its gap may be. If the model represents a constraint, questions that agree "
-    "on it should prime each other more.",
+    "on it should prime each other more. The frozen model is the model before any priming.",
     models=["openai-community/gpt2"],
     needs=["adapt"],
     materials=wuglab.Materials(bundled_lists, published=published_list),
-    published_models="word-level LSTMs",
+    published_models="its own word-level LSTMs",
     references=["bhattacharya2020", "prasad2019"],
 )
 Comparisons = Iterator[tuple[str, str, Conditions]]

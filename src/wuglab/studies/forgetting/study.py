@@ -31,7 +31,7 @@ study = wuglab.Study(
         levels={"phase": PHASES},
         marks="as-typed",  # bullets and apostrophes are part of a genre
     ),
-    published_models="a word-level LSTM",
+    published_models="its own word-level LSTM, trained on 90 million words",
     references=["vanschijndel2018"],
 )
 CORPORA = {

@@ -10,6 +10,7 @@ import wuglab
 
 PRIMES = {"ambiguous": "garden paths", "unambiguous": "their controls", "filler": "fillers"}
 CONTRASTS = {f"garden paths − {PRIMES[rival]}": rival for rival in ("unambiguous", "filler")}
+ANSWERED = ["after garden paths", "after their controls", "garden paths − their controls"]
 
 
 def in_region(words: pd.DataFrame) -> pd.DataFrame:

@@ -24,7 +24,9 @@ study = wuglab.Study(
     background="A garden path is a sentence that misleads its reader until a later verb. Its "
     "penalty is how much more surprising that verb and the next words are than in an "
     "unambiguous version. To adapt, the model takes a small learning step on each "
-    "sentence that it reads.",
+    "sentence that it reads. There are two designs. In the paper's, the model reads a mixed list "
+    "of garden paths, their unambiguous controls and fillers. In our blocked design, it reads "
+    "only one of these kinds, and is then tested on new items.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(
@@ -34,7 +36,7 @@ study = wuglab.Study(
         roles=["verb"],
         fillers=True,
     ),
-    published_models="a word-level LSTM",
+    published_models="its own word-level LSTM, trained on 90 million words",
     references=["vanschijndel2018"],
 )
 PAPER_ITEMS, PAPER_FILLERS = 40, 80
@@ -160,16 +162,18 @@ def _slope_parts(trials: pd.DataFrame, y: pd.Series, order: pd.Series) -> pd.Ser
 
 @study.figure(name="blocks")
 def after_blocks(results: wuglab.Results) -> alt.TopLevelMixin:
-    """How a block of sentences changes the penalty on new items, with 95% intervals. The first
-    lines compare a block of garden paths with the other blocks."""
+    """The blocked design, with 95% intervals. The lines that begin with "after" show how each kind
+    of block changes the penalty on new items. The claims are about the first lines, which are
+    differences between these changes. So a claim also holds if the other block raises the penalty.
+    """
     shown = results.where(family=["blocks", "changes"])
     return wuglab.charts.intervals(shown, title="Change in the penalty (bits a word)")
 
 
 @study.figure
 def penalty(penalties: pd.DataFrame) -> alt.TopLevelMixin:
-    """The penalty over trials, with its linear trend. A dot is an item at one place in a list,
-    moved by how far its frozen penalty lies from the mean."""
+    """The penalty over the trials of the mixed lists, with its linear trend. A dot is an item at
+    one place in a list. The differences that items have before adapting are taken out."""
     mean = penalties.groupby("model")["frozen_penalty"].transform("mean")
     shown = penalties.assign(y=penalties["adapted_penalty"] - penalties["frozen_penalty"] + mean)
     title = "Ambiguity penalty (bits a word)"
@@ -180,13 +184,15 @@ def penalty(penalties: pd.DataFrame) -> alt.TopLevelMixin:
 
 @study.figure
 def change(trials: pd.DataFrame) -> alt.TopLevelMixin:
-    """How far adapting has moved the surprisal of the disambiguating region. A dot is a trial."""
+    """How adapting changes the surprisal of the verb and the next words. A dot is a trial. Both
+    lines can fall, because the model gets better at all sentences, including fillers. The claim
+    is that unambiguous items fall no faster or slower than this general trend."""
     return wuglab.charts.trend(
         trials,
         x="item_order",
         y="change",
         x_title="Item order",
-        y_title="Adapted minus frozen surprisal (bits a word)",
+        y_title="Change in surprisal (bits a word)",
         color="condition",
         tooltip=["sentence"],
         baseline=0,
@@ -254,6 +260,33 @@ study.test(
 
 
 @study.text
+def answer(results: wuglab.Results) -> Iterator[str]:
+    for model, found in results.by("model").items():
+        cost, slope, paths, controls, contrast = (
+            found.one(analysis=name)
+            for name in ("frozen penalty", "penalty slope", *blocks.ANSWERED)
+        )
+        yield f"In {model}, the penalty before adapting is {cost.describe_value()}."
+        trend = slope.choose("grows", "shrinks", "is not shown to shrink", "hardly changes")
+        yield (
+            f"In {model}, over a mixed list (the paper's design), the penalty {trend}. "
+            f"Its slope is {slope.describe_value()}, {slope.describe_test()}."
+        )
+        lower = contrast.choose("higher", "lower", "not shown to be lower", "about the same")
+        yield (
+            f"In {model}, in a second, blocked design, the penalty is {lower} after garden paths, "
+            f"compared with their unambiguous controls. The difference is "
+            f"{contrast.describe_value()}, {contrast.describe_p()}. It has two parts: garden paths "
+            f"{_moved(paths)}, and the controls {_moved(controls)}."
+        )
+
+
+def _moved(change: wuglab.Result) -> str:
+    how = f"{'lower' if change.estimate < 0 else 'raise'} the penalty by {abs(change.estimate):.2f}"
+    return how if change.significant else f"{how} (not reliably)"
+
+
+@study.text
 def deviations(regions: pd.DataFrame, stimuli: str) -> Iterator[str]:
     counts = regions["condition"].value_counts()
     for name, ours, theirs in [
@@ -285,9 +318,10 @@ def methods(regions: pd.DataFrame, trials: pd.DataFrame, settings: Settings) -> 
         "The measure was the mean surprisal of the disambiguating verb and up to "
         f"{counted(settings.spillover, 'further word')}, "
         "before the sentence's own step. For each random order and condition, adapted minus "
-        "frozen surprisal was regressed on item order; the penalty's slope is the ambiguous slope "
-        "minus the unambiguous one. Each slope was split into its items' parts, and tested over "
-        "orders and items. As the authors did, we removed the linear trend over trials before "
+        "frozen (unadapted) surprisal was regressed on item order; the penalty's slope is the "
+        "ambiguous slope minus the unambiguous one. Each slope was split into its items' parts, "
+        "and tested over orders and items. "
+        "As the authors did, we removed the linear trend over trials before "
         "asking whether unambiguous items change. The frozen penalty was tested over items. In a "
         f"blocked design, the items were split in half at random {settings.splits} times. The "
         "model adapted afresh to one half's ambiguous versions, to its unambiguous versions, or "

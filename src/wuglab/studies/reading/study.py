@@ -34,7 +34,7 @@ study = wuglab.Study(
         optional={"story": "1", "genre": "", "sentence": "", "zone": np.nan, "reader": ""},
         numbers=["rt", "zone"],
     ),
-    published_models="a word-level LSTM",
+    published_models="its own word-level LSTM, trained on 90 million words",
     references=["vanschijndel2018"],
 )
 GAINS = {

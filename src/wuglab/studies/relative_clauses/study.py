@@ -25,7 +25,7 @@ study = wuglab.Study(
     materials=wuglab.Materials(
         bundled_lists, published=published_lists, columns=["sentence", "structure", "phase"]
     ),
-    published_models="word-level LSTMs",
+    published_models="its own word-level LSTMs",
     references=["prasad2019"],
 )
 Mean = Callable[..., pd.Series]
