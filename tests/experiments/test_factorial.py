@@ -14,7 +14,9 @@ FILLER, GAP = "filler (what − that)", "gap (empty − filled)"
 
 def test_effects_are_the_plain_differences_within_items(causal):
     run = wuglab.factorial(GAPS, causal, factor=["filler", "gap"])
-    assert "At “object”, no item has a score in every condition" in " ".join(run.record["notes"])
+    assert "At the region “object”, no item has a score in every condition" in " ".join(
+        run.record["notes"]
+    )
     scores = wuglab.surprisal(GAPS, causal, by="role").query("role == 'after'")
     cell = scores.pivot(index="item", columns=["filler", "gap"], values="surprisal")
     what = cell["what"] - cell["that"]
@@ -31,8 +33,15 @@ def test_effects_are_the_plain_differences_within_items(causal):
             expected, 1e-3
         )
     assert run.tables["means"]["role"].unique().tolist() == ["subject", "verb", "object", "after"]
+    assert f"simple effect of {FILLER} at gap filled was" in run.record["results"]
     assert list(run.figures) == ["effects", "regions"] and "claims" not in run.tables
     assert_legible(run)
+
+
+def test_a_level_is_renamed_in_every_condition_that_has_it(causal, tmp_path):
+    run = wuglab.factorial(GAPS, causal, **CROSSED)
+    svg = wuglab.figure(run, "regions", label="empty=none", out=tmp_path / "a.svg").read_text()
+    assert ">what, none<" in svg and ">that, none<" in svg and ">what, empty<" not in svg
 
 
 def test_a_named_baseline_turns_the_effect_round(causal, masked):

@@ -11,11 +11,13 @@ import wuglab
 SEEDS = [f"runs/lstm-seed-{n}" for n in (1, 2, 3)]
 
 
-def combined(scores, **test):
+def combined(scores, *texts, **test):
     """The run on these models' rows of `y`."""
     rows = pd.concat(pd.DataFrame({"model": name, "y": y}) for name, y in scores.items())
     study = given_study(rows.reset_index(drop=True))
     study.test("y ~ 1", on="scores", **test)
+    for text in texts:
+        study.text(text)
     return run_given(study)
 
 
@@ -41,6 +43,18 @@ def test_seeds_that_disagree_give_one_verdict_and_it_is_inconclusive():
     assert claims["observed"].iloc[0].startswith("the seeds gave 3.00, 1.00")
     assert run.tables["claims_by_seed"]["verdict"].tolist().count("replicated") == 3
     assert re.match(r"In lstm \(3 seeds\).*neither supports nor contradicts", run.answer[0])
+
+
+def test_an_answer_that_needs_only_the_results_speaks_of_the_seeds_together():
+    noise = np.linspace(-0.1, 0.1, 20)
+    scores = dict(zip(SEEDS, (noise + m for m in (3, 1, -1)), strict=True))
+
+    def answer(results):
+        for each in results:
+            yield f"In {each.model}, it is {each.estimate:.1f}."
+            yield f"In {each.model}, that is all."
+
+    assert combined(scores, answer).answer == ["In lstm (3 seeds), it is 1.0.", "That is all."]
 
 
 def test_a_note_that_seeds_share_is_shown_once():

@@ -121,16 +121,16 @@ def test_claims_carry_their_numbers_and_only_the_papers_count_as_replications(ca
 
 
 def test_the_answer_gives_the_main_claims_and_names_any_other_that_is_contradicted(causal):
-    study = with_scores(paired({"a": 3, "b": -3, "c": 0, "d": 3}, n=60))
+    study = with_scores(paired({"a": 3, "b": -3, "c": 0, "d": 3, "e": 3}, n=60))
     claims = [
         wuglab.Claim(f"The part {part} costs", expect="positive", analysis=part, main=part == "d")
-        for part in "abcd"
+        for part in "abcde"
     ]
     study.test(FORMULA, on="scores", name="{part}", claim=claims)
     main, others = wuglab.study(study, causal).answer
     assert re.match(r"In \S+, the part d costs\. .* by [23]\.\d\d \(95% CI", main)
-    assert re.search(r"support 1 of 3 in \S+ \(with 1 undecided\)\.", others)
-    assert others.endswith("they contradict the claim that the part b costs.")
+    assert re.search(r"support 2 of 4 in \S+ \(with 1 undecided\)\.", others)
+    assert others.endswith("They contradict the claim that the part b costs.")
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,15 @@ def fillers(n):
     return pd.DataFrame({"item": range(n), "sentence": [f"Filler {i}." for i in range(n)]})
 
 
+def test_a_table_with_factors_and_no_condition_is_told_how_to_name_them():
+    table = design().rename(columns={"condition": "structure"})
+    with pytest.raises(WuglabError, match="--condition A,B"):
+        wuglab.lists(table)
+    lists = wuglab.lists(table, condition="structure", fillers=fillers(4))
+    with pytest.raises(WuglabError, match="as in 'structure!=filler'"):
+        wuglab.fit(lists, "trial ~ 1", where="condition!=filler")
+
+
 @pytest.mark.filterwarnings("ignore:.*do not divide")
 @settings(max_examples=25)
 @given(st.integers(2, 9), st.sampled_from(["ab", "abc"]), st.integers(0, 12), st.integers(0, 9))

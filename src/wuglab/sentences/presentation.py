@@ -30,7 +30,8 @@ def lists_table(
 ) -> pd.DataFrame:
     rotation = chosen(options, LatinSquareOptions)
     factors, keys = column_list(rotation["condition"]), column_list(item)
-    table = read_table(source, options, [*keys, "sentence"], [[*keys, "sentence", *factors]])
+    required = [*keys, "sentence"]
+    table = read_table(source, options, required=required, layouts=[[*required, *factors]])
     for name in factors:
         table.column(
             name, "Name the column of each factor with --condition, as in --condition A,B."

@@ -231,7 +231,7 @@ def notes(trials: pd.DataFrame) -> Iterator[str]:
 @study.text
 def methods(trials: pd.DataFrame, models: pd.DataFrame, settings: Arguments) -> Iterator[str]:
     yield (
-        f"Following Kim and Smolensky (2021), we added {listing(settings.new, 50)} to the "
+        f"Following Kim and Smolensky (2021), we added {joined(settings.new)} to the "
         "vocabulary. Each word's embedding started at the mean of the others, plus noise with a "
         "tenth of their standard deviation. All other weights were frozen. Each list was taught "
         f"afresh, for {settings.steps} steps of Adam at a rate of {settings.lr:g} on all its prime "

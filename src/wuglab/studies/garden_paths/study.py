@@ -270,7 +270,7 @@ def answer(results: wuglab.Results) -> Iterator[str]:
         trend = slope.choose("grows", "shrinks", "is not shown to shrink", "hardly changes")
         yield (
             f"In {model}, over a mixed list (the paper's design), the penalty {trend}. "
-            f"Its slope is {slope.describe_value()}, {slope.describe_test()}."
+            f"Its slope is {slope.describe_value()}, {slope.describe_p()}."
         )
         lower = contrast.choose("higher", "lower", "not shown to be lower", "about the same")
         yield (
@@ -283,7 +283,7 @@ def answer(results: wuglab.Results) -> Iterator[str]:
 
 def _moved(change: wuglab.Result) -> str:
     how = f"{'lower' if change.estimate < 0 else 'raise'} the penalty by {abs(change.estimate):.2f}"
-    return how if change.significant else f"{how} (not reliably)"
+    return how if change.significant else f"{how} (not significant by itself)"
 
 
 @study.text
