@@ -169,8 +169,8 @@ def test_rows_with_no_text_need_their_items_named(reader):
 def test_five_texts_get_no_test_and_the_answer_says_what_one_needs():
     run = wuglab.predict(one_reader().query("text <= 5"), **HOW)
     assert run.tables["power"][["p", "p_adjusted", "curve_p"]].isna().all(axis=None)
-    assert run.answer[0].endswith("and is not tested.")
-    assert run.answer[1] == "A test needs 6 texts or more, and there are 5."
+    assert run.answer[1].endswith("and is not tested.")
+    assert run.answer[2] == "A test needs 6 texts or more, and there are 5."
 
 
 def test_a_model_reads_a_text_with_a_word_missing_only_if_asked(causal):

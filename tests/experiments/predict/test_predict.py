@@ -52,7 +52,7 @@ def test_what_is_left_out_is_counted_and_every_predictor_has_the_same_rows(causa
     names = [causal_folder + end for end in (" (layer 2)", "", " (adapted)")]
     assert run.tables["power"]["model"].tolist() == [*names, "bits"]
     assert set(run.tables["power"]["n"]) == set(run.tables["differences"]["n"]) == {279}
-    assert run.answer[-1].endswith("length and frequency, of each word and of the 2 before it.")
+    assert run.answer[0].endswith("length and frequency, of each word and of the 2 before it.")
     assert any("(adapted) less" in finding for finding in run.findings)
     assert "2 skipped, with a time of 0" in (tmp_path / "run" / "report.html").read_text()
 
@@ -172,7 +172,7 @@ def test_with_few_texts_sentences_are_the_units_and_the_report_says_so():
     rows["word"] = rows["word"].str.capitalize() + np.where(rows["position"] == 14, ".", "")
     run = wuglab.predict(rows, order="row", response="log(rt)", predictor="bits")
     assert run.tables["counts"]["units"].item() == 8
-    assert "go by sentence" in run.answer[1]
+    assert "go by sentence" in run.answer[2]
 
 
 def test_the_conditions_of_an_item_share_a_fold():

@@ -51,8 +51,9 @@ study = Command(
     "heads",
     question="Which attention heads track syntactic relations?",
     background="An attention head is a part of the model that lets each word attend to other "
-    "words. A head gets a relation right when one of its two words attends most to the "
-    "other. The baseline always picks the word at the most common distance.",
+    "words. A relation links a governor, such as a verb, and a dependent, such as its object. A "
+    "head gets it right when one of the two (the source) attends most to the other (the target). "
+    "The baseline always picks the word at the most common distance.",
     takes=["treebank"],
 )
 
@@ -100,9 +101,9 @@ study.table(lambda example_words: example_words, name="examples")
 
 @study.figure
 def winners(heads: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The best head for each relation, with its 95% interval. The head is named at the right: 2-8
-    is head 8 of layer 2, both counted from zero. The black tick is the baseline, for the direction
-    in which that head attends. The relations at the top beat their baselines by the most."""
+    """The best head for each relation, with its 95% interval. At the right, 2-8 stands for head 8
+    of layer 2, both counted from zero. The black tick is the baseline, for the direction in which
+    that head attends. The relations at the top beat their baselines by the most."""
     return charts.winners_chart(heads) if len(heads) else None
 
 
@@ -164,8 +165,8 @@ def answer(heads: pd.DataFrame, settings: SearchSettings) -> Iterator[str]:
         else:
             found = "no head is specialised for a relation"
         yield (
-            f"In {model}, {found}. The {'largest such' if named else 'largest'} lead over the "
-            f"baseline is for {ranked[0]['relation']}, where {_described(ranked[0])}."
+            f"In {model}, {found}. {'Among these, the' if named else 'The'} lead over the "
+            f"baseline is largest for {ranked[0]['relation']}, where {_described(ranked[0])}."
         )
 
 
@@ -193,8 +194,8 @@ def notes(
     )
     if 0 < len(causal := models["model"][models["kind"] == "causal"]) < len(models):
         yield (
-            f"In {joined(causal)}, a word can attend only to earlier words, so the other instances "
-            "are left out. The models therefore have different instances and baselines, and their "
+            f"In {joined(causal)}, a word can attend only to earlier words, so instances with a "
+            "later target are left out. The models therefore have different baselines, and their "
             "scores and numbers of specialised heads cannot be compared."
         )
     named = set(zip(winner_results.column("model"), winner_results.column("relation"), strict=True))

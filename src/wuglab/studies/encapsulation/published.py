@@ -11,7 +11,8 @@ from .sets import PAPER_SET, in_paper_design
 
 _TURNED = "for implausible − plausible"  # as the claim reads, and as its card gives the estimate
 # The paper's test, and the sign of the effect where it survived their correction. Where it did
-# not, the claim is that the effect lies within --bound. Other t are of plausible − implausible.
+# not, the claim is that the effect lies within --bound.
+# A t is of plausible − implausible, unless it says otherwise.
 RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "negligible"]]]] = {
     "masked": [
         ("dobj", "main", "t(49.6) = 3.64", "positive"),
