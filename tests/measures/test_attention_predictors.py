@@ -93,7 +93,7 @@ def test_predict_finds_a_planted_effect_of_shift(causal, monkeypatch, tmp_path):
     assert power["model"].tolist() == [causal.label, *(f"{causal.label} ({n})" for n in BOTH)]
     assert power["beyond"][1:].tolist() == [causal.label] * 2
     assert power["p_adjusted"][2] < 0.05
-    assert "the attention shift of" in run.answer[2] and "adds to that model's" in run.answer[2]
+    assert "the attention shift of" in run.answer[3] and "adds to that model's" in run.answer[3]
     assert len(set(run.findings)) == len(run.findings)
 
 
