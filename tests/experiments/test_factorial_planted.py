@@ -70,3 +70,21 @@ def test_an_interval_that_excludes_zero_beside_no_effect_is_explained(causal, mo
     assert "is not shown, but may exist. Its estimate is 2.10 bits (95% CI 0.14 to" in run.answer[1]
     assert "This interval excludes zero, but" in run.answer[1]
     assert any("but the intervals are not" in note for note in run.record["notes"])
+
+
+def test_each_models_effects_are_named_with_it_and_read_as_they_are_plotted(
+    causal, masked, monkeypatch
+):
+    def planted(table, model, **how):
+        scores = wuglab.surprisal(table, model, **how)
+        cell = scores["filler"].eq("what") + 2 * scores["gap"].eq("empty")
+        noise = (scores["item"].astype(int) * (cell + 1) ** 2 % 7) / 100
+        both = 0 if model.can("predict") else 3
+        return scores.assign(surprisal=noise - 9 * (cell % 2) + both * (cell // 2))
+
+    monkeypatch.setattr("wuglab.experiments.factorial.study.surprisal", planted)
+    answer = wuglab.factorial(GAPS, [causal, masked], **CROSSED, role="after").answer
+    assert all(line.startswith("In ") for line in answer)
+    assert "lower when filler is “what” than when it is “that”" in answer[0]
+    assert sum("not shown, but may exist: gap (" in line for line in answer) == 1
+    assert sum("reliable too: gap (" in line for line in answer) == 1

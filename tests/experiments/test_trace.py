@@ -159,7 +159,8 @@ def test_a_planted_route_is_traced(planted, tmp_path, monkeypatch):
     assert others["estimate"].eq(0).all() and others["p"].isna().all()
     said = " ".join(run.record["findings"])
     route = "“a” on entering layers 0 to 1 and at the position of “c” on entering layer 2"
-    assert "of the column “kind” than" in said
+    assert "is higher when kind is “" in said and run.record["background"].startswith("Surprisal,")
+    assert "must reach the word before “d”" in " ".join(run.record["notes"])
     assert route in said and "head 2 of layer 1 (100%)" in said
     paper = (tmp_path / "run" / "results.txt").read_text(encoding="utf-8")
     assert route in paper and "“c” on entering layer 2 (100%)" in paper

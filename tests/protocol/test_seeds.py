@@ -81,3 +81,11 @@ def test_a_one_sided_test_never_reverses():
     plain = [stats.ttest_1samp(each, 0, alternative="greater").pvalue for each in (y, -y)]
     assert claims["p_adjusted"].tolist() == pytest.approx(plain)
     assert claims["verdict"].tolist() == ["replicated", "inconclusive"]
+
+
+def test_what_was_observed_in_the_papers_terms_is_given_for_every_seed():
+    def claim(model):
+        return wuglab.Claim("It rises", expect="positive", observed=f"{model[-1]}0%")
+
+    run = combined(dict.fromkeys(SEEDS, (1.0, 2.0, 4.0)), claim=claim)
+    assert run.tables["claims"]["compared"][0].endswith("seed by seed, 10% / 20% / 30%")

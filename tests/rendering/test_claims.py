@@ -161,3 +161,17 @@ def test_only_warnings_are_folded_away_from_the_answer():
     shown, _, folded = html.partition("Further warnings")
     assert "Note 6." in shown and "Warning" not in shown
     assert "Warning 6." in folded and folded.count("Warning 0.") == 1
+
+
+def test_a_claim_of_no_effect_is_signed_as_the_others_about_its_measure():
+    compared = {"first_label": "a", "first_mean": 1.0, "second_label": "b", "second_mean": 3.0}
+    claims = CLAIMS.iloc[[0, 3, 4]].assign(**compared, comparison="a − b", t=-4.0, p=0.01, df=9.0)
+    claims = claims.assign(expect=["negative", "none", "none"], mean_of=["to_c", "to_c", "to_d"])
+    _, _, same, other = cards(claims)
+    assert "b − a; mean to c 3.00 against 1.00" in same and "a − b; mean to d" in other
+
+
+def test_a_card_says_whom_it_is_for_and_what_its_verdict_means():
+    top, rises, spreads, fades = cards(CLAIMS.replace({"reversed": "new_effect"}))
+    assert " only:" not in rises and "for a only:" in spreads
+    assert "<span>contradicted</span>" in fades and "does not mean that it has the published" in top

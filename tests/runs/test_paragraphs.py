@@ -54,7 +54,9 @@ def test_the_report_opens_with_an_item_the_higher_condition_and_the_limits(run):
 def test_the_paragraphs_are_files_in_apa_style(run):
     results = (run.folder / "results.txt").read_text()
     assert "the prediction that a bad verb costs more was supported (bad: M = 4.95;" in results
-    assert re.search(r"good = 1\.91 bits, 95% CI \[\S+, \S+\], t\(20\) = \d\S+, p < \.001", results)
+    assert re.search(
+        r"good = 1\.91 bits, 95% CI \[\S+, \S+\], t\(20\) = \d\S+, corrected p < \.001", results
+    )
     assert run.tables["claims"]["estimate"][0] < 0  # the table keeps the formula's sign
     assert "We followed Wang" in (run.folder / "methods.txt").read_text()
 

@@ -138,3 +138,13 @@ def test_pcibex_results_are_joined(answered, tmp_path):
 def test_results_that_cannot_be_joined_for_certain_are_refused(answered, column, values, message):
     with pytest.raises(WuglabError, match=message):
         wuglab.fit(pd.DataFrame({column: values, "y": [1.5, 2]}), "y ~ condition", join=answered[0])
+
+
+def test_the_notice_of_a_removed_mark_speaks_of_participants(caplog):
+    caplog.set_level("INFO", "wuglab")
+    table = design()
+    table.loc[table["condition"] == "b", "sentence"] = "*" + table["sentence"]
+    assert (
+        not wuglab.lists(table, fillers=fillers(4))["sentence"].str.contains("*", regex=False).any()
+    )
+    assert "Participants will see the text without its judgement marks" in caplog.text

@@ -110,6 +110,22 @@ def test_the_search_stops_when_there_are_enough_and_the_command_agrees(tmp_path,
     pd.testing.assert_frame_equal(alone, found[found["rows"] == 12].reset_index(drop=True))
 
 
+def test_a_power_near_the_target_is_too_close_to_call_on_either_side_of_it(caplog):
+    caplog.set_level("INFO", "wuglab")
+    how = {"levels": "c=a,b", "effect": "c=1", "sd": "residual=1", "simulations": 20}
+    power = wuglab.power("y ~ c", vary="rows=16", **how)["power"][0]
+    assert "Simulating rows = 16." in caplog.text
+    for target in (power - 0.02, power + 0.02):
+        answer = wuglab.power("y ~ c", vary="rows=16", target=target, **how).attrs["answer"]
+        assert answer.startswith("No size tried clearly") and "too close to call at rows" in answer
+
+
+def test_with_no_pilot_a_group_is_not_varied_unasked():
+    with pytest.raises(WuglabError, match="Add --vary item=24"):
+        how = {"levels": "c=a,b", "effect": "c=1", "sd": ["item=1", "reader=1", "residual=1"]}
+        wuglab.power("y ~ c + (1|item) + (1|reader)", vary="reader=24,48", **how)
+
+
 @pytest.mark.parametrize(
     ("how", "problem"),
     [

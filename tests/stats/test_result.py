@@ -41,7 +41,7 @@ def test_a_result_reads_as_in_a_paper():
             {"t": 2, "df": 48.92, "p": 0.01, "p_adjusted": 0.02},
             "t(48.9) = 2.00, corrected p = .020",
         ),
-        ({"t": 2, "df": math.nan, "p": 0.02, "p_adjusted": 0.02}, "z = 2.00, p = .020"),
+        ({"t": 2, "df": math.nan, "p": 0.02, "p_adjusted": 0.02}, "z = 2.00, corrected p = .020"),
         ({"t": 2, "p": 0.02}, "t = 2.00, p = .020"),
         ({"p_adjusted": 0.02}, "p = .020"),
         ({"estimate": 1}, "not tested"),

@@ -234,3 +234,9 @@ def test_the_script_gives_the_same_fit_in_r(tmp_path):
     found = printed_by(tmp_path / "fit.R")
     assert found["term"].tolist() == expected["term"].tolist()
     np.testing.assert_allclose(found[["estimate", "se"]], expected[["estimate", "se"]], rtol=1e-4)
+
+
+def test_a_table_for_a_paper_sets_a_level_apart_from_its_factor(tmp_path):
+    rows = pd.DataFrame({"a": ["no", "the"] * 6, "b": ["no", "no", "the", "the"] * 3})
+    wuglab.fit(rows.assign(y=np.arange(12) ** 2), "y ~ a * b", out=tmp_path / "table.tex")
+    assert r"a (the) $\times$ b (the) &" in (tmp_path / "table.tex").read_text(encoding="utf-8")

@@ -177,3 +177,11 @@ def test_the_claim_about_high_rates_needs_a_rate_that_hurts():
 def test_faulty_input_is_refused(causal, frame, settings, message):
     with pytest.raises(WuglabError, match=message):
         wuglab.study("datives", causal, stimuli=frame, **settings)
+
+
+def test_the_answer_names_words_and_syntax_and_the_cards_use_the_papers_terms(run):
+    assert "the words" in run.answer[0] and "the syntax" in run.answer[0]
+    assert len(run.record["example"]) == 4
+    claims = run.tables["claims"].set_index("published")
+    change = abs(2 ** -claims.loc["fall of 84%", "estimate"] - 1)
+    assert claims.loc["fall of 84%", "compared"].endswith(f"of {change:.0%} in perplexity")

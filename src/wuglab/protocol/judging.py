@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from math import inf, isnan, nan
 from typing import Any
 
@@ -57,7 +58,8 @@ def judge(
     for name, model in firsts.items():
         differences = "; ".join(deviations(model)).replace(model, name) or "none"
         for test in study.parts.tests:
-            for claim in _claims(study, test, values, model):
+            made = [_claims(study, test, values, each) for each in seeds.get(name, [model])]
+            for claim in _with_each_seed(made):
                 judged = controls[model] if claim.untrained else model
                 found = results[id(test)].where(
                     model=group_of.get(judged, judged), tested_term=True
@@ -82,6 +84,15 @@ def _claims(study: Study, test: Test, values: Values, model: str) -> list[Claim]
     for claim in claims:
         check_claim(study, test, claim)
     return claims
+
+
+def _with_each_seed(made: list[list[Claim]]) -> Iterator[Claim]:
+    """The first seed's claims, with what was `observed` in every seed."""
+    for claim in made[0]:
+        key = (claim.text, claim.analysis, claim.term)
+        seen = [c.observed for each in made for c in each if (c.text, c.analysis, c.term) == key]
+        differ = len(made) > 1 and len(set(seen)) > 1
+        yield replace(claim, observed=f"seed by seed, {' / '.join(seen)}") if differ else claim
 
 
 def _results(
@@ -147,7 +158,7 @@ def _record(claim: Claim, text: str, result: Result) -> dict[str, Any]:
 def _compared(claim: Claim, result: Result) -> str:
     """The study's own words for a result."""
     if pd.notna(seeds := result.labels.get("seeds")) and not isnan(result.estimate):
-        return f"the seeds gave {seeds}"
+        return "; ".join(filter(None, [f"the seeds gave {seeds}", claim.observed]))
     return claim.observed
 
 

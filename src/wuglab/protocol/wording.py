@@ -57,9 +57,8 @@ _SAMPLES = (
     "number of units of each kind (Banerjee, 1960)."
 )
 _SINGULAR = (
-    " (see the column singular of tests.csv). That means that the data could not estimate every "
-    "random effect. It is common when one of them is near zero, and is not by itself a reason to "
-    "distrust the result"
+    ". This means that the items, or other groups, varied in fewer ways than the statistical test "
+    "allows for. It is common, and is not by itself a reason to distrust the result"
 )
 _MOST_FORMULAS = 4
 _MOST_NAMED = 3  # claims in one note
@@ -75,11 +74,9 @@ def answer(claims: pd.DataFrame, tests: pd.DataFrame, main: Collection[str]) -> 
         nothing = "This run tested nothing. Its tables hold what it measured."
         return test_sentences(tests)[:_LEADING] or [nothing]
     leading = [text for text in by_claim if text in main] or list(by_claim)[:_LEADING]
-    if len(others := [text for text in by_claim if text not in leading]) < 2:
+    if len(others := [text for text in by_claim if text not in leading]) <= _MOST_NAMED:
         return [_passage(by_claim[text]) for text in (*leading, *others)]
     rest = _tally(results.where(claim=others))
-    if len(others) <= _MOST_NAMED:
-        rest = " ".join(_passage(by_claim[text], with_evidence=False) for text in others)
     return [*(_passage(by_claim[text]) for text in leading), rest]
 
 
@@ -98,7 +95,7 @@ def claim_sentences(claims: pd.DataFrame) -> list[str]:
     return [_passage(results) for results in _claim_results(claims).by("claim").values()]
 
 
-def _passage(results: Results, with_evidence: bool = True) -> str:
+def _passage(results: Results) -> str:
     """What each model shows about one claim, and the evidence if the models are few."""
     sentences: list[str] = []
     for shows, alike in results.by("shows").items():
@@ -109,7 +106,7 @@ def _passage(results: Results, with_evidence: bool = True) -> str:
             sentences.append(f"In {models}, {that.removeprefix('that ')}.")
         else:
             sentences.append(f"In {models}, the result {_SHOWS[shows]} the claim {that}.")
-        for each in alike if with_evidence and len(results) <= _IN_FULL else ():
+        for each in alike if len(results) <= _IN_FULL else ():
             text = f"in {each.model}, {_evidence(each)}" if len(alike) > 1 else _evidence(each)
             sentences.append(f"{text[0].upper()}{text[1:]}{_p(each)}.")
         if all(each.equivalent and not each.significant for each in alike):
@@ -288,7 +285,7 @@ def _claim_results(claims: pd.DataFrame) -> Results:
         that=[_that(text, words.split()) for text in rows["claim"]],
         shows=rows["verdict"].mask(rows["p"].isna() & rows["p_adjusted"].isna(), "untested"),
     )
-    return Results(as_claimed(claim_result(row)) for row in rows.to_dict("records"))
+    return as_claimed(map(claim_result, rows.to_dict("records")))
 
 
 def _test_results(tests: pd.DataFrame) -> Results:

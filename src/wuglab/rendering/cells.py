@@ -15,13 +15,12 @@ VERDICT_TONES = {
     "replicated": "good",
     "within_bound": "notable",
     "reversed": "bad",
-    "new_effect": "notable",
+    "new_effect": "bad",
     "penetrable": "notable",
     "encapsulated": "good",
     "not_run": "absent",
 }
-# No paper made these claims, so there is nothing to replicate or to agree with.
-_OWN_VERDICTS = {"replicated": "supported", "new_effect": "contradicted"}
+_VERDICTS = {"within_bound": "too small to matter", "new_effect": "contradicted"}
 _P_VALUE = re.compile(r"(.+_)?p(_adjusted|_equivalence|_in_a_set)?")  # p_subject is a probability
 _HEADINGS = {"se": "SE", "sd": "SD", "vif": "VIF"}
 _DECIMALS = {"df": 1, "t": 2, "z": 2}
@@ -68,9 +67,9 @@ def verdict_cell(verdict: str, source: str = "") -> Cell:
 
 
 def verdict_text(verdict: str, source: str) -> str:
-    if verdict == "within_bound":
-        return "too small to matter"
-    return (_OWN_VERDICTS.get(verdict, verdict) if source == "ours" else verdict).replace("_", " ")
+    if verdict == "replicated" and source == "ours":  # no paper made the claim
+        return "supported"
+    return _VERDICTS.get(verdict, verdict).replace("_", " ")
 
 
 def _arranged(frame: pd.DataFrame) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from wuglab.stats.results import Results
 _CHARACTER_WIDTH = 6.2  # pixels, at the size of an axis label
 _ENDS = ("low_", "high_")  # a frame may have its own low and high
 _MOST_DOTS, _MOST_OPAQUE_DOTS = 3000, 100  # in all, and around one mean
+_LETTER_WIDTH = 6  # pixels, on average, in a panel's heading
 _PAGE_WIDTH = 1000  # pixels, beyond which the models' panels go on in a new row
 
 
@@ -63,7 +64,8 @@ def means(
         marks = marks.rename(columns={"stars": "stars_"}).assign(part_="stars", offset_=0.5)
         data = pd.concat([data, marks], ignore_index=True)
     categories = _order(frame, x)
-    width = width or len(categories) * max(76, 34 * len(lanes))
+    heading = _LETTER_WIDTH * max(map(len, map(str, frame[column])), default=0) if column else 0
+    width = width or max(heading, len(categories) * max(76, 34 * len(lanes)))
     base = alt.Chart().encode(
         x=alt.X(f"{x}:N", sort=categories, title=x_title, axis=_x_axis(categories, width)),
         xOffset=alt.XOffset("offset_:Q", scale=alt.Scale(domain=[0, 1])),

@@ -1,8 +1,8 @@
 """A table of claims as a reader sees it: each claim with its results."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -28,6 +28,7 @@ _UNCORRECTED = (
 )
 _FOUND_NOTHING = ("inconclusive", "also_null")  # the second is in folders of earlier releases
 _ONE_SIDED = "The test is one-sided, so it can be significant although the interval includes zero."
+_NO_EFFECT = {"none", "negligible"}
 _LABEL_ROOM = 30  # on a line from 0 to 100, between the label of zero and that of an end
 
 
@@ -96,17 +97,14 @@ class ShownClaim:
     published: str
     ours: bool
     results: list[ShownResult]
+    only_for: list[str]  # the models, if the claim is not tested in them all
 
     @property
     def direction(self) -> str:
         """What a reader needs to know about the sign of the estimates."""
         first = self.results[0].result
-        if _is_turned(first):
-            return (
-                f"Below, the estimate is {first.first_label} − {first.second_label}, so a positive "
-                "one supports the claim. Figures and CSV files that subtract in the other order "
-                "have the opposite sign."
-            )
+        if first["turned"]:
+            return "The CSV files subtract in the other order, so they have the opposite sign."
         return "The claim predicts a negative estimate." if first["expect"] == "negative" else ""
 
 
@@ -116,7 +114,7 @@ def show_claims(table: pd.DataFrame) -> list[ShownClaim]:
         return []
     rows = table.assign(**table.reindex(columns=_TEXTS).astype("str").fillna(""))
     records = rows.assign(label=_labels(rows)).to_dict("records")
-    results = Results(as_claimed(claim_result(record)) for record in records)
+    results = as_claimed(map(claim_result, records))
     return [_claim(text, each, results) for text, each in results.by("claim").items()]
 
 
@@ -125,14 +123,27 @@ def claim_result(claim: Mapping[Any, Any]) -> Result:
     return Result.from_row({**claim, "low": claim.get("ci_low"), "high": claim.get("ci_high")})
 
 
-def as_claimed(result: Result) -> Result:
-    """A difference between two conditions, turned so that the claim expects it to be positive."""
-    return -result if _is_turned(result) else result
+def as_claimed(given: Iterable[Result]) -> Results:
+    """Differences between two conditions, `turned` so that each claim expects a positive one.
 
+    A claim of no effect follows the others about the same measure, as they share a figure.
+    """
 
-def _is_turned(result: Result) -> bool:
-    expects_less = result.labels.get("expect") == "negative" and result.side == "both"
-    return expects_less and bool(result.first_label)
+    def measure(result: Result) -> tuple[str, str, str]:
+        return result.first_label, result.second_label, result.mean_of
+
+    def is_turned(result: Result) -> bool:
+        expected = {result.labels.get("expect")}
+        if expected <= _NO_EFFECT:
+            alike = (each for each in results if measure(each) == measure(result))
+            expected = {each.labels.get("expect") for each in alike} - _NO_EFFECT
+        return expected == {"negative"} and result.side == "both" and bool(result.first_label)
+
+    results = list(given)
+    return Results(
+        replace(-each if turned else each, labels={**each.labels, "turned": turned})
+        for each, turned in zip(results, map(is_turned, results), strict=True)
+    )
 
 
 def is_lost_to_correction(result: Result) -> bool:
@@ -179,7 +190,8 @@ def _claim(text: str, results: Results, every: Results) -> ShownClaim:
         f"{figure} (compare with {listing(each.by('label'))})" if len(figures) > 1 else figure
         for figure, each in figures.items()
     )
-    return ShownClaim(text, published, "ours" in results.by("source"), shown)
+    some = list(results.by("label")) if len(results.by("model")) < len(every.by("model")) else []
+    return ShownClaim(text, published, "ours" in results.by("source"), shown, some)
 
 
 def _interval(result: Result, others: Results) -> Interval | None:

@@ -26,6 +26,7 @@ _HEADINGS = {
     "response_low": "95% CI",
 }
 _SYMBOLS = ("t", "z", "p", "F", "n", "df")
+_OF_COEFFICIENTS = ("terms", "variances", "random")
 _SHARES = ("power", "singular", "failed")
 
 _Column = tuple[str, list[str], bool]  # heading, cells, and whether they are numbers
@@ -66,6 +67,8 @@ def _columns(frame: pd.DataFrame) -> list[_Column]:
             heading = plain[:1].upper() + plain[1:]
         numeric = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
         texts = _numbers(frame, name) if numeric else [printable(cell_text(c)) for c in cells]
+        if name in ("term", "effect", "other") and frame.attrs.get("show") in _OF_COEFFICIENTS:
+            texts = [printable(frame.attrs.get("labels", {}).get(text, text)) for text in texts]
         if name == "term":
             texts = [_unquoted(text).replace(":", " × ").replace(" ×  × ", "::") for text in texts]
         columns.append((printable(heading), texts, numeric))

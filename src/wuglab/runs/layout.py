@@ -18,7 +18,7 @@ from wuglab.runs.shared_notes import once_for_all_seeds
 
 _QUICK = "This is a quick run, which leaves out part of the study. For all of it, add --size paper."
 _KEPT = (
-    "With --keep-measurements, earlier measurements were used and analysed again, although {}. "
+    "Measurements of an earlier run were kept and analysed again, although {}. "
     "The numbers hold unless that affects the measuring. To be sure, run again with --overwrite."
 )
 _MOST_FINDINGS, _MOST_CHARACTERS = 3, 450  # of an answer made of the first findings
@@ -162,7 +162,7 @@ class Report:
         record = self.record
         of_what = "SHA-256" if "call" in record else "checksums of their content"
         sections = {
-            "Command": {"as typed in a shell": record["command_line"]} if "call" in record else {},
+            "Command": {"to repeat this run": record["command_line"]} if "call" in record else {},
             "Models": {model["model"]: _model_text(model) for model in record["models"]},
             "Settings": {name: setting_text(value) for name, value in record["settings"].items()},
             f"Inputs ({of_what})": record["inputs"],

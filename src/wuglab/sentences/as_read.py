@@ -25,7 +25,11 @@ class Finding:
 
 
 def as_read(
-    table: Table, columns: Iterable[str] = SENTENCE_COLUMNS, *, words: str | None = None
+    table: Table,
+    columns: Iterable[str] = SENTENCE_COLUMNS,
+    *,
+    words: str | None = None,
+    who: str = "The model reads",
 ) -> Table:
     """The table with the marks taken out of those columns that it has, and of its `words`.
 
@@ -41,7 +45,7 @@ def as_read(
         )
         first = table.place(min(found.index for found in findings))
         logging.getLogger("wuglab").info(
-            f"The model reads the text without its {kinds}, starting with {first}. To score the "
+            f"{who} the text without its {kinds}, starting with {first}. To keep the "
             f"text exactly as typed, add --marks {AS_TYPED}."
         )
     return read

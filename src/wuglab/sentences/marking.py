@@ -23,7 +23,7 @@ def mark_table(
     options: TableOptions,
 ) -> pd.DataFrame:
     rules = _rules(role)
-    source = as_read(read_table(table, options), ["sentence"])
+    source = as_read(read_table(table, options), ["sentence"], who="The result has")
     sentences = read_marked(source)
     texts = [sentence.text for sentence in sentences]
     failures: dict[int, list[str]] = defaultdict(list)

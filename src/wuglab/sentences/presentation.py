@@ -77,7 +77,7 @@ def _warn_if_uneven(table: Table, factors: list[str]) -> None:
 
 def _as_shown(table: Table) -> Table:
     """With the sentences as people will read them. The roles are kept in another column."""
-    table = as_read(table)
+    table = as_read(table, who="Participants will see")
     sentences = read_marked(table)
     if any(sentence.roles for sentence in sentences):
         table = table.with_columns(marked_sentence=table.texts("sentence"))

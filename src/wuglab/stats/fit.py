@@ -1,6 +1,7 @@
 """The work of `fit`: a user's table and a formula in, a row a term out."""
 
 import warnings
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -43,7 +44,7 @@ from wuglab.stats.pooling import withhold
 from wuglab.stats.r_script import check_script, write_script
 from wuglab.stats.typed_columns import check_linear, typed_column
 from wuglab.stats.variables import RowError
-from wuglab.stats.views import OF_MARGINS, names_of, note, view
+from wuglab.stats.views import OF_MARGINS, names_of, note, term_labels, view
 from wuglab.tables.columns import (
     assignments,
     column_key,
@@ -213,7 +214,7 @@ class _Analysis:
             hypotheses = list(result.pop("hypothesis"))
             result, said = self._checked(found, result, hypotheses, names_of(result))
         result.attrs = {"note": " ".join([note(found, self.show, self.asked), *said])}
-        result.attrs |= _scales(found)
+        result.attrs |= _scales(found) | {"labels": term_labels(found)}
         effects = set(found.design.names) - {"(Intercept)"}
         result.attrs["intercepts"] = [term for term in found.terms["term"] if term not in effects]
         return result
@@ -340,6 +341,7 @@ def _labelled(
     result.attrs = parts[0][1].attrs | {"note": notes, "split": names, "show": analysis.show}
     intercepts = {term for _, part, _ in parts for term in part.attrs.get("intercepts", ())}
     result.attrs["intercepts"] = sorted(intercepts)
+    result.attrs["labels"] = dict(ChainMap(*(part.attrs.get("labels", {}) for _, part, _ in parts)))
     return result
 
 

@@ -1,5 +1,6 @@
 """The work of `power`: simulate an experiment at several sizes, and count the significant fits."""
 
+import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -99,7 +100,8 @@ class _Experiment:
         # A size has the same result whichever others are asked for.
         random = np.random.default_rng([self.settings.seed, *sizes.values()])
         outcomes = []
-        with progress(f"Simulating {_named(sizes)}", self.settings.simulations) as advance:
+        logging.getLogger("wuglab").info(f"Simulating {_named(sizes)}.")
+        with progress("Simulating", self.settings.simulations) as advance:
             for _ in range(self.settings.simulations):
                 rows = self.layout.rows(sizes, random)
                 outcomes.append((len(rows), *self._tested(rows, random)))
@@ -234,19 +236,32 @@ def _named(sizes: Mapping[str, Any]) -> str:
 
 
 def _answer(found: pd.DataFrame, groups: list[str], term: str, target: float) -> str:
-    """The sizes that are enough, less those that are larger in every way than another."""
-    enough = found[found["enough"]]
-    sizes = enough[groups].to_numpy()
-    least = enough[(sizes[:, None] >= sizes).all(axis=2).sum(axis=1) == 1]
-    chosen = least if len(least) else found.nlargest(1, "power")
-    listed = "; or ".join(
-        f"{_named({g: row[g] for g in groups})} "
-        f"({row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}])"
-        for row in chosen.to_dict("records")
-    )
-    if len(least):
-        return f"The smallest size tried that has {target:.0%} power for {term}: {listed}."
-    return f"No size tried has {target:.0%} power for {term}. The best is {listed}."
+    """A size whose interval includes the target is not judged, since another seed could differ."""
+
+    def listed(rows: pd.DataFrame, between: str) -> str:
+        return between.join(
+            f"{_named({g: row[g] for g in groups})} "
+            f"({row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}])"
+            for row in rows.to_dict("records")
+        )
+
+    def least(rows: pd.DataFrame) -> pd.DataFrame:
+        """Without the sizes that are larger in every way than another."""
+        sizes = rows[groups].to_numpy()
+        return rows[(sizes[:, None] >= sizes).all(axis=2).sum(axis=1) == 1]
+
+    enough, power = least(found[found["low"] >= target]), f"{target:.0%} power for {term}"
+    close = found[(found["low"] < target) & (found["high"] >= target)]
+    if len(enough):
+        answer = f"The smallest size tried that clearly has {power}: {listed(enough, '; or ')}."
+    elif len(close):
+        answer = f"No size tried clearly has {power}."
+    else:
+        return f"No size tried has {power}. The best is {listed(found.nlargest(1, 'power'), '')}."
+    if close.empty:
+        return answer
+    undecided = f"It is too close to call at {listed(close, '; and at ')}."
+    return f"{answer} {undecided} More --simulations may decide it."
 
 
 def _warn_of_failures(found: pd.DataFrame, simulations: int) -> None:

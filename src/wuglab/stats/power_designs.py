@@ -117,7 +117,12 @@ class LatinSquare:
                 )
 
     def varied(self, named: list[str]) -> list[str]:
-        return list(dict.fromkeys([*named, *self.groups]))
+        if named and (others := [group for group in self.groups if group not in named]):
+            raise WuglabError(
+                f"With no pilot, the size of {others[0]} is not known. Add --vary {others[0]}=24 "
+                f"with your own number, or --vary {others[0]} to search for one."
+            )
+        return named or self.groups
 
     def n_rows(self, sizes: Sizes) -> int:
         return prod(self._shape(sizes))

@@ -211,7 +211,7 @@ class Result:
             compared = f" ({self.comparison})" if self.comparison else ""
             return f"{measure or 'the estimate'}{compared} is {self.describe_value()}"
         top = -self if self.estimate < 0 else self
-        measure = measure or (f"mean {self.mean_of}" if self.mean_of else "the mean")
+        measure = measure or self._mean_name or "the mean"
         first, second = (f"the {label} condition" for label in (top.first_label, top.second_label))
         means = f" ({means})" if (means := top.describe_means()) else ""
         where = f", {self.other_factors}" if self.other_factors else ""
@@ -255,11 +255,10 @@ class Result:
         return f"{'below ' if self.side == 'positive' else 'within ±'}{self.bound:.3g}"
 
     def describe_p(self) -> str:
-        """`p_adjusted`, which is called corrected where it reads otherwise than `p`."""
+        """`p_adjusted`, which is called corrected even where that left it as it was."""
         if isnan(self.p_adjusted):
             return describe_p(self.p)
-        said = describe_p(self.p_adjusted)
-        return said if isnan(self.p) or said == describe_p(self.p) else f"corrected {said}"
+        return f"{'' if isnan(self.p) else 'corrected '}{describe_p(self.p_adjusted)}"
 
     def describe_means(self) -> str:
         """Such as "0.31 against 0.19", with digits enough to show the difference. Or nothing."""
@@ -274,7 +273,11 @@ class Result:
         """Such as "plausible − implausible; mean attention 0.31 against 0.19"."""
         if not (means := self.describe_means()):
             return self.comparison
-        return f"{self.comparison}; mean{f' {self.mean_of}' if self.mean_of else 's'} {means}"
+        return f"{self.comparison}; {self._mean_name or 'means'} {means}"
+
+    @property
+    def _mean_name(self) -> str:
+        return self.mean_of and f"mean {self.mean_of.replace('_', ' ')}"
 
     def _with_ends(self, template: str) -> str:
         size = abs(self.estimate) if isnan(self.low) else max(abs(self.low), abs(self.high))

@@ -81,6 +81,15 @@ def note(fit: Fit, show: View, asked: Margins) -> str:
     return " ".join(filter(None, parts))
 
 
+def term_labels(fit: Fit) -> dict[str, str]:
+    """For a paper: each coefficient of a factor with its level set apart, as in "verb (hard)"."""
+    return {
+        term: ":".join(f"{name} ({level})" if level else name for name, level in parts.items())
+        for term, parts in fit.design.parts.items()
+        if parts
+    }
+
+
 def _codings(fit: Fit) -> list[str]:
     coding, found = fit.design.coding, []
     for node, levels in coding.variables.levels.items():
@@ -93,17 +102,18 @@ def _codings(fit: Fit) -> list[str]:
         if name == "sum" and f"{node}1" in fit.design.names:
             first, second, *more = map(level_name, levels)
             half = f"half the difference, {first} − {second}"
-            order += f"; {node}1 is {f'{first} minus the mean of the levels' if more else half}"
+            order += f"; {node} (1) is {f'{first} minus the mean of the levels' if more else half}"
         found.append(f"{node}, {name} ({order})")
     return [f"Contrasts: {'; '.join(found)}."] if found else []
 
 
 def _spreads(fit: Fit) -> str:
-    found = []
+    found, labels = [], term_labels(fit)
     for group, rows in predictions.variances(fit).groupby("group", sort=False):
         spreads = rows.dropna(subset="sd").fillna({"effect": ""})
         sds = (
-            f"{e.strip('()')} {rounded(sd)}".strip() for e, sd in spreads[["effect", "sd"]].values
+            f"{labels.get(e, e.strip('()'))} {rounded(sd)}".strip()
+            for e, sd in spreads[["effect", "sd"]].values
         )
         correlations = ", ".join(map(rounded, rows["correlation"].dropna(), [1] * len(rows)))
         name = f"by {group}, " if spreads["effect"].any() else "residual "

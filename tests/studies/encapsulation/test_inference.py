@@ -189,9 +189,9 @@ def test_only_a_precise_null_is_encapsulated_and_a_noisy_one_needs_more_items(ou
 
 def test_the_report_says_what_the_data_show_and_in_how_many_sets(outcome):
     overall, first_set, pooled, in_sets, reversal, accounts = outcome.answer
-    assert overall.startswith("Yes.") and "on set 1" in overall
+    assert overall.startswith("The heads treat plausible and") and "on set 1" in overall
     assert "in plausible than in implausible sentences for the direct object (" in first_set
-    assert "implausible sentences have the stronger link) for the subject (" in first_set
+    assert "weaker in plausible than in implausible sentences for the subject (" in first_set
     assert "No difference is shown for the object of a preposition (" in first_set
     assert pooled.startswith("Over all sets") and "No difference is shown for the" in pooled
     assert "a factor of 1.25 in the odds of attention) for the indirect object" in first_set

@@ -133,7 +133,7 @@ def by_effect(effects: pd.DataFrame, factors: Factors) -> alt.TopLevelMixin | No
 def _label(chosen: Mapping[str, str], factors: Factors) -> str:
     (name, level), *others = chosen.items()
     if not others:
-        return f"{name}: “{level}” against “{factors[name][0]}”"
+        return f"{name}: “{level}” − “{factors[name][0]}”"
     named = (f"{name} (“{at}”)" if len(factors[name]) > 2 else name for name, at in chosen.items())
     return f"interaction of {joined(named)}"
 
@@ -196,14 +196,21 @@ def answer(results: Results, models: pd.DataFrame, factors: Factors) -> Iterator
         for each in ranked[:most]:
             simple = results.where(model=model, role=each["role"])
             yield f"In {model}, at the region “{each['role']}”, {_effect(each, simple, factors)}."
-        if others := [f"{each['effect']} at the region “{each['role']}”" for each in ranked[most:]]:
-            yield f"These effects are reliable too: {listing(others, 4)}."
+        if others := ranked[most:]:
+            yield f"In {model}, these effects are reliable too: {_named(others)}."
         # An interaction is often the hypothesis, so one that is not reliable is named too.
         unshown = [
             each for each in found.where(significant=False) if len(levels[each["effect"]]) > 1
         ]
         for each in unshown[:most]:
             yield f"In {model}, at the region “{each['role']}”, {_unshown(each, factors)}."
+        rest = [each for each in found.where(significant=False) if each not in unshown[:most]]
+        if ranked and rest:
+            yield f"In {model}, these effects are not shown, but may exist: {_named(rest)}."
+
+
+def _named(results: list[Result]) -> str:
+    return listing([f"{each['effect']} at the region “{each['role']}”" for each in results], 4)
 
 
 def _unshown(result: Result, factors: Factors) -> str:
@@ -224,10 +231,9 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
     (name, level), *others = chosen.items()
     baseline, size = factors[name][0], result.describe_size()
     if not others:
-        higher, lower = (level, baseline)[:: result.sign]
         mean = "on average over all conditions, " if len(factors) > 1 else ""
-        than = f"when {name} is “{higher}” than when it is “{lower}”"
-        return f"{mean}surprisal is higher {than}, by {size}"
+        than = f"when {name} is “{level}” than when it is “{baseline}”"
+        return f"{mean}surprisal is {result.choose('higher', 'lower', '')} {than}, by {size}"
     if len(factors) > 2:
         return f"{joined(chosen)} interact: {result['effect']} is {result.describe_value()}"
     other, at = others[0]

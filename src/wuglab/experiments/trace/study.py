@@ -28,9 +28,6 @@ _FEWEST_ITEMS = 6  # with fewer, no test by sign flips can give a p under .05
 study = Command(
     "trace",
     question="Where does the difference between two sentences travel?",
-    background="The model reads one sentence of a pair, with one of its internal values (a site) "
-    "copied from the other sentence. The further this moves the result towards that of "
-    "the other sentence, the more of the difference that site carries.",
     takes=["watched", "pairs", "column"],
     materials=Materials(),
     references=["wang2023"],
@@ -40,6 +37,19 @@ study = Command(
 @study.text
 def question(watched: Watched) -> str:
     return f"What carries the difference in {quantity(watched)}?"
+
+
+@study.text
+def background(watched: Watched) -> Iterator[str]:
+    if watched.head:
+        yield "Attention is a weight from 0 to 1, and differences in it are in logits (log odds)."
+    else:
+        yield "Surprisal, in bits, measures how unexpected the words of a region are for the model."
+    yield (
+        "The model reads one sentence of a pair, with one of its internal values (a site) copied "
+        "from the other sentence. The further this moves the result towards that of the other "
+        "sentence, the more of the difference that site carries."
+    )
 
 
 study.record(lambda watched: {"title": question(watched), "workload": None})
@@ -112,8 +122,7 @@ def sites(compared: list[tuple[Result, pd.DataFrame]], unit: str, seed: int) -> 
 
 @study.table
 def difference(wholes: Results) -> pd.DataFrame:
-    """The whole difference between the two conditions, with its 95% interval. The means are
-    attention weights, or bits."""
+    """The whole difference between the two conditions, with its 95% interval."""
     columns = ["first_label", "first_mean", "second_label", "second_mean", "estimate", "unit"]
     return wholes.table("model", *columns, "low", "high", "df", "t", "p", "n")
 
@@ -176,7 +185,11 @@ def answer(wholes: Results, sites: Results, watched: Watched, column: str) -> It
 
 @study.text
 def notes(
-    trace: pd.DataFrame, pairs: pd.DataFrame, distinct: pd.DataFrame, watched: Watched
+    trace: pd.DataFrame,
+    pairs: pd.DataFrame,
+    distinct: pd.DataFrame,
+    models: pd.DataFrame,
+    watched: Watched,
 ) -> Iterator[str]:
     def some(items: pd.Series) -> str:
         names = items.unique()
@@ -207,6 +220,12 @@ def notes(
         yield f"{some(items)} repeat another item's sentences, and are left out of the tests."
     if distinct["item"].nunique() < _FEWEST_ITEMS:
         yield f"With fewer than {_FEWEST_ITEMS} items, no site's effect can be reliable."
+    if not watched.head and models["kind"].eq("causal").any() and "residual" in set(trace["site"]):
+        yield (
+            "A model that reads from left to right predicts each word at the position before it. "
+            f"So the difference must reach the word before “{watched.roles[0]}”, whatever that "
+            f"word is. The row of “{watched.roles[0]}” is almost empty if it is one token."
+        )
     yield (
         "Each site is swapped by itself, and sites pass information to each other, so their shares "
         "need not add up to 100%."

@@ -1,7 +1,9 @@
 """What a trace shows, in sentences. "Reliable" is significant after correction."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
+from math import nan
 
 from wuglab.measures.trace import Watched
 from wuglab.models.head_names import head_in_words
@@ -27,14 +29,14 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
     if not whole.significant:
         verdict = "is not shown to differ" if whole.tested else "could not be tested"
         yield (
-            f"{opening} {verdict} between {first} and {second}. The difference "
-            f"is {whole.describe_value()}."
+            f"{opening} {verdict} between the two conditions. The difference "
+            f"({whole.first_label} − {whole.second_label}) is {whole.describe_value()}."
         )
         if sites.where(significant=True):
             yield "Some sites have a reliable effect by themselves. The figure marks them."
         return
     yield (
-        f"{opening} is higher in {first} than in {second} "
+        f"{opening} is higher {first} than {second} "
         f"({whole.describe_means()}), by {whole.describe_size()}."
     )
     if not (carriers := sites.where(sign=1)):
@@ -42,9 +44,10 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
     if inputs := _largest(carriers.where(site=INPUTS)):
         yield f"The difference arrives through {joined(map(_with_share, inputs))}."
     if layers := carriers.where(site="residual"):
-        yield f"The largest part of this same difference is held {joined(_stretches(layers))}."
+        yield f"The difference is largest {joined(_stretches(layers))}."
     if components := _largest(carriers.where(site=["head", "mlp"]))[:_NAMED_COMPONENTS]:
-        yield f"The largest direct shares come from {joined(map(_with_share, components))}."
+        named = joined(map(_with_share, components))
+        yield f"The parts of the model that pass the most of it straight to the result are {named}."
 
 
 def describe_in_apa(watched: Watched, column: str, whole: Result, sites: Results) -> Iterator[str]:
@@ -52,14 +55,14 @@ def describe_in_apa(watched: Watched, column: str, whole: Result, sites: Results
     first_mean, second_mean = whole.rounded_means()
     yield (
         f"In {whole.model}, {quantity(watched)} was {'' if whole.significant else 'not '}"
-        f"significantly higher in {first} (M = {first_mean}) than in {second} (M = {second_mean}), "
-        f"difference = {whole.describe_apa()}."
+        f"significantly higher {first} (M = {first_mean}) than {second} (M = {second_mean}), "
+        f"difference = {replace(whole, p_adjusted=nan).describe_apa()}."
     )
     if not whole.significant:
         return
     carriers = sites.where(sign=1)
     if layers := carriers.where(site="residual"):
-        yield f"The largest part of this same difference was held {joined(_stretches(layers))}."
+        yield f"The difference was largest {joined(_stretches(layers))}."
     # The difference starts at the words that differ, so only where it ends up is a finding.
     last = max((each["layer"] for each in layers), default=0)
     kinds = [layers.where(layer=last)] if last else []
@@ -78,8 +81,8 @@ def _conditions(column: str, whole: Result) -> tuple[str, str]:
     """The column is named, because a table's columns can share their values."""
     first, second = whole.first_label, whole.second_label
     if not column:
-        return f"the {first} sentence of a pair", f"the {second}"
-    return f"the condition “{first}” of the column “{column}”", f"the condition “{second}”"
+        return f"in the {first} sentence of a pair", f"in the {second}"
+    return f"when {column} is “{first}”", f"when it is “{second}”"
 
 
 def _largest(sites: Results) -> list[Result]:

@@ -30,7 +30,8 @@ study = wuglab.Study(
     question="Is a sentence more expected after another sentence with the same structure?",
     background="The model reads one sentence (the prime) and then another (the target). There is "
     "structural priming if the target is less surprising after a prime of its own "
-    "structure than after the same prime in the other structure. Surprisal is in bits.",
+    "structure than after the same prime in the other structure. Surprisal, in bits, measures how "
+    "surprising it is for the model.",
     models=["openai-community/gpt2"],
     materials=wuglab.Materials(
         bundled_pairs,

@@ -42,8 +42,8 @@ def gains(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def sweep(gains: pd.DataFrame) -> pd.DataFrame:
-    """The mean gain in bits a token at each rate, and the share by which perplexity fell, over the
-    repetitions that did not diverge."""
+    """The mean gain in bits a token at each learning rate, and the share by which perplexity
+    fell, over the repetitions that did not diverge."""
     means = gains.groupby(["model", "primed", "lr", "shared"], sort=False).agg(
         gain=("gain", "mean"), n=("gain", "count"), n_diverged=("diverged", "sum")
     )

@@ -14,13 +14,13 @@ _SETS = {
 
 
 def same_test(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The two adapted models on the same new sentences, at the main rate. Syntax was learnt if
-    each form gains most from its own primes. The tests pair the dots by repetition."""
+    """The gain on sentences with new words, after primes of each form. Syntax was learnt if
+    sentences gain most from primes of the same form. A dot is one repetition."""
     rows = gains[gains["main_rate"] & (gains["shared"] != WORDS)].dropna(subset="gain")
     if rows.empty:
         return None
     return wuglab.charts.means(
-        rows.assign(primed="adapted to " + rows["primed"]).sort_values("structure", kind="stable"),
+        rows.assign(primed=rows["primed"] + " primes").sort_values("structure", kind="stable"),
         x="structure",
         y="gain",
         x_title="Test sentences, with new words",
@@ -33,24 +33,25 @@ def same_test(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
 
 
 def sweep(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The gain on each test set, over rates. A dot is one adaptation, and bars are 95% intervals
-    over repetitions. Adaptations that diverged are missing."""
+    """The gain on each set of test sentences. A dot is one repetition, and bars are 95%
+    intervals."""
     rows = pd.concat(gains[gains["shared"] == shared] for shared in _SETS).dropna(subset="gain")
     if rows.empty:
         return None
     shown = rows.assign(
         rate=rows["lr"].map("{:g}".format),
         test_set=rows["shared"].map(_SETS),
-        primed="adapted to " + rows["primed"],
+        primed=rows["primed"] + " primes",
     )
+    several = shown["rate"].nunique() > 1
     return wuglab.charts.means(
         shown.sort_values("lr", kind="stable"),
-        x="rate",
+        x="rate" if several else "primed",
         y="gain",
-        x_title="Learning rate",
+        x_title="Learning rate" if several else None,
         y_title=_GAIN,
         color="test_set",
         tooltip=["repeat", "frozen", "adapted"],
-        column="primed",
+        column="primed" if several else None,
         zero=True,
     )

@@ -20,9 +20,10 @@ from .materials import PHASES, STRUCTURES, bundled_items, published_items
 study = wuglab.Study(
     "datives",
     question="When a model adapts to datives, does it learn their words or their syntax?",
-    background="The model learns from dative sentences of one form (the primes), and is then "
-    "tested on sentences that share their words, their syntax or neither. Lower "
-    "perplexity means better prediction.",
+    background="The model learns from dative sentences of one form (the primes), mixed with "
+    "unrelated sentences (the fillers). It is then tested on sentences that share the primes' "
+    "words, their syntax or neither. A gain is a fall in surprisal, which measures in bits how "
+    "unexpected a token (a word or a part of one) is. The paper gives it as a fall in perplexity.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(
@@ -53,6 +54,12 @@ FALLS = {
         "Prepositional primes help new prepositional sentences",
         "a fall",
     ),
+}
+_LEARNS = {
+    (True, True): "teaches both the words and the syntax",
+    (True, False): "teaches the words. It is not shown to teach the syntax of both forms",
+    (False, True): "teaches the syntax. It is not shown to teach the words in both forms",
+    (False, False): "is not shown to teach either the words or the syntax in both forms",
 }
 BOUND = 0.25  # bits a token: about a tenth of the paper's smaller fall, of 84% or 2.6 bits
 
@@ -120,18 +127,19 @@ def claims(model: str, gains: pd.DataFrame, estimates: pd.DataFrame) -> Iterator
     claim, diverged = partial(wuglab.Claim, expect="positive"), f"adapting diverged at {lr:g}"
     for name, (text, published) in FALLS.items():
         observed = _change(means[name]) if name in means else diverged
-        yield claim(text, published=published, analysis=name, observed=observed, main=WORDS in name)
-    for form in STRUCTURES:
+        yield claim(text, published=published, analysis=name, observed=observed)
+    for form, other in (STRUCTURES, STRUCTURES[::-1]):
         name = f"{ADVANTAGE} {form}"
         text = f"New {form} sentences gain more from their own form than from the other"
-        observed = "" if name in means else diverged
-        yield claim(text, analysis=name, observed=observed, figure=figures.same_test, main=True)
+        compared = f"the gain after {form} primes minus that after {other} primes"
+        observed = compared if name in means else diverged
+        yield claim(text, analysis=name, observed=observed, figure=figures.same_test)
     if HIGH_RATE in means:
-        observed = f"what syntax loses beyond words, from the rate {lr:g} to {highest:g}"
+        observed = f"what syntax loses beyond words, from the learning rate {lr:g} to {highest:g}"
     elif highest > lr:
-        observed = f"the highest stable rate, {highest:g}, hurt neither set"
+        observed = f"the highest stable learning rate, {highest:g}, hurt neither set"
     else:
-        observed = f"no rate above {lr:g} was tried, or all diverged"
+        observed = f"no learning rate above {lr:g} was tried, or all diverged"
     text = "A learning rate that is too high hurts shared syntax before shared words"
     yield claim(text, published="syntax before words", analysis=HIGH_RATE, observed=observed)
 
@@ -149,11 +157,48 @@ study.test(
 
 
 @study.text
+def example(items: pd.DataFrame) -> Iterator[str]:
+    for phase in PHASES:
+        rows = items[(items["phase"] == phase) & items["structure"].isin(STRUCTURES)]
+        for row in rows[rows["item"] == rows["item"].iloc[0]].itertuples():
+            yield f"{phase}, {row.structure}: {row.sentence}"
+
+
+@study.text
+def answer(results: wuglab.Results) -> Iterator[str]:
+    for model, found in results.tested.by("model").items():
+        words = [found.one(analysis=f"{WORDS}, primed {form}") for form in STRUCTURES]
+        syntax = [found.one(analysis=f"{ADVANTAGE} {form}") for form in STRUCTURES]
+        if not all(each.tested for each in (*words, *syntax)):
+            yield f"In {model}, the gains could not all be tested."
+            continue
+        shown = [all(each.sign > 0 for each in both) for both in (words, syntax)]
+        yield f"In {model}, adaptation {_LEARNS[shown[0], shown[1]]}."
+        (first, second), sizes = STRUCTURES, [_gain(each) for each in (*words, *syntax)]
+        yield (
+            f"The primes' own words, put in the other form, gain {sizes[0]} after {first} primes, "
+            f"and {sizes[1]} after {second} primes."
+        )
+        yield (
+            "Sentences with new words test the syntax. Their extra gain from primes of the same "
+            f"form, over primes of the other form, is {sizes[2]} for {first} sentences, and "
+            f"{sizes[3]} for {second} sentences."
+        )
+
+
+def _gain(result: wuglab.Result) -> str:
+    return result.describe_value() + ("" if result.significant else " (not significant)")
+
+
+@study.text
 def deviations(
     model: str, gains: pd.DataFrame, counts: dict[str, int], settings: Settings
 ) -> Iterator[str]:
     lr, _ = analysis.main_and_highest_rate(gains[gains["model"] == model])
-    yield f"lr {lr:g}, fixed in advance, where the paper took the best of its sweep"
+    yield (
+        f"claims tested at one learning rate (step size), {lr:g}, where the paper reported the "
+        "best of several"
+    )
     wanted = design.SIZES["paper"] | {"fillers": settings.fillers, "repeats": settings.repeats}
     for name, n in counts.items():
         if n < wanted[name]:
@@ -165,14 +210,15 @@ def notes(gains: pd.DataFrame, stimuli: str) -> Iterator[str]:
     if stimuli == "published":
         yield (
             "The authors' primes use about 35 different words in all, and so do their tests. "
-            "A gain on new sentences is therefore a gain on few new words."
+            "A gain on new sentences is therefore a gain on few new words. All other words are "
+            "in the fillers, which are not tested."
         )
     adaptations = gains[gains["shared"] == WORDS].groupby(["model", "lr"], sort=False)
     for (model, lr), diverged in adaptations["diverged"]:
         if diverged.any():
             yield (
-                f"At the rate {lr:g}, {diverged.sum()} of {len(diverged)} adaptations of {model} "
-                "diverged. Their results are missing."
+                f"At the learning rate {lr:g}, {diverged.sum()} of {len(diverged)} adaptations of "
+                f"{model} diverged. Their results are missing."
             )
 
 
@@ -190,12 +236,17 @@ def methods(gains: pd.DataFrame, counts: dict[str, int], stimuli: str) -> Iterat
         "prepositional primes in the same order. It was then frozen and scored on the primes in "
         "the other form (shared words), and on the test items in both forms (shared syntax, and "
         "neither). The gain is the fall in surprisal per token. We also compared the two adapted "
-        "models on the same test sentences. Each repetition gave one estimate, at a rate fixed in "
-        f"advance. A sweep had the rates {' or, by model, '.join(rates)}, and the cost of a high "
-        "rate was measured at the highest one at which no adaptation diverged."
+        "models on the same test sentences. Each repetition gave one estimate."
     )
+    if any(len(each) > 1 for each in sweeps):
+        yield (
+            f"We tried the learning rates {' or, by model, '.join(rates)}. The cost of a high rate "
+            "was measured at the highest one at which no adaptation diverged, and all else at the "
+            "rate given below, which was set before we saw these results."
+        )
 
 
 def _change(bits: float) -> str:
     """A gain in bits a token as a change in perplexity."""
-    return f"fall of {1 - 2**-bits:.0%}" if bits >= 0 else f"rise of {2**-bits - 1:.0%}"
+    change = 2**-bits - 1
+    return f"{'rise' if change > 0 else 'fall'} of {abs(change):.0%} in perplexity"

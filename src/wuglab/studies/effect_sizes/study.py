@@ -37,8 +37,8 @@ study = wuglab.Study(
     "effect-sizes",
     question="Does surprisal explain how much a garden path slows people down?",
     background="A garden path is a sentence that misleads its reader at first, so that people slow "
-    "down later. We convert the model's surprisal at that point into milliseconds, and "
-    "compare it with people's slowdown.",
+    "down later. We convert the model's surprisal at that point (how unexpected the word is for "
+    "it) into milliseconds, and compare it with people's slowdown.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(

@@ -60,19 +60,22 @@ def attention(attention: pd.DataFrame, judged: wuglab.Results) -> Chart:
     attention. The test allows for word frequency, so its estimate can differ from this mean. A
     column is empty if the model has no head to test for that relation: the paper names none for the
     indirect object in GPT-2. "n.s." means not significant, and stars mark a reliable effect:"""
-    return _differences(attention, "logit", estimated(judged, "main"))
+    return _differences(attention, "logit", ("plausible", "implausible"), estimated(judged, "main"))
 
 
 attention.__doc__ = f"{attention.__doc__} {wuglab.Result.describe_stars()}."
 
 
 def lure(attention: pd.DataFrame, judged: wuglab.Results) -> Chart:
-    """The same difference, for attention between the governor and the lure. Below the dashed line,
-    the lure gets more attention in the implausible sentence."""
-    return _differences(attention, "lure_logit", estimated(judged, "lure"))
+    """How much more attention links the governor and the lure in the implausible sentence of each
+    pair than in the plausible one. Above the dashed line, the implausible sentence has more."""
+    of = ("implausible", "plausible")
+    return _differences(attention, "lure_logit", of, estimated(judged, "lure"))
 
 
-def _differences(attention: pd.DataFrame, column: str, tests: wuglab.Results) -> Chart:
+def _differences(
+    attention: pd.DataFrame, column: str, of: tuple[str, str], tests: wuglab.Results
+) -> Chart:
     pairs = attention[attention["condition"].isin(PAIR)].dropna(subset=column)
     if pairs.empty:
         return None
@@ -82,9 +85,9 @@ def _differences(attention: pd.DataFrame, column: str, tests: wuglab.Results) ->
     return wuglab.charts.differences(
         pairs.replace(labels),
         y=column,
-        of=("plausible", "implausible"),
+        of=of,
         x="relation",
-        y_title="Plausible − implausible (logits)",
+        y_title=f"{of[0].capitalize()} − {of[1]} (logits)",
         stars=wuglab.Results(stars),
     )
 

@@ -19,10 +19,10 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("nsubj", "main", "t(48.92) = 5.01", "positive"),
         ("pobj", "main", "t(48.42) = 8.60", "positive"),
         ("iobj", "main", "t(49.44) = -1.37, n.s.", "negligible"),
-        ("dobj", "lure", "t(48.31) = -0.74, n.s.", "negligible"),
+        ("dobj", "lure", f"t(48.31) = 0.74 {_TURNED}, n.s.", "negligible"),
         ("nsubj", "lure", f"t(97) = 9.09 {_TURNED}", "negative"),
         ("pobj", "lure", f"t(49) = 5.60 {_TURNED}", "negative"),
-        ("iobj", "lure", "t(49.22) = -1.23, n.s.", "negligible"),
+        ("iobj", "lure", f"t(49.22) = 1.23 {_TURNED}, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],
     "causal": [
@@ -31,7 +31,7 @@ RESULTS: dict[str, list[tuple[str, str, str, Literal["positive", "negative", "ne
         ("pobj", "main", "t(49.1) = 2.88", "positive"),
         ("dobj", "lure", f"t(50.06) = 4.05 {_TURNED}", "negative"),
         ("nsubj", "lure", f"t(48.91) = 11.58 {_TURNED}", "negative"),
-        ("pobj", "lure", "t(49) = -1.85, n.s.", "negligible"),
+        ("pobj", "lure", f"t(49) = 1.85 {_TURNED}, n.s.", "negligible"),
         ("dobj", "overtaking", "found in both models", "positive"),
     ],
 }

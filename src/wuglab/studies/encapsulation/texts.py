@@ -55,7 +55,8 @@ def answer(judged: Results, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Ite
     first = as_in_paper or main
     where = f" on set {PAPER_SET}, which has the paper's design" if as_in_paper else ""
     if first.where(significant=True):
-        yield f"Yes. Plausibility changes how much attention links the two words{where}."
+        cause = "" if tells_apart(accounts, chosen) else ", but the cause may be predictability"
+        yield f"The heads treat plausible and implausible sentences differently{where}{cause}."
     else:
         yield f"This run does not show that they do{where}. Nor does it show that they do not."
     for model, results in first.by("model").items():
@@ -88,7 +89,7 @@ def _directions(results: Results, name: Callable[[Result], str], bounded: bool =
     first, *others = results.clauses(
         name,
         "the link is stronger in plausible than in implausible sentences for",
-        "the effect is reversed (the implausible sentences have the stronger link) for",
+        "the link is weaker in plausible than in implausible sentences for",
         "no difference is shown for",
         f"any difference is too small to matter (within {size} of attention) for"
         if bounded
@@ -98,8 +99,8 @@ def _directions(results: Results, name: Callable[[Result], str], bounded: bool =
 
 
 def _with_means(result: Result) -> str:
-    top = -result if result.sign < 0 else result
-    return f"{relation_of(top)} ({top.first_mean:.1%} against {top.second_mean:.1%} of attention)"
+    means = f"{result.first_mean:.1%} against {result.second_mean:.1%}"
+    return f"{relation_of(result)} ({means} of attention)"
 
 
 def _heads(results: Results) -> str:
@@ -215,8 +216,8 @@ def notes(
 ) -> Iterator[str]:
     if not tells_apart(accounts, chosen):
         yield (
-            "Implausible words are also less predictable. This run cannot tell which of the two "
-            "the heads respond to, because it has too few words that are plausible but unexpected."
+            "Implausible words are also less predictable. To tell plausibility from "
+            "predictability, this run would need more words that are plausible but unexpected."
         )
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
