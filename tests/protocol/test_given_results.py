@@ -66,7 +66,7 @@ def test_paired_tests_give_their_interval_and_bound():
     (result,) = wuglab.Results(wuglab.paired_tests(SMALL, bound=1))
     interval = stats.ttest_1samp(SMALL["a"], 0).confidence_interval()
     assert (result.low, result.high) == pytest.approx(tuple(interval))
-    assert "t(39)" in str(result) and "; shown to lie within ±1 (p < .001)" in str(result)
+    assert "t(39)" in str(result) and "; shown to lie within ±1 (corrected p < .001)" in str(result)
     assert "within the bound" in str(wuglab.Result(estimate=0, p=0.9, p_equivalence=0.01))
 
 

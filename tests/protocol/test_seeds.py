@@ -88,4 +88,4 @@ def test_what_was_observed_in_the_papers_terms_is_given_for_every_seed():
         return wuglab.Claim("It rises", expect="positive", observed=f"{model[-1]}0%")
 
     run = combined(dict.fromkeys(SEEDS, (1.0, 2.0, 4.0)), claim=claim)
-    assert run.tables["claims"]["compared"][0].endswith("seed by seed, 10% / 20% / 30%")
+    assert run.tables["claims"]["compared"][0].startswith("seed by seed, 10% / 20% / 30%")

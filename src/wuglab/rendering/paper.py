@@ -45,9 +45,10 @@ def with_intervals(terms: pd.DataFrame) -> pd.DataFrame:
 def paper_table(frame: pd.DataFrame, suffix: str) -> bytes:
     """Rounded, with the frame's `note` under it."""
     note = _unquoted(printable(frame.attrs.get("note", "")))
+    labels = frame.attrs.get("labels", {}) if frame.attrs.get("show") in _OF_COEFFICIENTS else {}
     if frame.attrs.get("show") == "terms" and "se" in frame:
         frame = with_intervals(frame)
-    return FORMATS[suffix](_columns(frame), note).encode()
+    return FORMATS[suffix](_columns(frame, labels), note).encode()
 
 
 def _unquoted(text: str) -> str:
@@ -55,7 +56,7 @@ def _unquoted(text: str) -> str:
     return re.sub(r"`([^`]+)`", r"\1", text)
 
 
-def _columns(frame: pd.DataFrame) -> list[_Column]:
+def _columns(frame: pd.DataFrame, labels: dict[str, str]) -> list[_Column]:
     columns = []
     for name, cells in frame.items():
         flag = name in ("singular", "converged", "enough") and cells.dtype == bool  # in the note
@@ -67,8 +68,8 @@ def _columns(frame: pd.DataFrame) -> list[_Column]:
             heading = plain[:1].upper() + plain[1:]
         numeric = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
         texts = _numbers(frame, name) if numeric else [printable(cell_text(c)) for c in cells]
-        if name in ("term", "effect", "other") and frame.attrs.get("show") in _OF_COEFFICIENTS:
-            texts = [printable(frame.attrs.get("labels", {}).get(text, text)) for text in texts]
+        if name in ("term", "effect", "other"):
+            texts = [printable(labels.get(text, text)) for text in texts]
         if name == "term":
             texts = [_unquoted(text).replace(":", " × ").replace(" ×  × ", "::") for text in texts]
         columns.append((printable(heading), texts, numeric))

@@ -246,7 +246,9 @@ class Result:
         if isnan(self.p_equivalence) or self.significant:
             return text
         shown = "shown" if self.equivalent else "not shown"
-        return f"{text}; {shown} to lie {self.describe_bound()} ({describe_p(self.p_equivalence)})"
+        p = describe_p(self.p_equivalence)
+        p = p if isnan(self.p_adjusted) else f"corrected {p}"
+        return f"{text}; {shown} to lie {self.describe_bound()} ({p})"
 
     def describe_bound(self) -> str:
         """Such as "within ±0.5", or "below 0.5" for a one-sided test."""

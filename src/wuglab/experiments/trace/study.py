@@ -224,7 +224,8 @@ def notes(
         yield (
             "A model that reads from left to right predicts each word at the position before it. "
             f"So the difference must reach the word before “{watched.roles[0]}”, whatever that "
-            f"word is. The row of “{watched.roles[0]}” is almost empty if it is one token."
+            f"word is. In the figure, “{watched.roles[0]}” itself holds almost none if it is one "
+            "token."
         )
     yield (
         "Each site is swapped by itself, and sites pass information to each other, so their shares "

@@ -15,7 +15,7 @@ _SETS = {
 
 def same_test(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
     """The gain on sentences with new words, after primes of each form. Syntax was learnt if
-    sentences gain most from primes of the same form. A dot is one repetition."""
+    sentences gain most from primes of the same form. A dot is one sample of sentences."""
     rows = gains[gains["main_rate"] & (gains["shared"] != WORDS)].dropna(subset="gain")
     if rows.empty:
         return None
@@ -33,8 +33,8 @@ def same_test(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
 
 
 def sweep(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The gain on each set of test sentences. A dot is one repetition, and bars are 95%
-    intervals."""
+    """The gain on each set of test sentences. A dot is one sample of sentences, and bars are
+    95% intervals."""
     rows = pd.concat(gains[gains["shared"] == shared] for shared in _SETS).dropna(subset="gain")
     if rows.empty:
         return None
@@ -54,4 +54,5 @@ def sweep(gains: pd.DataFrame) -> alt.TopLevelMixin | None:
         tooltip=["repeat", "frozen", "adapted"],
         column="primed" if several else None,
         zero=True,
+        width=None if several else 300,
     )

@@ -23,7 +23,8 @@ study = wuglab.Study(
     background="The model learns from dative sentences of one form (the primes), mixed with "
     "unrelated sentences (the fillers). It is then tested on sentences that share the primes' "
     "words, their syntax or neither. A gain is a fall in surprisal, which measures in bits how "
-    "unexpected a token (a word or a part of one) is. The paper gives it as a fall in perplexity.",
+    "unexpected a token (a word or a part of one) is. The paper gives gains as falls in "
+    "perplexity, where one bit is a fall of 50%.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(

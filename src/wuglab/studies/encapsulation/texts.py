@@ -55,7 +55,8 @@ def answer(judged: Results, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Ite
     first = as_in_paper or main
     where = f" on set {PAPER_SET}, which has the paper's design" if as_in_paper else ""
     if first.where(significant=True):
-        cause = "" if tells_apart(accounts, chosen) else ", but the cause may be predictability"
+        doubt = ", but this may be because implausible words are less predictable"
+        cause = "" if tells_apart(accounts, chosen) else doubt
         yield f"The heads treat plausible and implausible sentences differently{where}{cause}."
     else:
         yield f"This run does not show that they do{where}. Nor does it show that they do not."
@@ -216,8 +217,8 @@ def notes(
 ) -> Iterator[str]:
     if not tells_apart(accounts, chosen):
         yield (
-            "Implausible words are also less predictable. To tell plausibility from "
-            "predictability, this run would need more words that are plausible but unexpected."
+            "This run cannot tell plausibility from predictability, because it has too few words "
+            "that are plausible but unexpected."
         )
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
