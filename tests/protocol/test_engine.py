@@ -45,7 +45,7 @@ def test_an_edit_is_refused_by_name_unless_the_user_keeps_the_measurements(folde
     assert again.tables["means"]["y"][0] == pytest.approx(8 * first.tables["means"]["y"][0])
     later = wuglab.study(folder, causal, out=folder / "run")
     assert later.record["kept_measurements"] == [f"{folder.name}/study.py has changed"]
-    assert "earlier measurements were used" in (folder / "run" / "report.html").read_text()
+    assert "of an earlier run were kept" in (folder / "run" / "report.html").read_text()
     assert not (folder / "__pycache__").exists()
 
 

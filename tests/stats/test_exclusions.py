@@ -83,7 +83,7 @@ def test_a_papers_table_explains_a_sum_contrast_and_has_no_backticks(tmp_path):
     means = rows.groupby("condition")["RT (ms)"].mean()
     assert found["estimate"][1] == pytest.approx((means["easy"] - means["hard"]) / 2)
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")
-    assert "condition1 is half the difference, easy − hard" in page and "`" not in page
+    assert "condition (1) is half the difference, easy − hard" in page and "`" not in page
 
 
 def test_a_trial_is_one_question_however_many_rows_it_has():

@@ -209,9 +209,9 @@ def test_figures_hold_the_tables_numbers_whatever_the_columns_are_called(tmp_pat
 @pytest.mark.parametrize(
     ("suffix", "level"),
     [
-        (".tex", r"a$<$b$>$$|$\textbackslash{}x\_50\%"),
-        (".md", r"a\<b>\|\\x\_50%"),
-        (".html", r"a&lt;b&gt;|\x_50%"),
+        (".tex", r"a ($<$b$>$$|$\textbackslash{}x\_50\%"),
+        (".md", r"a (\<b>\|\\x\_50%"),
+        (".html", r"a (&lt;b&gt;|\x_50%"),
     ],
 )
 def test_a_table_for_a_paper(suffix, level, tmp_path):

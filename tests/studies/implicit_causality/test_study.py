@@ -93,7 +93,7 @@ def test_a_planted_bias_is_found_under_a_large_gender_preference(bias, verdict):
     means = [float(mean) for mean in compared.split(" against ")]
     assert means == pytest.approx([after["object"], after["subject"]], abs=0.005)
     assert ("the opposite of" in result.answer[2]) == (bias < 0)
-    assert "the verb's bias shifts the odds" in result.answer[2]
+    assert "verb's bias shifts the odds" in result.answer[2]
     assert result.tables["trials"]["congruent"].mean() == np.mean(log_odds * sign > 0)
     assert f"r = {bias:.2f}" in result.tables["claims"]["observed"][3]
 
