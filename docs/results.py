@@ -51,6 +51,7 @@ _LSTMS = {
     "reference": "one 200-unit LSTM",
 }
 _LSTMS |= {"small-100": "one 100-unit LSTM, less text", "small-200": "one 200-unit LSTM, less text"}
+_PAPERS_RATE = ", rate 20"
 _FULL = {"sentences": 1000, "fillers": 1000}  # the paper's sizes for forgetting and datives
 _MODELS = {
     "5-gram.arpa.gz": "5-gram",
@@ -130,7 +131,8 @@ def headlines(*studies: str) -> str:
     found, rows = _headline_claims(studies).dropna(subset="table"), []
     found = found[[bool(re.search(row.table, row.label)) for row in found.itertuples()]]
     newest = found.groupby(["result", "label"])["created"].transform("max")
-    for result, claims in found[found["created"] == newest].groupby("result", sort=False):
+    for result, every in found[found["created"] == newest].groupby("result", sort=False):
+        claims = _without_like_rates(every)
         # What every label of the row ends with is said once.
         endings = claims["label"].str.extract(r"(, [^,]+)$")[0]
         shared = endings.iloc[0] if endings.notna().all() and endings.nunique() == 1 else ""
@@ -147,6 +149,14 @@ def headlines(*studies: str) -> str:
         name = f"[{result}]({claims['study'].iloc[0]}.md)"
         rows.append((name + (f" ({shared[2:]})" if shared else ""), cell))
     return _markdown(pd.DataFrame(rows, columns=["result", "verdicts"]))
+
+
+def _without_like_rates(claims: pd.DataFrame) -> pd.DataFrame:
+    """A run at the papers' rate is listed only if its verdicts differ from the default rate's."""
+    verdicts = claims.groupby("label")["shown"].agg(tuple)
+    default = {label: str(label).replace(_PAPERS_RATE, "") for label in verdicts.index}
+    alike = [a for a, b in default.items() if a != b and verdicts[a] == verdicts.get(b)]
+    return claims[~claims["label"].isin(alike)]
 
 
 def _first_number(text: str) -> float:
@@ -188,6 +198,8 @@ def _study_claims(study: str) -> Iterator[pd.DataFrame]:
         seed = labels.str.startswith("lstm-seed") & (not record.get("diverged"))
         lstms = folders.map(_LSTMS)
         labels = lstms.mask(seed, "one " + lstms.fillna("").str.removesuffix("s")).fillna(labels)
+        if "lr" in settings:  # the older LSTMs ran when the papers' rate was the default
+            labels = labels.mask(lstms.notna() & (folders != "lstms-200"), labels + _PAPERS_RATE)
         notes = [f"rate {varied['lr']:g}"] if "lr" in varied else []
         notes += ["cut down" for key, full in _FULL.items() if settings.get(key, full) < full]
         notes += [f"{len(record['diverged'])} diverged"] if record.get("diverged") else []
