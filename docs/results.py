@@ -131,7 +131,8 @@ def headlines(*studies: str) -> str:
     found, rows = _headline_claims(studies).dropna(subset="table"), []
     found = found[[bool(re.search(row.table, row.label)) for row in found.itertuples()]]
     newest = found.groupby(["result", "label"])["created"].transform("max")
-    for result, every in found[found["created"] == newest].groupby("result", sort=False):
+    found = found[found["created"] == newest]
+    for (result, _), every in found.groupby(["result", "table"], sort=False):
         claims = _without_like_rates(every)
         # What every label of the row ends with is said once.
         endings = claims["label"].str.extract(r"(, [^,]+)$")[0]
