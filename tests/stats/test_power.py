@@ -120,10 +120,11 @@ def test_a_power_near_the_target_is_too_close_to_call_on_either_side_of_it(caplo
         assert answer.startswith("No size tried clearly") and "too close to call at rows" in answer
 
 
-def test_with_no_pilot_a_group_is_not_varied_unasked():
-    with pytest.raises(WuglabError, match="Add --vary item=24"):
-        how = {"levels": "c=a,b", "effect": "c=1", "sd": ["item=1", "reader=1", "residual=1"]}
-        wuglab.power("y ~ c + (1|item) + (1|reader)", vary="reader=24,48", **how)
+def test_with_no_pilot_a_group_that_is_varied_unasked_is_announced(caplog):
+    caplog.set_level("INFO", "wuglab")
+    how = {"levels": "c=a,b", "effect": "c=9", "sd": ["item=1", "reader=1", "residual=1"]}
+    found = wuglab.power("y ~ c + (1|item) + (1|reader)", vary="reader=8", simulations=10, **how)
+    assert "add --vary item=24" in caplog.text and found["item"][0] == 8
 
 
 @pytest.mark.parametrize(

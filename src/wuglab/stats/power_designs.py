@@ -1,5 +1,6 @@
 """The rows of an experiment that has not been run: a pilot's at another size, or a Latin square."""
 
+import logging
 from collections.abc import Mapping
 from itertools import combinations
 from math import prod
@@ -118,11 +119,11 @@ class LatinSquare:
 
     def varied(self, named: list[str]) -> list[str]:
         if named and (others := [group for group in self.groups if group not in named]):
-            raise WuglabError(
-                f"With no pilot, the size of {others[0]} is not known. Add --vary {others[0]}=24 "
-                f"with your own number, or --vary {others[0]} to search for one."
+            logging.getLogger("wuglab").info(
+                f"With no pilot, the size of {others[0]} is not known, so several are tried. To "
+                f"fix it, add --vary {others[0]}=24 with your own number."
             )
-        return named or self.groups
+        return list(dict.fromkeys([*named, *self.groups]))
 
     def n_rows(self, sizes: Sizes) -> int:
         return prod(self._shape(sizes))
