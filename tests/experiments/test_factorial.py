@@ -33,7 +33,7 @@ def test_effects_are_the_plain_differences_within_items(causal):
             expected, 1e-3
         )
     assert run.tables["means"]["role"].unique().tolist() == ["subject", "verb", "object", "after"]
-    assert f"simple effect of {FILLER} at gap filled was" in run.record["results"]
+    assert f"simple effect of {FILLER} when gap was “filled” was" in run.record["results"]
     assert list(run.figures) == ["effects", "regions"] and "claims" not in run.tables
     assert_legible(run)
 

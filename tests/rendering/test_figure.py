@@ -178,6 +178,7 @@ def test_without_a_name_the_figures_are_listed(capsys):
         ({"name": None}, "No figure was named. The figures are: .*matrix"),
         ({"name": "other"}, "There is no figure 'other'"),
         ({"label": ["activ=A"]}, "no label 'activ'. Its labels are .*'active'"),
+        ({"label": ["active=passive=P"]}, "names two labels"),
         ({"label": ["active"]}, "takes OLD=NEW"),
         ({"order": "passive,x"}, "no category 'x' to put in order. It has 'active'"),
         ({"width": float("nan")}, "--width must be between"),

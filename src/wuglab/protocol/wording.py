@@ -57,8 +57,8 @@ _SAMPLES = (
     "number of units of each kind (Banerjee, 1960)."
 )
 _SINGULAR = (
-    ". This means that the items, or other groups, varied in fewer ways than the statistical test "
-    "allows for. It is common, and is not by itself a reason to distrust the result"
+    ". This means that the data could not measure some of the variation between items, or other "
+    "groups. That is common and need not make the result wrong, but a paper should mention it"
 )
 _MOST_FORMULAS = 4
 _MOST_NAMED = 3  # claims in one note

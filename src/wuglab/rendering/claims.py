@@ -187,7 +187,7 @@ def _claim(text: str, results: Results, every: Results) -> ShownClaim:
     ]
     figures = {figure: each for figure, each in results.by("published").items() if figure}
     published = "; ".join(
-        f"{figure} (compare with {listing(each.by('label'))})" if len(figures) > 1 else figure
+        f"for {listing(each.by('label'))}, {figure}" if len(figures) > 1 else figure
         for figure, each in figures.items()
     )
     some = list(results.by("label")) if len(results.by("model")) < len(every.by("model")) else []

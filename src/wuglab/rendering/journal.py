@@ -115,7 +115,13 @@ def _pair(text: str, shown: list[str]) -> tuple[str, str]:
     pairs = [(text[: at.start()].strip(), text[at.end() :]) for at in re.finditer("=", text)]
     if not pairs:
         raise WuglabError(f"--label takes OLD=NEW, and {text!r} has no equals sign.")
-    return next((pair for pair in reversed(pairs) if pair[0] in shown), pairs[0])
+    old, new = next((pair for pair in reversed(pairs) if pair[0] in shown), pairs[0])
+    if "=" in new and new.partition("=")[0].strip() in shown:
+        raise WuglabError(
+            f"--label takes OLD=NEW, and {text!r} names two labels. To rename a level of only one "
+            "factor, rename each of its conditions by the whole name that the figure shows."
+        )
+    return old, new
 
 
 def _rename(spec: Spec, names: dict[str, str]) -> None:

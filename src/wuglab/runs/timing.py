@@ -13,6 +13,7 @@ from wuglab.runs.plan import Unit
 
 _log = logging.getLogger("wuglab")
 _TOKENS_A_WORD, _MASKED_WINDOW = 1.3, 512
+_SHORTEST_ESTIMATE = 60  # seconds; in a shorter run, loading and analysing take most of the time
 _LEAST_SHARE = 0.05  # of the work that is left; less says too little about its speed
 
 
@@ -60,6 +61,8 @@ def scoring_workload(specs: Iterable[ModelSpec], texts: Iterable[str], shared: f
 
 
 def log_estimate(seconds: float, model: str) -> None:
+    if seconds < _SHORTEST_ESTIMATE:
+        return
     _log.info(
         f"Estimated time: about {describe_duration(seconds)}, "
         f"at the speed of {short_label(model)} here."

@@ -38,6 +38,8 @@ from wuglab.tables.columns import assignments
 MAX_ROWS = 2_000_000
 _LADDER = [size for doubling in range(11) for size in (8 << doubling, 12 << doubling)]
 _LADDER_ROWS = 50_000  # past it, a search would take longer than anyone expects
+_EFFECT_UNITS = {"binomial": "log odds", "ordinal": "log odds"}
+_EFFECT_UNITS |= dict.fromkeys(["poisson", "gamma"], "the log of the mean")
 
 
 def power_table(formula: str, settings: Arguments, options: ScreenedFitOptions) -> pd.DataFrame:
@@ -73,6 +75,8 @@ def power_table(formula: str, settings: Arguments, options: ScreenedFitOptions) 
     found.insert(found.columns.get_loc("singular"), "enough", found["power"] >= target)
     _warn_of_failures(found, settings.simulations)
     answer = _answer(found, list(found)[: len(sizes)], term, target)
+    unit = _EFFECT_UNITS.get(family, "the units of the response")
+    answer += f" This assumes the effect {experiment.effects()}, in {unit}."
     found.attrs = {"answer": answer, "note": f"{answer} {experiment.method(formula)}"}
     found.attrs["exclusions"] = excluded
     return found
@@ -130,15 +134,17 @@ class _Experiment:
             return np.nan, False
         return joint_test(fit, self.hypothesis)["p"], fit.singular
 
-    def method(self, formula: str) -> str:
+    def effects(self) -> str:
         names, values = self.truth.design.names, self.truth.coefficients
-        effects = ", ".join(
+        return ", ".join(
             f"{names[i]} = {np.round(weights @ values, 10) + 0:.3g}"
             + (" averaged over the other factors" if np.count_nonzero(weights) > 1 else "")
             for i, weights in tested_effects(self.truth.design, self.hypothesis).items()
         )
+
+    def method(self, formula: str) -> str:
         return (
-            f"{self.settings.simulations} simulations of {formula} at each size, with {effects}; "
+            f"{self.settings.simulations} simulations of {formula} at each size; "
             f"two-sided α = {self.settings.alpha:g}."
         )
 

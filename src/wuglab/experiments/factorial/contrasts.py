@@ -35,6 +35,15 @@ def effect_levels(factors: Factors) -> dict[str, _Levels]:
     return {effect_name(factors, chosen, at): chosen for chosen, at in _contrasts(factors)}
 
 
+def effects_in_prose(factors: Factors) -> dict[str, str]:
+    """Each effect's name, with the levels at which it is taken in a clause of their own."""
+    return {
+        effect_name(factors, chosen, at): effect_name(factors, chosen, {})
+        + "".join(f" when {name} was “{level}”" for name, level in at.items())
+        for chosen, at in _contrasts(factors)
+    }
+
+
 def condition_name(levels: Sequence[str]) -> str:
     return ", ".join(levels)
 

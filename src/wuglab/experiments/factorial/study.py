@@ -15,6 +15,7 @@ from wuglab.experiments.factorial.contrasts import (
     Factors,
     effect_levels,
     effect_name,
+    effects_in_prose,
 )
 from wuglab.experiments.factorial.regions import (
     compared_effects,
@@ -197,7 +198,12 @@ def answer(results: Results, models: pd.DataFrame, factors: Factors) -> Iterator
             simple = results.where(model=model, role=each["role"])
             yield f"In {model}, at the region “{each['role']}”, {_effect(each, simple, factors)}."
         if others := ranked[most:]:
-            yield f"In {model}, these effects are reliable too: {_named(others)}."
+            signed = [f"{_named([each])}, {each.describe_value()}" for each in others[:4]]
+            more = f"; and {len(others) - 4} more" if len(others) > 4 else ""
+            yield (
+                f"In {model}, averaged over any other factor, these effects are reliable too: "
+                f"{'; '.join(signed)}{more}."
+            )
         # An interaction is often the hypothesis, so one that is not reliable is named too.
         unshown = [
             each for each in found.where(significant=False) if len(levels[each["effect"]]) > 1
@@ -262,13 +268,14 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
 
 @study.text
 def results_paragraph(results: Results, factors: Factors) -> Iterator[str]:
-    levels, place = effect_levels(factors), ""
+    levels, names, place = effect_levels(factors), effects_in_prose(factors), ""
     for each in results.tested:
         kind = "main effect" if each["kind"] == CROSSED else "simple effect"
         earlier, place = place, f"In {each.model}, at the region “{each['role']}”, the"
         yield (
             f"{'The' if place == earlier else place} "
-            f"{'interaction' if len(levels[each['effect']]) > 1 else kind} of {each['effect']} was "
+            f"{'interaction' if len(levels[each['effect']]) > 1 else kind} of "
+            f"{names[each['effect']]} was "
             f"{'' if each.significant else 'not '}significant, M = {each.describe_apa()}."
         )
 

@@ -48,7 +48,8 @@ study = Command(
     "each predictor, such as a model's surprisal, and measure how much better the "
     "prediction becomes. That gain is in nats: 0 means no gain, and 0.01 means that the "
     "prediction gives each real response about 1% more probability. Gains are usually small, and "
-    "can be compared only on the same responses.",
+    "can be compared only on the same responses. A word's surprisal says how unexpected the model "
+    "finds it, in bits: one more bit means half the probability.",
     takes=["source", "reading_options"],
     references=["goodkind2018", "wilcox2023"],
 )

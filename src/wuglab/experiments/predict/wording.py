@@ -94,9 +94,11 @@ def _baseline(people: Responses) -> str:
     punctuated = any(
         name in people.columns for name in lag_names("punctuation", people.settings.lag)
     )
-    usual = "length, frequency and punctuation" if punctuated else "length and frequency"
-    if people.settings.lag:
-        usual += f", of each word and of the {people.settings.lag} before it"
+    usual, lag = "length and frequency", people.settings.lag
+    if lag:
+        usual += f", of each word and of the {lag} before it"
+    if punctuated:
+        usual += ", and punctuation nearby"
     terms = re.sub(r"^\.(?![\w.])", usual, people.settings.baseline.strip("~ "))
     return "an intercept alone" if terms == "1" else terms
 

@@ -23,10 +23,10 @@ study = wuglab.Study(
     background="An attention head is a part of the model that lets each word attend to other "
     "words. For each grammatical relation, we test one head that is known to link its two "
     "words: the governor (such as a verb) and the dependent (such as its object). If "
-    "that head follows syntax alone, the link should be as strong in an implausible "
-    "sentence as in a plausible one. A lure is another noun that competes with the "
+    "that head is encapsulated, it follows syntax alone, and the link should be as strong in an "
+    "implausible sentence as in a plausible one. A lure is another noun that competes with the "
     "dependent. This study repeats McGee and Blank (2024), which is called “the paper” below. "
-    "The heads are not chosen on these sentences: by default, BERT's and GPT-2's are the paper's.",
+    "The heads were chosen beforehand, on other sentences.",
     models=MODELS,
     needs="attend",
     materials=materials.required,

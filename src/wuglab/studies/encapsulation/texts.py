@@ -92,9 +92,7 @@ def _directions(results: Results, name: Callable[[Result], str], bounded: bool =
         "the link is stronger in plausible than in implausible sentences for",
         "the link is weaker in plausible than in implausible sentences for",
         "no difference is shown for",
-        f"any difference is too small to matter (within {size} of attention) for"
-        if bounded
-        else "",
+        f"the link is about equally strong (within {size} of attention) for" if bounded else "",
     )
     return ". ".join([first, *(other[0].upper() + other[1:] for other in others)]) + "."
 
@@ -174,8 +172,9 @@ METHODS = {
     "main": "We regressed the logit on plausibility and frequency, with an intercept for each "
     "item. All heads were also tested by permutation: we reversed the sign of each item's "
     f"difference at random, {PERMUTATIONS:,} times, and compared each head's t with the largest t "
-    "of each permutation. A head counted as encapsulated if its effect was "
-    "shown to lie within ±{bound:g} logits in each of two or more sets, each with 80% power. "
+    "of each permutation. To count as encapsulated, a head needed an effect that was shown "
+    "to lie within ±{bound:g} logits in each of two or more sets, each with 80% power, so a run of "
+    "one set counts no head as encapsulated. "
     "Value-norm weighting, a check of robustness, follows Kobayashi et al. (2020).",
     "control, order:critical": "In control pairs the same change of words leaves the sentence "
     "plausible; we tested its interaction with the kind of pair.",
@@ -233,8 +232,8 @@ def notes(
     ):
         yield (
             f"For {_heads(weak)}, the effect is not shown to be larger than in control pairs, "
-            "where the same change of words leaves the sentence plausible. So it may be due to "
-            "the words themselves and not to plausibility."
+            "which are other sentences that stay plausible when their words are changed in the "
+            "same way. So it may be due to the words themselves and not to plausibility."
         )
     for differs, says in [
         (lambda main, other: main.sign and not other.sign, "The effect is no longer reliable"),
