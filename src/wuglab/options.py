@@ -247,7 +247,7 @@ class FormulaOptions(TypedDict, total=False):
             one. Or your own, as in condition=easy:-0.5,hard:0.5. Repeat it for several. By
             default, the contrasts that an R file stores, or else treatment.
         reference: The level that comes first in a factor, or several in order. Repeat it for each
-            factor, and for ratings that are words.
+            factor, and for ratings that are words. By default, levels are in sorted order.
         as_written: Give R's answer for the formula even if counts are overdispersed, a slope is
             lacking, accuracy is near ceiling, or a linear model's response is 0 or 1.
     """

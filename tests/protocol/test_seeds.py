@@ -40,7 +40,7 @@ def test_seeds_that_disagree_give_one_verdict_and_it_is_inconclusive():
         "gpt2": "replicated",
     }
     assert claims["p"].iloc[0] == pytest.approx(stats.ttest_1samp([3, 1, -1], 0).pvalue, abs=1e-3)
-    assert claims["observed"].iloc[0].startswith("the seeds gave 3.00, 1.00")
+    assert claims["observed"].iloc[0].startswith("the seeds' estimates are 3.00, 1.00")
     assert run.tables["claims_by_seed"]["verdict"].tolist().count("replicated") == 3
     assert re.match(r"In lstm \(3 seeds\).*neither supports nor contradicts", run.answer[0])
 

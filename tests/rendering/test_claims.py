@@ -82,7 +82,7 @@ def test_a_difference_is_signed_as_its_claim_reads():
     # A folder from before `other_factors` was stored loses nothing either.
     assert "the opposite of a − b, averaged over c; means 3.00 against" in cards(claims)[1]
     card = cards(claims.assign(other_factors="averaged over c"))[1]
-    assert "2.00 bits [1.50, 3.00]" in card and "subtract in the other order" in card
+    assert "2.00 bits [1.50, 3.00]" in card and "negative estimate" not in card
     assert "b − a, averaged over c; means 3.00 against 1.00; t(9) = 4.00" in card
     slope = cards(CLAIMS[:1].assign(expect="negative"))[1]
     assert "The claim predicts a negative estimate." in slope

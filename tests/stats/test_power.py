@@ -75,13 +75,14 @@ def test_the_stated_effect_is_the_one_that_is_tested(contrasts, effect):
     )
     reach, t = stats.t.ppf(0.975, 57), abs(effect) / 50 * np.sqrt(20)
     assert near(found["power"][0], stats.nct.sf(reach, 57, t) + stats.nct.cdf(-reach, 57, t), 30)
-    assert f"the effect ayes = {effect}" in found.attrs["answer"]
+    assert f"the effect a (yes) = {effect}" in found.attrs["answer"]
 
 
 def test_a_coefficient_that_is_tested_alone_is_set_alone():
     how = {"pilot": two_by_two_pilot(), "term": "ayes", "vary": "item=4", "simulations": 1}
     assert (
-        "ayes = 10, in" in wuglab.power("y ~ a * b + (1|item)", effect="a=10", **how).attrs["note"]
+        "a (yes) = 10, in"
+        in wuglab.power("y ~ a * b + (1|item)", effect="a=10", **how).attrs["note"]
     )
 
 

@@ -120,7 +120,7 @@ def factorial(
 
     Args:
         factor: A column whose values each item has. Repeat it to cross factors. The baseline is
-            its first value, unless you name one.
+            its first value in the table (not in sorted order, as in fit), unless you name one.
         role: A region to test. By default, all that are marked.
         spillover: Count this many words after each region with it.
 

@@ -158,7 +158,7 @@ def _record(claim: Claim, text: str, result: Result) -> dict[str, Any]:
 def _compared(claim: Claim, result: Result) -> str:
     """The study's own words for a result."""
     if pd.notna(seeds := result.labels.get("seeds")) and not isnan(result.estimate):
-        return "; ".join(filter(None, [claim.observed, f"the seeds gave {seeds}"]))
+        return "; ".join(filter(None, [claim.observed, f"the seeds' estimates are {seeds}"]))
     return claim.observed
 
 

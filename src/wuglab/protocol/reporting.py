@@ -62,7 +62,7 @@ def outcome(
     seeds = [seed for group in seed_groups(values("models")["model"]).values() for seed in group]
     pooled = with_short_models(tests[~tests["model"].isin(seeds)])
     if "claims_by_seed" in judged:  # a study's own tables speak of each seed by itself
-        answer, findings = _answer_from(study, Results(pooled).where(tested_term=True)), []
+        answer, findings = _answer_from(study, values, Results(pooled).where(tested_term=True)), []
     answer = answer or wording.answer(claims, tests, set(layout["claim"][layout["main"].eq(True)]))
     findings = [each for each in findings or results if each not in " ".join(answer)]
     names = pooled["model"] if "claims_by_seed" in judged else values("models")["model"]
@@ -110,10 +110,21 @@ def deviations(
     return [*usual, *_said(study, "deviations", values.beside(model=model))]
 
 
-def _answer_from(study: Study, results: Results) -> list[str]:
-    """The study's own answer, if it needs nothing but the results."""
+def _answer_from(study: Study, values: Values, results: Results) -> list[str]:
+    """The study's own answer, if it needs nothing but the results, and perhaps a table `overall`.
+
+    In that table, each seed is named as its group is in the results.
+    """
+
+    def given(name: str) -> Any:
+        if name == "results":
+            return results
+        groups = seed_groups(values("models")["model"])
+        group_of = {seed: group for group, seeds in groups.items() for seed in seeds}
+        return with_short_models(values(name).replace({"model": group_of}))
+
     needs = {name for step in study.parts.texts if step.name == "answer" for name in step.arguments}
-    return _said(study, "answer", lambda name: results) if needs == {"results"} else []
+    return _said(study, "answer", given) if needs - {"overall"} == {"results"} else []
 
 
 def _with_papers(background: str, study: Study, claims: pd.DataFrame) -> str:

@@ -60,6 +60,7 @@ _SINGULAR = (
     ". This means that the data could not measure some of the variation between items, or other "
     "groups. That is common and need not make the result wrong, but a paper should mention it"
 )
+_LOST = "The interval excludes zero, but it is not corrected for the number of tests."
 _MOST_FORMULAS = 4
 _MOST_NAMED = 3  # claims in one note
 _IN_FULL = 2  # models whose numbers fit in one passage
@@ -109,6 +110,8 @@ def _passage(results: Results) -> str:
         for each in alike if len(results) <= _IN_FULL else ():
             text = f"in {each.model}, {_evidence(each)}" if len(alike) > 1 else _evidence(each)
             sentences.append(f"{text[0].upper()}{text[1:]}{_p(each)}.")
+            if shows == "inconclusive" and is_lost_to_correction(each):
+                sentences.append(_LOST)
         if all(each.equivalent and not each.significant for each in alike):
             bound = next(iter(alike)).describe_bound()
             sentences.append(f"Any effect is shown to be too small to matter ({bound}).")

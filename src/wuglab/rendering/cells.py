@@ -20,7 +20,7 @@ VERDICT_TONES = {
     "encapsulated": "good",
     "not_run": "absent",
 }
-_VERDICTS = {"within_bound": "too small to matter", "new_effect": "contradicted"}
+_VERDICTS = {"within_bound": "not supported", "new_effect": "contradicted"}
 _P_VALUE = re.compile(r"(.+_)?p(_adjusted|_equivalence|_in_a_set)?")  # p_subject is a probability
 _HEADINGS = {"se": "SE", "sd": "SD", "vif": "VIF"}
 _DECIMALS = {"df": 1, "t": 2, "z": 2}

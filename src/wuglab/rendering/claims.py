@@ -19,7 +19,7 @@ _TEXTS += ["unit", "source", "needed", "expect"]
 _MEANINGS = {
     "reversed": "The effect is in the opposite direction.",
     "inconclusive": "The result neither supports nor contradicts the claim.",
-    "within_bound": "Any effect is shown to be too small to matter.",
+    "within_bound": "No effect is found. Any effect is shown to be too small to matter.",
     "new_effect": "The claim is that there is no effect, but this run finds one.",
 }
 _UNCORRECTED = (
@@ -103,9 +103,8 @@ class ShownClaim:
     def direction(self) -> str:
         """What a reader needs to know about the sign of the estimates."""
         first = self.results[0].result
-        if first["turned"]:
-            return "The CSV files subtract in the other order, so they have the opposite sign."
-        return "The claim predicts a negative estimate." if first["expect"] == "negative" else ""
+        is_negative = first["expect"] == "negative" and not first["turned"]
+        return "The claim predicts a negative estimate." if is_negative else ""
 
 
 def show_claims(table: pd.DataFrame) -> list[ShownClaim]:

@@ -18,7 +18,7 @@ from wuglab.runs.run import Run, new_run
 from wuglab.runs.shared_notes import once_for_all_seeds
 from wuglab.runs.storage import read_unit
 from wuglab.runs.worker import collected_warnings, unit_id
-from wuglab.tables.writing import formula_cells
+from wuglab.tables.writing import FORMULA_CELL, formula_cells
 
 
 def combine(
@@ -66,7 +66,7 @@ def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, lis
 def _formula_warnings(tables: Tables) -> list[str]:
     found = ((name, cell) for name, frame in tables.items() for cell in formula_cells(frame))
     return [
-        f"A spreadsheet would run the cell {cell[:40]!r} of {name}.csv as a formula. The CSV has "
+        f"{FORMULA_CELL} {cell[:40]!r} of {name}.csv as a formula. The CSV has "
         "it as typed, which suits R; for a spreadsheet, import it as text and save it as .xlsx."
         for name, cell in islice(found, 1)
     ]

@@ -15,8 +15,9 @@ from wuglab.rendering.theme import with_short_models
 from wuglab.runs.plan import Tables
 from wuglab.runs.record import Record
 from wuglab.runs.shared_notes import once_for_all_seeds
+from wuglab.tables.writing import FORMULA_CELL
 
-_QUICK = "This is a quick run, which leaves out part of the study. For all of it, add --size paper."
+_QUICK = "This is a quick run. For the whole study, add --size paper."
 _KEPT = (
     "Measurements of an earlier run were kept and analysed again, although {}. "
     "The numbers hold unless that affects the measuring. To be sure, run again with --overwrite."
@@ -98,7 +99,11 @@ class Report:
     @property
     def further_limits(self) -> list[str]:
         """Only warnings are folded away. What a study says of its own result is always shown."""
-        return [note for note in self.notes[_MOST_UNFOLDED:] if note in self.warnings]
+        return [
+            note
+            for place, note in enumerate(self.notes)
+            if note in self.warnings and (place >= _MOST_UNFOLDED or note.startswith(FORMULA_CELL))
+        ]
 
     @cached_property
     def claims(self) -> list[ShownClaim]:

@@ -214,7 +214,7 @@ class _Analysis:
             hypotheses = list(result.pop("hypothesis"))
             result, said = self._checked(found, result, hypotheses, names_of(result))
         result.attrs = {"note": " ".join([note(found, self.show, self.asked), *said])}
-        result.attrs |= _scales(found) | {"labels": term_labels(found)}
+        result.attrs |= _scales(found) | {"labels": term_labels(found.design)}
         effects = set(found.design.names) - {"(Intercept)"}
         result.attrs["intercepts"] = [term for term in found.terms["term"] if term not in effects]
         return result

@@ -33,6 +33,7 @@ from wuglab.stats.pooling import LEVELS, Pooling, can_be_checked, describe
 from wuglab.stats.population import Population, in_full, tested_effects
 from wuglab.stats.power_designs import LatinSquare, Pilot, Sizes
 from wuglab.stats.variables import RowError, chosen_levels
+from wuglab.stats.views import term_labels
 from wuglab.tables.columns import assignments
 
 MAX_ROWS = 2_000_000
@@ -136,8 +137,9 @@ class _Experiment:
 
     def effects(self) -> str:
         names, values = self.truth.design.names, self.truth.coefficients
+        labels = term_labels(self.truth.design)
         return ", ".join(
-            f"{names[i]} = {np.round(weights @ values, 10) + 0:.3g}"
+            f"{labels.get(names[i], names[i])} = {np.round(weights @ values, 10) + 0:.3g}"
             + (" averaged over the other factors" if np.count_nonzero(weights) > 1 else "")
             for i, weights in tested_effects(self.truth.design, self.hypothesis).items()
         )

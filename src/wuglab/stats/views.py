@@ -9,6 +9,7 @@ from wuglab.options import View
 from wuglab.stats import margins, omnibus, predictions
 from wuglab.stats.cautions import problems
 from wuglab.stats.contrasts import IN_R, OTHERS, level_name
+from wuglab.stats.design import Design
 from wuglab.stats.likelihoods import Gamma
 from wuglab.stats.margins import Margins
 from wuglab.stats.mixed import Fit
@@ -81,11 +82,11 @@ def note(fit: Fit, show: View, asked: Margins) -> str:
     return " ".join(filter(None, parts))
 
 
-def term_labels(fit: Fit) -> dict[str, str]:
+def term_labels(design: Design) -> dict[str, str]:
     """For a paper: each coefficient of a factor with its level set apart, as in "verb (hard)"."""
     return {
         term: ":".join(f"{name} ({level})" if level else name for name, level in parts.items())
-        for term, parts in fit.design.parts.items()
+        for term, parts in design.parts.items()
         if parts
     }
 
@@ -108,7 +109,7 @@ def _codings(fit: Fit) -> list[str]:
 
 
 def _spreads(fit: Fit) -> str:
-    found, labels = [], term_labels(fit)
+    found, labels = [], term_labels(fit.design)
     for group, rows in predictions.variances(fit).groupby("group", sort=False):
         spreads = rows.dropna(subset="sd").fillna({"effect": ""})
         sds = (

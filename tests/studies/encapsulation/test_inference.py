@@ -194,7 +194,7 @@ def test_the_report_says_what_the_data_show_and_in_how_many_sets(outcome):
     assert "weaker in plausible than in implausible sentences for the subject (" in first_set
     assert "No difference is shown for the object of a preposition (" in first_set
     assert pooled.startswith("Over all sets") and "No difference is shown for the" in pooled
-    assert "a factor of 1.25 in the odds of attention) for the indirect object" in first_set
+    assert "about equally strong for the indirect object" in first_set
     assert "in every set of items for the direct object and the subject" in in_sets
     assert "reversed for the direct object" in reversal and "second-best head" in reversal
     assert "beyond predictability, for the direct object and the subject" in accounts

@@ -1,5 +1,7 @@
 """Surprisal region by region, a line a condition."""
 
+from itertools import cycle
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -26,25 +28,28 @@ def condition_means(cells: pd.DataFrame) -> pd.DataFrame:
 def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.TopLevelMixin:
     """Colour tells the first factor's levels, and the line's pattern the other factors'."""
     roles, names = means["role"].unique().tolist(), condition_names(factors)
-    others = len(names) // len(next(iter(factors.values())))
-    styles = [divmod(place, others) for place in range(len(names))]
+    others = dict(list(factors.items())[1:])
+    patterns = condition_names(others) if others else [""]
+    colours = [PALETTE[place // len(patterns) % len(PALETTE)] for place in range(len(names))]
     legend = alt.Legend(title=", ".join(factors), orient="top", columns=2)
-
-    def style(channel: type, values: list, part: int) -> alt.FieldChannelMixin:
-        chosen = [values[each[part] % len(values)] for each in styles]
-        return channel("condition:N", scale=alt.Scale(domain=names, range=chosen), legend=legend)
-
     title = f"Region, with a spillover of {counted(spillover, 'word')}" if spillover else "Region"
     close = alt.Scale(paddingInner=0.7, paddingOuter=0.3)  # conditions stand just apart
     base = alt.Chart().encode(
         x=alt.X("role:N", sort=roles, title=title, axis=alt.Axis(labelAngle=0), scale=close),
         xOffset=alt.XOffset("condition:N", sort=names),
-        color=style(alt.Color, PALETTE, 0),
+        color=alt.Color("condition:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
     )
     y = alt.Y("mean:Q", title="Surprisal (bits)", scale=alt.Scale(zero=False))
-    dashes = style(alt.StrokeDash, DASHES, 1).legend(None)
+    strokes = alt.Legend(title=", ".join(others), orient="top", columns=1, symbolSize=600)
+    dashes = alt.StrokeDash(
+        "pattern:N",
+        scale=alt.Scale(domain=patterns, range=DASHES),
+        legend=strokes if others else None,
+    )
     bars, dots = with_interval(base, y).layer
     dots = dots.encode(tooltip=tooltips(means, means))
+    means = means.assign(pattern=means["condition"].map(dict(zip(names, cycle(patterns)))))
     layers = [base.mark_line(strokeWidth=1.8).encode(y=y, strokeDash=dashes), bars, dots]
     panel = alt.layer(*layers, data=means).properties(width=max(240, 95 * len(roles)), height=250)
-    return panel.facet(alt.Facet("model:N", sort=None, title=None), columns=2)
+    panels = panel.facet(alt.Facet("model:N", sort=None, title=None), columns=2)
+    return panels.resolve_axis(x="independent")  # or an empty place gets an axis

@@ -255,7 +255,8 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
         how = ", and changes direction" if first.sign * second.sign < 0 else ""
     parts = " ".join(
         f"When {other} is “{each}”, surprisal is {rounded(abs(found.estimate))} bits "
-        f"{'higher' if found.estimate > 0 else 'lower'} with “{level}” than with “{baseline}”"
+        f"{'higher' if found.estimate > 0 else 'lower'} "
+        f"if {name} is “{level}” than if it is “{baseline}”"
         f"{'' if found.significant else ', which is not a reliable difference'}."
         for each, found in simple.items()
     )

@@ -29,8 +29,8 @@ _MOST_WORDS_SHOWN = 2  # in the example
 study = Command(
     "teach",
     question="What does the model learn about the new words?",
-    background="The model learns the new words from the prime sentences, and is then tested on the "
-    "test sentences. In a gap, it must choose among the new words. The expected word is the one "
+    background="The model learns the new words from the teaching sentences, and is then tested on "
+    "others. In a gap, it must choose among the new words. The expected word is the one "
     "that the author of the sentences says should fit, given how each word was taught. Surprisal, "
     "in bits, measures how unexpected the marked words of a test sentence are for the model.",
     materials=Materials(
@@ -149,7 +149,7 @@ def figures(
 
 @study.figure
 def loss(losses: pd.DataFrame) -> alt.TopLevelMixin | None:
-    """The loss on the prime rows before each step, averaged over lists and repeats."""
+    """The loss on the teaching sentences before each step, averaged over lists and repeats."""
     if losses.empty:
         return None
     curve = losses.groupby(["model", "step"], sort=False)["loss"].mean().reset_index()
@@ -183,6 +183,7 @@ def answer(
     by_list: Results,
     by_condition: Results,
     means: pd.DataFrame,
+    regions: pd.DataFrame,
     taught: pd.DataFrame,
     trials: pd.DataFrame,
 ) -> Iterator[str]:
@@ -195,10 +196,18 @@ def answer(
     if len(means):
         for (model, role), rows in means.groupby(["model", "role"], sort=False):
             values = zip(rows["condition"], rows["surprisal"], strict=True)
-            each = joined(f"{bits:.2f} bits for “{condition}”" for condition, bits in values)
+            each = joined(f"{bits:.2f} bits for {_named(name, regions)}" for name, bits in values)
             yield f"In {model}, the mean surprisal of the words marked as “{role}” is {each}."
     if len(taught):
         yield f"The run folder holds the taught models, for -m: {listing(taught['folder'], 3)}."
+
+
+def _named(condition: str, regions: pd.DataFrame) -> str:
+    """With its new word, if it always has the same one."""
+    labels = regions.get("condition", regions["new_word"]).astype(str)
+    words = regions.loc[labels == condition, "new_word"].unique()
+    is_tied = len(words) == 1 and words[0] != condition
+    return f"“{condition}” ({words[0]})" if is_tied else f"“{condition}”"
 
 
 def _shares(results: Results) -> str:
@@ -216,13 +225,17 @@ def _shares(results: Results) -> str:
     )
 
 
+def _teaching(trials: pd.DataFrame) -> str:
+    sentences = counted((trials["kind"] == PRIME).sum(), "teaching sentence")
+    lists = trials["list"].nunique()
+    return f"{sentences}, in {lists} separately taught lists" if lists > 1 else sentences
+
+
 @study.text
 def notes(trials: pd.DataFrame) -> Iterator[str]:
-    primes = counted((trials["kind"] == PRIME).sum(), "prime sentence")
     yield (
-        f"The run has {counted(trials['list'].nunique(), 'list')}, with {primes} in all. The "
-        "intervals allow only for the choice of test sentences, so other prime sentences may give "
-        "other results."
+        f"The run has {_teaching(trials)}. The intervals allow only for the choice of test "
+        "sentences, so other teaching sentences may give other results."
     )
     if (trials["kind"] == CHOICE).any():
         yield "A model can also fill a gap by surface cues, such as the length of the sentence."
@@ -233,11 +246,10 @@ def methods(trials: pd.DataFrame, models: pd.DataFrame, settings: Arguments) -> 
     yield (
         f"Following Kim and Smolensky (2021), we added {joined(settings.new)} to the "
         "vocabulary. Each word's embedding started at the mean of the others, plus noise with a "
-        "tenth of their standard deviation. All other weights were frozen. Each list was taught "
-        f"afresh, for {settings.steps} steps of Adam at a rate of {settings.lr:g} on all its prime "
-        f"sentences together. We used {counted(trials['list'].nunique(), 'list')}, with "
-        f"{counted((trials['kind'] == PRIME).sum(), 'prime sentence')} in all, and "
-        f"{counted(settings.repeats, 'random start')} for each list."
+        "tenth of their standard deviation. All other weights were frozen. We used "
+        f"{_teaching(trials)}. Teaching took {settings.steps} steps of Adam at a rate of "
+        f"{settings.lr:g}, each on all the sentences that were taught together, and was done from "
+        f"{counted(settings.repeats, 'random start')}."
     )
     if trials["list"].nunique() > 1 and len(settings.new) > 1:
         yield "The words exchanged their starts from one list to the next."

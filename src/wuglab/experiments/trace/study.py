@@ -1,5 +1,6 @@
 """`trace` as a study: its measure, tables, figures and text."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -159,7 +160,7 @@ def figures(effects: pd.DataFrame, unit: str) -> Iterator[tuple[str, alt.TopLeve
         rows = rows.assign(
             component=("head " + rows["head"].astype("Int64").astype(str)).fillna("MLP")
         )
-        caption = "The direct effect of each head and MLP."
+        caption = "The direct effect of each head and MLP: what it passes straight to the result."
         yield "components", site_map(rows, "component", title, 22), f"{caption} {dot}"
 
 
@@ -185,52 +186,61 @@ def answer(wholes: Results, sites: Results, watched: Watched, column: str) -> It
 
 @study.text
 def notes(
+    items: pd.DataFrame,
     trace: pd.DataFrame,
     pairs: pd.DataFrame,
     distinct: pd.DataFrame,
     models: pd.DataFrame,
     watched: Watched,
 ) -> Iterator[str]:
-    def some(items: pd.Series) -> str:
-        names = items.unique()
+    def some(column: pd.Series) -> str:
+        names = column.unique()
         return f"{len(names)} of the {pairs['item'].nunique()} pairs (items {listing(names, 20)})"
 
+    sentences = items.loc[pairs["row"], "sentence"]
     for model, rows in trace.groupby("model", sort=False):
         unpatched = rows["patched_value"].isna().groupby(rows["row"])
         for lacking, extent in [
             (unpatched.all(), "They are left out of every site's test"),
             (unpatched.any() & ~unpatched.all(), "They are left out of some sites' tests (see n)"),
         ]:
-            if len(items := pairs.loc[pairs["row"].map(lacking), "item"]):
+            if len(names := pairs.loc[pairs["row"].map(lacking), "item"]):
                 yield (
-                    f"The tokens of {model} do not line up in {some(items)}. {extent}. "
+                    f"The tokens of {model} do not line up in {some(names)}. {extent}. "
                     "`wuglab check` shows the tokens."
                 )
         weights = rows[["value", "patched_value"]].stack()
         if watched.head and (clipped := (weights.lt(CLIP) | weights.gt(1 - CLIP)).sum()):
             yield f"In {model}, {clipped} weights lay within {CLIP:g} of 0 or 1, and were clipped."
     words = pairs.groupby("item")["watched"].transform("nunique")
-    if not watched.head and len(items := pairs.loc[words > 1, "item"]):
+    if not watched.head and len(names := pairs.loc[words > 1, "item"]):
         yield (
-            f"The words of “{watched.roles[0]}” differ in {some(items)}. Each sentence is always "
+            f"The words of “{watched.roles[0]}” differ in {some(names)}. Each sentence is always "
             "scored on its own words, so no site carries that part of the difference. To trace "
             "it all, choose two conditions that differ only in the other words."
         )
-    if len(items := pairs["item"].drop(distinct.index)):
-        yield f"{some(items)} repeat another item's sentences, and are left out of the tests."
+    if len(names := pairs["item"].drop(distinct.index)):
+        yield f"{some(names)} repeat another item's sentences, and are left out of the tests."
     if distinct["item"].nunique() < _FEWEST_ITEMS:
         yield f"With fewer than {_FEWEST_ITEMS} items, no site's effect can be reliable."
     if not watched.head and models["kind"].eq("causal").any() and "residual" in set(trace["site"]):
         yield (
             "A model that reads from left to right predicts each word at the position before it. "
             f"So the difference must reach the word before “{watched.roles[0]}”, whatever that "
-            f"word is. In the figure, “{watched.roles[0]}” itself holds almost none if it is one "
-            "token."
+            f"word is.{_role_before(sentences, watched.roles[0])} In the figure, "
+            f"“{watched.roles[0]}” itself holds almost none if it is one token."
         )
     yield (
         "Each site is swapped by itself, and sites pass information to each other, so their shares "
         "need not add up to 100%."
     )
+
+
+def _role_before(sentences: pd.Series, role: str) -> str:
+    """A sentence that names it, if the same role always stands just before this one."""
+    found = sentences.str.extract(rf"\{{(\w+):[^{{}}]*\}}\s*\{{{re.escape(role)}:")[0]
+    is_same = found.notna().all() and found.nunique() == 1
+    return f" Here it is “{found.iloc[0]}”." if is_same else ""
 
 
 @study.text

@@ -47,7 +47,8 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
         yield f"The difference is largest {joined(_stretches(layers))}."
     if components := _largest(carriers.where(site=["head", "mlp"]))[:_NAMED_COMPONENTS]:
         named = joined(map(_with_share, components))
-        yield f"The parts of the model that pass the most of it straight to the result are {named}."
+        where = " (see “Further figures”)" if sites.where(site=["residual", *INPUTS]) else ""
+        yield f"The largest direct effects{where}, as shares of the difference, come from {named}."
 
 
 def describe_in_apa(watched: Watched, column: str, whole: Result, sites: Results) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The report's sentences. "Reliable" is significant after correction."""
 
 from collections.abc import Callable, Iterator
-from math import exp
 from typing import Any
 
 import pandas as pd
@@ -85,14 +84,12 @@ def _directions(results: Results, name: Callable[[Result], str], bounded: bool =
 
     With `bounded`, effects within the bound are named as such, as the claims name them.
     """
-    bound = next(iter(results)).bound
-    size = f"±{bound:g} logits, a factor of {exp(bound):.3g} in the odds"
     first, *others = results.clauses(
         name,
         "the link is stronger in plausible than in implausible sentences for",
         "the link is weaker in plausible than in implausible sentences for",
         "no difference is shown for",
-        f"the link is about equally strong (within {size} of attention) for" if bounded else "",
+        "the link is about equally strong for" if bounded else "",
     )
     return ". ".join([first, *(other[0].upper() + other[1:] for other in others)]) + "."
 
@@ -158,7 +155,13 @@ def methods(
     )
     for family, text in METHODS.items():
         if judged.where(family=family):
-            yield text.format(bound=settings.bound)
+            yield text
+            if family == "main" and sets > 1:
+                yield (
+                    "To count as encapsulated, a head needed an effect that was shown to lie "
+                    f"within ±{settings.bound:g} logits in each of two or more sets, each with 80% "
+                    "power."
+                )
             if family == "matched" and not tells_apart(accounts, chosen):
                 yield "Most heads had too few such items for this test, so we drew no conclusion."
 
@@ -172,9 +175,7 @@ METHODS = {
     "main": "We regressed the logit on plausibility and frequency, with an intercept for each "
     "item. All heads were also tested by permutation: we reversed the sign of each item's "
     f"difference at random, {PERMUTATIONS:,} times, and compared each head's t with the largest t "
-    "of each permutation. To count as encapsulated, a head needed an effect that was shown "
-    "to lie within ±{bound:g} logits in each of two or more sets, each with 80% power, so a run of "
-    "one set counts no head as encapsulated. "
+    "of each permutation. "
     "Value-norm weighting, a check of robustness, follows Kobayashi et al. (2020).",
     "control, order:critical": "In control pairs the same change of words leaves the sentence "
     "plausible; we tested its interaction with the kind of pair.",
@@ -215,15 +216,17 @@ def notes(
     stimuli: str,
 ) -> Iterator[str]:
     if not tells_apart(accounts, chosen):
+        in_part = stimuli == "bundled" and set(attention["stimulus_set"]) == {PAPER_SET}
         yield (
-            "This run cannot tell plausibility from predictability, because it has too few words "
-            "that are plausible but unexpected."
+            "This run cannot tell plausibility from predictability, because too few of its "
+            "sentences have a word that is plausible but unexpected."
+            + (" The whole study adds sentences that have one." if in_part else "")
         )
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
             "The sentences come with wuglab, and were written by a language model that is not "
-            "tested here. There are three sets of them. This run uses one, and the others can "
-            "give other results."
+            "tested here. The whole study has three sets of them. This run uses one, and the "
+            "others can give other results."
         )
     signs = {(each.model, each["relation"]): each.sign for each in estimated(judged, "main")}
     controls = judged.where(family="control, order:critical").tested

@@ -50,12 +50,21 @@ CONTRASTS = {  # the stage that the paper found higher, then the lower
 }
 BOUND = 0.1  # bits a token: about a tenth of the paper's smallest change, from 38 to 73
 CLAIMS = {
-    "learnt": ("Adapting to a genre lowers its perplexity", "about 240 to 38"),
-    "forgotten": ("A second genre undoes part of the gain from the first", "about 38 to 73"),
+    "learnt": ("Adapting to a genre lowers its perplexity", "perplexity fell from about 240 to 38"),
+    "forgotten": (
+        "A second genre undoes part of the gain from the first",
+        "perplexity rose from about 38 to 73",
+    ),
     "kept": (
         "After the second genre, perplexity is still lower than at the start",
-        "about 240 to 73",
+        "perplexity fell from about 240 to 73",
     ),
+}
+
+CHANGES = {  # the stages compared, and how the later one stands if the estimate is positive or not
+    "learnt": ("After the first genre it is {} than before", "lower", "higher"),
+    "forgotten": ("After both it is {} than after the first", "higher", "lower"),
+    "kept": ("After both it is {} than before", "lower", "higher"),
 }
 
 
@@ -140,7 +149,11 @@ def perplexity(trials: pd.DataFrame) -> pd.DataFrame:
 @study.step
 def overall(perplexity: pd.DataFrame) -> pd.DataFrame:
     """Geometric means, a row a model."""
-    return 2 ** np.log2(perplexity[list(STAGES)]).groupby(perplexity["model"], sort=False).mean()
+    return _geometric_means(perplexity).reset_index()
+
+
+def _geometric_means(rows: pd.DataFrame) -> pd.DataFrame:
+    return 2 ** np.log2(rows[list(STAGES)]).groupby(rows["model"], sort=False).mean()
 
 
 @study.table
@@ -167,14 +180,15 @@ def stages(perplexity: pd.DataFrame) -> alt.TopLevelMixin:
         )
         .properties(width=360, height=260)
         .facet(alt.Facet("model:N", sort=None, title=None), columns=2)
-        .resolve_scale(y="independent")
+        .resolve_scale(x="independent", y="independent")
     )
 
 
 def claims(model: str, overall: pd.DataFrame) -> Iterator[wuglab.Claim]:
+    means = overall.set_index("model").loc[model]
     for name, (text, published) in CLAIMS.items():
-        values = (overall.loc[model, stage] for stage in STAGES if stage in CONTRASTS[name])
-        observed = " to ".join(f"{value:.1f}" for value in values)
+        values = (means[stage] for stage in STAGES if stage in CONTRASTS[name])
+        observed = "perplexity from " + " to ".join(f"{value:.1f}" for value in values)
         yield wuglab.Claim(
             text, expect="positive", published=published, analysis=name, observed=observed
         )
@@ -193,6 +207,32 @@ study.test(
 
 
 @study.text
+def example(texts: pd.DataFrame) -> Iterator[str]:
+    rows = texts[texts["genre"] == texts["genre"].iloc[0]]
+    for phase, label in {"prime": "learns from", "test": "is tested on"}.items():
+        own = rows[rows["phase"] == phase]
+        row = own.iloc[int(own["sentence"].str[0].str.isalpha().argmax())]  # no bullet or bracket
+        yield f"{label} {row['genre']}: {row['sentence']}"
+
+
+@study.text
+def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
+    for model, of_model in results.by("model").items():
+        before, first, both = _geometric_means(overall).loc[model]
+        yield (
+            f"In {model}, perplexity on the first genre is {before:,.1f} before adapting, "
+            f"{first:,.1f} after the first genre and {both:,.1f} after both."
+        )
+        yield " ".join(map(_change, of_model.tested)) or "These changes could not be tested."
+
+
+def _change(result: wuglab.Result) -> str:
+    text, expected, opposite = CHANGES[result.analysis]
+    how = result.choose(expected, opposite, f"not shown to be {expected}", f"no {expected}")
+    return f"{text.format(how)} ({result.describe_p()})."
+
+
+@study.text
 def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) -> Iterator[str]:
     if stimuli != "own":
         yield f"the genres of {settings.corpus or TREEBANK}"
@@ -200,7 +240,13 @@ def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) 
 
 
 @study.text
-def notes(items: pd.DataFrame, texts: pd.DataFrame, size: str) -> Iterator[str]:
+def notes(
+    items: pd.DataFrame, texts: pd.DataFrame, trials: pd.DataFrame, size: str
+) -> Iterator[str]:
+    yield (
+        f"The tests generalise over genres, and this run has {trials['first'].nunique()}. With few "
+        "genres, even a large change may not be significant."
+    )
     if size == "quick":
         yield (
             "With so few sentences, the model may learn more about isolated sentences than about "
