@@ -34,7 +34,7 @@ _SUMMARIES: tuple[str, ...] = (
     "correlations.csv",
 )
 _SUMMARIES += ("conclusions.csv", "accounts.csv", "equivalence.csv", "head_verdicts.csv")
-_SUMMARIES += ("routes.csv", "sites.csv", "heads.csv", "rates.csv")
+_SUMMARIES += ("routes.csv", "sites.csv", "heads.csv", "rates.csv", "sweep.csv")
 _SUMMARIES += ("power.csv", "perplexity_slopes.csv", "conversion.csv", "stages.csv", "tunings.csv")
 # The rest of a record is prose, and its notes may quote sentences that are not ours to publish.
 _KEPT: tuple[str, ...] = ("format_version", "command", "title", "created", "packages", "models")
