@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from null_simulations import Simulation
-from wuglab.experiments.suite.study import accuracy
+from wuglab.experiments.suite.study import suite_results
 
 
 def misses(distinct, most_copies, random):
@@ -15,8 +15,8 @@ def misses(distinct, most_copies, random):
     original = np.repeat(range(distinct), random.integers(1, most_copies + 1, distinct))
     result = np.where(random.random(distinct) < true, "correct", "wrong")[original]
     items = pd.DataFrame({"model": "m", "suite": "s", "item": range(len(result)), "result": result})
-    found = accuracy(items, [], {"s": pd.Series(original)}).iloc[0]
-    return {"the interval misses the accuracy": float(found["low"] <= true <= found["high"])}
+    found = suite_results(items, {"s": pd.Series(original)}).one().with_interval()
+    return {"the interval misses the accuracy": float(found.low <= true <= found.high)}
 
 
 SIMULATIONS = [
