@@ -155,7 +155,8 @@ class Study(BaseStudy):
         Its name says where they go: question, background, example, answer, findings, notes,
         methods, results_paragraph, deviations or references. A line of the example has the form
         "label: sentence". Notes are the limits that stand beside the answer. Where a model's seeds
-        are tested together, an answer is used only if it takes nothing but `results`.
+        are tested together, findings are left out, and an answer is used only if it takes nothing
+        but `results`, or that and a table named `overall`.
         With `name="NAME.txt"` or `"NAME.R"`, they are the lines of that file.
         """
         return _declared(self.parts.texts, function, name, Place.of_caller())
