@@ -298,7 +298,7 @@ def _by_group(
     if not names:
         with _naming(table, ""):
             result = analysis.run(frame)
-        return _labelled(analysis, table, [], [("", result, 0)])
+        return _labelled(analysis, table, keys, [("", result, 0)])
     groups = list(keys[complete_rows(keys, list(keys))].groupby(list(keys), sort=False))
     results, failures = [], []
     with progress("Fitting", len(groups)) as advance:
@@ -319,21 +319,24 @@ def _by_group(
             f"{len(failures)} of {len(groups)} groups could not be fitted, and are not in the "
             "result." + "".join(f"\n  {failure}" for failure in failures)
         )
-    return _labelled(analysis, table, names, results)
+    return _labelled(analysis, table, keys, results)
 
 
 def _labelled(
-    analysis: _Analysis, table: Table, names: list[str], parts: list[tuple[str, pd.DataFrame, int]]
+    analysis: _Analysis,
+    table: Table,
+    keys: pd.DataFrame,
+    parts: list[tuple[str, pd.DataFrame, int]],
 ) -> pd.DataFrame:
     """One table, from each group's place, result and first row."""
-    result = pd.concat([part for _, part, _ in parts])
+    names, result = list(keys), pd.concat([part for _, part, _ in parts])
     if analysis.show == "predictions":
         result = result.sort_index()
         names = [f"input_{name}" if name in ("row", *result) else name for name in names]
         result = table.extend(result.index, result)
     else:
         firsts = [first for _, part, first in parts for _ in range(len(part))]
-        usual = {name: table.labels(name) for name in names if table.frame[name].dtype == "str"}
+        usual = {name: keys[name].tolist() for name in names if table.frame[name].dtype == "str"}
         labels = table.frame[names].assign(**usual).loc[firsts].reset_index(drop=True)
         labels = labels.rename(columns=table.renamed_inputs([n for n in names if n in result]))
         names, result = list(labels), pd.concat([labels, result.reset_index(drop=True)], axis=1)

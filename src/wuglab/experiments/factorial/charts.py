@@ -8,7 +8,7 @@ import pandas as pd
 
 from wuglab.experiments.factorial.contrasts import Factors, condition_names
 from wuglab.rendering.charts import group_means, tooltips
-from wuglab.rendering.layers import with_interval
+from wuglab.rendering.layers import in_panels, with_interval
 from wuglab.rendering.theme import DASHES, PALETTE
 from wuglab.stats.wording import counted
 
@@ -51,5 +51,4 @@ def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.T
     means = means.assign(pattern=means["condition"].map(dict(zip(names, cycle(patterns)))))
     layers = [base.mark_line(strokeWidth=1.8).encode(y=y, strokeDash=dashes), bars, dots]
     panel = alt.layer(*layers, data=means).properties(width=max(240, 95 * len(roles)), height=250)
-    panels = panel.facet(alt.Facet("model:N", sort=None, title=None), columns=2)
-    return panels.resolve_axis(x="independent")  # or an empty place gets an axis
+    return in_panels(panel, means, "model", 2)
