@@ -108,7 +108,7 @@ class Study(BaseStudy):
         that survives an interruption, and `unit_folder`, whose `models/` joins the run folder.
 
         `gives` names the tables of a function that returns a dict of them. `passes` is how often
-        the model goes over each word, for the estimate of time; a step of adapting counts ten.
+        the model goes over each word, for the estimate of time; a step of adapting counts six.
         It may be a function of the settings. With `untrained`, the model is a copy with random
         weights. `save=False` writes no CSV.
         """

@@ -28,7 +28,7 @@ from wuglab.tables.table import Table
 
 MODELS = "models"
 _TOKENS_A_WORD = 1.3
-_ADAPTING_PASSES = 11
+_ADAPTING_PASSES = 7
 
 
 @dataclass(frozen=True, eq=False)
