@@ -150,6 +150,14 @@ def test_an_effect_keeps_its_sign_and_scale_under_either_coding(causal, contrast
     assert found["p_adjusted"] == found["p"]  # the terms that no claim names are not corrected for
 
 
+def test_an_answer_names_the_other_factors_once(causal):
+    rows = paired({"a": 3, "b": 6}).replace({"condition": {"bad": "very bad"}})
+    study = with_scores(rows)
+    claim = wuglab.Claim("It costs", expect="positive", term="condition")
+    study.test("y ~ condition * part + (1|item)", on="scores", contrasts="sum", claim=claim)
+    assert wuglab.study(study, causal).answer[0].count("averaged over part") == 1
+
+
 def test_a_term_is_found_by_its_variables_and_not_by_its_spelling(causal):
     random = np.random.default_rng(0)
     rows = pd.DataFrame(random.normal(size=(40, 3)), columns=["y", "size", "size_before"])

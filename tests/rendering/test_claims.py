@@ -163,6 +163,15 @@ def test_only_warnings_are_folded_away_from_the_answer():
     assert "Warning 6." in folded and folded.count("Warning 0.") == 1
 
 
+def test_a_cell_like_a_formula_is_warned_of_but_is_no_limit_of_the_answer():
+    study = given_study()
+    study.table(lambda: pd.DataFrame({"text": ["=1+1"]}), name="typed")
+    with pytest.warns(wuglab.WuglabWarning, match="as a formula"):
+        html = run_of(CLAIMS, study=study)._repr_html_()
+    shown, _, folded = html.partition("Further warnings")
+    assert "as a formula" in folded and "as a formula" not in shown
+
+
 def test_a_claim_of_no_effect_is_signed_as_the_others_about_its_measure():
     compared = {"first_label": "a", "first_mean": 1.0, "second_label": "b", "second_mean": 3.0}
     claims = CLAIMS.iloc[[0, 3, 4]].assign(**compared, comparison="a − b", t=-4.0, p=0.01, df=9.0)

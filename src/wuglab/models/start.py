@@ -1,12 +1,12 @@
 """The start token: which is asked for, and telling the user which was used."""
 
 import logging
-import re
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from wuglab.context import set_to
 from wuglab.errors import WuglabError
+from wuglab.models.seed_names import any_seed_name
 from wuglab.options import StartToken
 
 POLICIES = ("auto", "add", "spaced", "none")
@@ -47,5 +47,5 @@ def is_in_run() -> bool:
 def log_start(label: str, token: str) -> None:
     before = {"none": "no start token", CHAT: "its chat template"}.get(token)
     before = before or f"the start token {token}"
-    label = re.sub(r"-seed-\d+$", "-seed-*", label)  # so that a terminal shows it once for all
+    label = any_seed_name(label)  # so that a terminal shows it once for all
     logging.getLogger("wuglab").info(f"{label} reads each text with {before}.")

@@ -11,6 +11,7 @@ from typing import Any, cast
 import pandas as pd
 
 from wuglab.errors import WuglabError, warn
+from wuglab.models.seed_names import seed_groups
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs, split_precision
 from wuglab.models.start import require_start_token
 from wuglab.options import ModelOptions
@@ -22,7 +23,6 @@ from wuglab.protocol.judging import judge
 from wuglab.protocol.materials import Materials, checked, factors, required_columns
 from wuglab.protocol.parts import GIVEN, Measure
 from wuglab.protocol.reporting import deviations, outcome
-from wuglab.protocol.seeds import seed_groups
 from wuglab.protocol.settings import Size, settle
 from wuglab.protocol.steps import Step, Values, as_table, explained
 from wuglab.protocol.testing import Tester

@@ -11,12 +11,12 @@ import pandas as pd
 
 import wuglab
 from wuglab.errors import listing
+from wuglab.models.seed_names import seed_groups
 from wuglab.protocol import wording
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.finding import bundled
 from wuglab.protocol.materials import Materials
 from wuglab.protocol.parts import TEXT_FILES
-from wuglab.protocol.seeds import seed_groups
 from wuglab.protocol.settings import left_out
 from wuglab.protocol.steps import Values
 from wuglab.protocol.testing import Tester

@@ -1,7 +1,5 @@
 """Seeds of one trained model, as a random effect beside the materials."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,20 +10,6 @@ from wuglab.stats.result import Result
 from wuglab.stats.wording import rounded
 
 METHOD = "over seeds"
-# As `train` and `tune` name their repeats. An untrained copy has words after its model's name.
-_SEED = re.compile(r"-seed-\d+[/\\]?(?=$| \()")
-
-
-def seed_groups(models: Iterable[str]) -> dict[str, list[str]]:
-    """Models that differ only in -seed-N, under a name such as "lstm (3 seeds)"."""
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for model in dict.fromkeys(models):
-        alike.setdefault(tuple(_SEED.split(model, 1)), []).append(model)
-    return {
-        f" ({len(seeds)} seeds)".join(name): seeds
-        for name, seeds in alike.items()
-        if len(seeds) > 1
-    }
 
 
 def over_seeds(fits: pd.DataFrame) -> Result:

@@ -123,8 +123,7 @@ def _evidence(result: Result) -> str:
     if " " not in result.first_label + result.second_label:
         return result.describe_difference()
     means = f"the means are {means}, and " if (means := result.describe_means()) else ""
-    where = f", {result.other_factors}" if result.other_factors else ""
-    return f"{means}the difference ({result.comparison}{where}) is {result.describe_value()}"
+    return f"{means}the difference ({result.comparison}) is {result.describe_value()}"
 
 
 def _tally(results: Results) -> str:

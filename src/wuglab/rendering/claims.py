@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wuglab.errors import listing
+from wuglab.models.seed_names import is_seed_group
 from wuglab.rendering.cells import VERDICT_TONES, Cell, ShownTable, verdict_cell
 from wuglab.rendering.theme import short_labels
 from wuglab.stats.result import Result
@@ -70,6 +71,14 @@ class ShownResult:
         if math.isnan(self.result.t) and not (self.estimate and any(compared)):
             return self.result["observed"]
         return "; ".join(filter(None, [*compared, self.result.describe_test()]))
+
+    @property
+    def shows_bound(self) -> bool:
+        return not (math.isnan(self.result.p_equivalence) or self.result.significant)
+
+    @property
+    def is_of_seeds(self) -> bool:
+        return is_seed_group(self.result.model)
 
     @property
     def meaning(self) -> str:

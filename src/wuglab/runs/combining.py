@@ -18,7 +18,7 @@ from wuglab.runs.run import Run, new_run
 from wuglab.runs.shared_notes import once_for_all_seeds
 from wuglab.runs.storage import read_unit
 from wuglab.runs.worker import collected_warnings, unit_id
-from wuglab.tables.writing import FORMULA_CELL, formula_cells
+from wuglab.tables.writing import formula_cells
 
 
 def combine(
@@ -33,9 +33,9 @@ def combine(
         messages += counted
         if counted:
             outcome = replace(outcome, tables={**outcome.tables, unknown_words.TABLE: counts})
-    messages += _formula_warnings(outcome.tables)
+    of_cells = _formula_warnings(outcome.tables)
     failures = [f"{model} failed and is left out: {why}" for model, why in record["failed"].items()]
-    for message in [*warned, *once_for_all_seeds(messages), *failures]:
+    for message in [*warned, *once_for_all_seeds(messages), *of_cells, *failures]:
         warn(message)
     n_models = len({unit.model.label for unit in units})
     notes = [
@@ -46,7 +46,9 @@ def combine(
     ]
     # What a unit has said too is given once, with the names of its models.
     before, after = ([m for m in said if m not in warned] for said in (outcome.warnings, messages))
-    return new_run(record, replace(outcome, warnings=before), [*notes, *after])
+    run = new_run(record, replace(outcome, warnings=before), [*notes, *after])
+    run.record["warnings"] += of_cells  # but not its notes, since they do not limit the answer
+    return run
 
 
 def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, list[str]]]:
@@ -66,7 +68,7 @@ def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, lis
 def _formula_warnings(tables: Tables) -> list[str]:
     found = ((name, cell) for name, frame in tables.items() for cell in formula_cells(frame))
     return [
-        f"{FORMULA_CELL} {cell[:40]!r} of {name}.csv as a formula. The CSV has "
+        f"A spreadsheet would run the cell {cell[:40]!r} of {name}.csv as a formula. The CSV has "
         "it as typed, which suits R; for a spreadsheet, import it as text and save it as .xlsx."
         for name, cell in islice(found, 1)
     ]

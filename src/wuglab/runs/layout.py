@@ -15,7 +15,6 @@ from wuglab.rendering.theme import with_short_models
 from wuglab.runs.plan import Tables
 from wuglab.runs.record import Record
 from wuglab.runs.shared_notes import once_for_all_seeds
-from wuglab.tables.writing import FORMULA_CELL
 
 _QUICK = "This is a quick run. For the whole study, add --size paper."
 _KEPT = (
@@ -99,11 +98,7 @@ class Report:
     @property
     def further_limits(self) -> list[str]:
         """Only warnings are folded away. What a study says of its own result is always shown."""
-        return [
-            note
-            for place, note in enumerate(self.notes)
-            if note in self.warnings and (place >= _MOST_UNFOLDED or note.startswith(FORMULA_CELL))
-        ]
+        return [each for each in self.warnings if each not in self.notes[:_MOST_UNFOLDED]]
 
     @cached_property
     def claims(self) -> list[ShownClaim]:

@@ -15,7 +15,6 @@ from wuglab.characters import utf8
 from wuglab.disk import write_file, writing
 from wuglab.errors import WuglabError, warn
 
-FORMULA_CELL = "A spreadsheet would run the cell"  # how that warning begins
 _FORMATS = (".csv", ".tsv", ".xlsx")
 _WORKBOOK_ROWS, _WORKBOOK_CHARACTERS = 1_048_575, 32_767
 _FORMULA = re.compile(r"\s*(=.|[+@-].*[(!|]|@\w|[+-]\s*[^\W\d]|[+-][\d.]+[-+*/^&])", re.DOTALL)
@@ -86,7 +85,7 @@ def formula_cells(frame: pd.DataFrame) -> list[str]:
 def _warn_of_formulas(frame: pd.DataFrame) -> None:
     if formulas := formula_cells(frame):
         warn(
-            f"{FORMULA_CELL} {formulas[0][:40]!r} as a formula. The CSV has it "
+            f"A spreadsheet would run the cell {formulas[0][:40]!r} as a formula. The CSV has it "
             "as typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
         )
 

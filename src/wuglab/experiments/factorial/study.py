@@ -35,6 +35,7 @@ from wuglab.stats.result import Result
 from wuglab.stats.results import Results
 from wuglab.stats.wording import counted, joined, rounded
 from wuglab.tables.columns import column_list
+from wuglab.tables.markup import parse_markup, render_markup
 
 FEWEST_ITEMS = 3
 _NAMED_EFFECTS = 3  # in the answer
@@ -171,11 +172,10 @@ def _measured(settings: Arguments) -> str:
 @study.text
 def example(items: pd.DataFrame, factors: Factors, settings: Arguments) -> Iterator[str]:
     """Only the regions that are tested stay marked."""
-    sentences = items["sentence"].str.replace(
-        r"\{([\w-]+):([^{}]*)\}",
-        lambda mark: mark[0 if mark[1] in settings.role else 2],
-        regex=True,
-    )
+    sentences = [
+        render_markup(each.text, {r: span for r, span in each.roles.items() if r in settings.role})
+        for each in map(parse_markup, items["sentence"])
+    ]
     yield from first_item(items.assign(sentence=sentences), _materials(factors, settings))
 
 

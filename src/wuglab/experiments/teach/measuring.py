@@ -20,6 +20,7 @@ from wuglab.models.model import Model
 from wuglab.models.new_words import Lesson, require_new
 from wuglab.models.passages import whole_passages
 from wuglab.models.scoring import Passage, Scoring, score, wanted_tokens
+from wuglab.models.seed_names import seed_name
 from wuglab.models.spec import ModelSpec
 from wuglab.models.unknown_words import UnknownWords
 from wuglab.options import Arguments
@@ -100,8 +101,7 @@ def _folder(
 ) -> str:
     of_models, of_lists = folders
     of_list = f"-list-{of_lists[name]}" if len(of_lists) > 1 else ""
-    of_repeat = f"-seed-{repeat}" if settings.repeats > 1 else ""
-    return f"models/{of_models[model]}{of_list}{of_repeat}"
+    return seed_name(f"models/{of_models[model]}{of_list}", repeat, settings.repeats)
 
 
 def _choices(

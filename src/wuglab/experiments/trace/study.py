@@ -1,6 +1,5 @@
 """`trace` as a study: its measure, tables, figures and text."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -21,6 +20,7 @@ from wuglab.protocol.materials import Materials
 from wuglab.stats.paired import varies
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
+from wuglab.tables.markup import Marked, parse_markup
 from wuglab.tables.reading import read_table
 
 _FEWEST_ITEMS = 6  # with fewer, no test by sign flips can give a p under .05
@@ -238,9 +238,13 @@ def notes(
 
 def _role_before(sentences: pd.Series, role: str) -> str:
     """A sentence that names it, if the same role always stands just before this one."""
-    found = sentences.str.extract(rf"\{{(\w+):[^{{}}]*\}}\s*\{{{re.escape(role)}:")[0]
-    is_same = found.notna().all() and found.nunique() == 1
-    return f" Here it is “{found.iloc[0]}”." if is_same else ""
+    found = {_ending_before(parse_markup(sentence), role) for sentence in sentences}
+    return f" Here it is “{found.pop()}”." if len(found) == 1 and "" not in found else ""
+
+
+def _ending_before(sentence: Marked, role: str) -> str:
+    start = len(sentence.text[: sentence.roles[role][0]].rstrip())
+    return next((name for name, (_, end) in sentence.roles.items() if end == start), "")
 
 
 @study.text

@@ -11,6 +11,7 @@ from wuglab.experiments.train.kinds import Unbuilt, train_lstm, train_ngram
 from wuglab.experiments.train.outcome import outcome
 from wuglab.models.lstm import WEIGHTS_FILE
 from wuglab.models.lstm.recipe import LstmRecipe
+from wuglab.models.seed_names import seed_name
 from wuglab.models.words.vocabulary import WordVocabulary
 from wuglab.options import Arguments, by_name
 from wuglab.runs.execution import execute
@@ -88,7 +89,7 @@ def _units(corpus: Corpus, settings: Arguments) -> dict[str, Unit]:
         units[path] = Unit(Unbuilt(name), ("train",), work)
     if "lstm" in settings.kind:
         for repeat in range(1, repeats + 1):
-            name = f"lstm-seed-{repeat}" if repeats > 1 else "lstm"
+            name = seed_name("lstm", repeat, repeats)
             path, model = f"models/{name}", Unbuilt(name, device=device)
             work = partial(train_lstm, corpus, settings.recipe, device, path=path)
             units[f"{path}/{WEIGHTS_FILE}"] = Unit(model, ("train", repeat), work)

@@ -11,6 +11,7 @@ from functools import partial
 from wuglab.errors import WuglabError, require_at_least
 from wuglab.experiments.tune.corpus import Corpus, split_corpus
 from wuglab.experiments.tune.outcome import outcome
+from wuglab.models.seed_names import seed_name
 from wuglab.models.spec import ModelSource, ModelSpec, model_specs, split_precision
 from wuglab.models.training.recipe import Recipe
 from wuglab.options import Arguments, ExperimentOptions, by_name
@@ -43,7 +44,7 @@ def _plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, settings: Argu
     repeats = settings.repeats
     names = folder_names([spec.label for spec in specs])
     tunings = [
-        (spec, repeat, f"models/{names[spec.label]}" + (f"-seed-{repeat}" if repeats > 1 else ""))
+        (spec, repeat, seed_name(f"models/{names[spec.label]}", repeat, repeats))
         for spec in specs
         for repeat in range(1, repeats + 1)
     ]
