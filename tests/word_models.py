@@ -1,12 +1,14 @@
 """Tiny word-level models: a network such as a user might write, and a trigram model."""
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
+from trained_text import trained
 
 import wuglab
-from wuglab.models.ngram.kneser_ney import estimate
-from wuglab.models.ngram.writing import write_arpa
 
 WORDS = [
     *("<eos>", "<unk>", ".", ",", "n't", "'s", "the", "a", "man", "woman", "dog", "dogs", "saw"),
@@ -31,6 +33,11 @@ def custom():
 
 
 def arpa(folder):
-    text = np.r_[0, np.random.default_rng(0).integers(len(WORDS), size=3000), 0]
-    write_arpa(estimate(text, WORDS, 3), path := folder / "trigrams.arpa")
+    (path := folder / "trigrams.arpa").write_bytes(_trigrams())
     return path
+
+
+@cache
+def _trigrams():
+    text = " ".join(np.random.default_rng(0).choice(WORDS, size=3000))
+    return trained(pd.DataFrame({"sentence": [text]}), order=3).arpa

@@ -1,4 +1,7 @@
-"""An option is declared once, in a command's function or in a group that it unpacks."""
+"""An option is declared once, in a command's function or in a group that it unpacks.
+
+Internal names declare mock commands, which the public interface cannot do.
+"""
 
 import ast
 import inspect

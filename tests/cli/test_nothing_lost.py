@@ -1,4 +1,7 @@
-"""No command writes over what it reads, or removes what it did not write."""
+"""No command writes over what it reads, or removes what it did not write.
+
+One test names an internal module, to mock Windows.
+"""
 
 import io
 import shutil

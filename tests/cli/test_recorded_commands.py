@@ -1,4 +1,7 @@
-"""The command that a record gives is one that makes the same call, and released flags stay."""
+"""The command that a record gives is one that makes the same call, and released flags stay.
+
+Internal names parse and record each command, since running them all would be too slow.
+"""
 
 import inspect
 import shlex
@@ -47,14 +50,6 @@ def test_it_gives_the_same_arguments(name, monkeypatch):
     for words in (words for words in LINES if words[0] == name):
         arguments, again = recorded(words)
         assert recorded(again)[0] == arguments
-
-
-@pytest.mark.parametrize(("heads", "typed"), [((7, 9), "7-9"), ([(7, 9), "3-4"], "7-9,3-4")])
-def test_a_head_given_as_a_pair_is_recorded_as_it_is_typed(heads, typed):
-    keywords = {"head": heads, "source": "a", "target": "b"}
-    line = bound(inspect.unwrap(wuglab.attention), ("s.csv", "m"), keywords).record["command_line"]
-    assert f"--head {typed} " in line
-    assert as_words("ablate", heads) == typed.split(",")
 
 
 def command_of(words):

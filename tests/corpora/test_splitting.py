@@ -1,19 +1,16 @@
 import random
-from itertools import pairwise
+import unicodedata
 
+import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from plain import table
+from trained_text import trained
+from word_models import Network
 
-from wuglab.corpora.joining import join_words
-from wuglab.corpora.splitting import (
-    plain_form,
-    sentence_ends,
-    sentence_starts,
-    split_words,
-    word_forms,
-)
-from wuglab.sentences.scripts import is_unspaced
+import wuglab
+
+pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
 SPLIT = {
     "The dog didn't bark.": "The dog did n't bark .",
@@ -26,33 +23,57 @@ SPLIT = {
     "WE'LL see, shouldn't've": "WE 'LL see , should n't 've",
     "¿Dónde está? हिन्दी।": "¿ Dónde está ? हिन्दी ।",
 }
+MARKED = "`` A <unk> @-@ like -LRB- 1 @,@ 000 -RRB- don 't '' <eos>"
+SPELLINGS = "`` '' “ ” \" n’t e\u0301"
+PIECES = [*"ant'’s.-,1 \u00a0<>é\u0301", "n't", "Mr", "U."]
+RANDOM = ["".join(random.Random(seed).choices(PIECES, k=12)) for seed in range(500)]
+RANDOM = [text for text in RANDOM if "<s>" not in text]  # which would end the sentence
+
+
+@pytest.fixture(scope="module")
+def split(tmp_path_factory):
+    """Each text's tokens in training. A number that opens its line tells it from the others."""
+    texts = [*SPLIT, *SPLIT.values(), MARKED, SPELLINGS, *RANDOM]
+    path = tmp_path_factory.mktemp("splitting") / "lines.txt"
+    path.write_text("".join(f"n{n} {text}\n" for n, text in enumerate(texts)), encoding="utf-8")
+    found = dict(each.split(" ", 1) for each in trained(path, order=22, case="keep").sentences)
+    return {text: found[f"n{n}"] for n, text in enumerate(texts)}
+
+
+def typewritten(text):
+    return text.translate(str.maketrans("“”’", '""\''))
+
+
+def reader(*words):
+    vocabulary = list(dict.fromkeys(["<eos>", "<unk>", ".", *words]))
+    return wuglab.load(Network(len(vocabulary)), vocabulary=vocabulary)
+
+
+def tokens_of(model, *texts):
+    return wuglab.check(table(*texts), model, marks="as-typed")["tokens"].tolist()
 
 
 @pytest.mark.parametrize(("text", "tokens"), SPLIT.items())
-def test_punctuation_and_clitics_stand_apart(text, tokens):
-    assert word_forms(text) == tokens.split()
-    assert [text[start:end] for start, end in split_words(text)] == tokens.split()
+def test_punctuation_and_clitics_stand_apart_in_training_and_in_scoring(split, text, tokens):
+    assert split[text] == typewritten(tokens)
+    (scored,) = tokens_of(reader(*typewritten(tokens).split()), text)
+    assert scored.replace(" <eos>", "") == typewritten(tokens)
 
 
-@pytest.mark.parametrize(
-    "text", [*SPLIT.values(), "`` A <unk> @-@ like -LRB- 1 @,@ 000 -RRB- don 't '' <eos>"]
-)
-def test_tokenised_text_stays_as_it_is(text):
-    assert word_forms(text) == text.split()
+def test_tokenised_text_stays_as_it_is(split):
+    assert [split[text] for text in SPLIT.values()] == [*map(typewritten, SPLIT.values())]
+    assert split[MARKED] == '" A <unk> @-@ like -LRB- 1 @,@ 000 -RRB- don \'t "'
 
 
-def test_no_character_is_lost():
-    rng = random.Random(0)
-    pieces = [*"ant'’s.-,1 \u00a0<>é\u0301", "n't", "Mr", "U."]
-    for _ in range(500):
-        text = "".join(rng.choices(pieces, k=12))
-        assert "".join(word_forms(text)) == "".join(text.split())
+def test_no_character_is_lost(split):
+    def characters(text):
+        return unicodedata.normalize("NFD", "".join(typewritten(text).split())).replace('"', "''")
+
+    assert [characters(split[text]) for text in RANDOM] == [*map(characters, RANDOM)]
 
 
-def test_spellings_of_one_mark_share_a_form():
-    assert {plain_form(mark) for mark in ("``", "''", "“", "”", '"')} == {'"'}
-    assert plain_form("n’t") == "n't"
-    assert plain_form("e\u0301") == "é"
+def test_spellings_of_one_mark_share_a_form(split):
+    assert split[SPELLINGS].split() == [*'"""""', "n't", "é"]
 
 
 @pytest.mark.parametrize(
@@ -60,12 +81,16 @@ def test_spellings_of_one_mark_share_a_form():
     [
         '^Dr. J. Doe left. ^"Stop!" he said. ^Why?',
         '^It sank . ^" We swam . " ^Sra. Ruiz too .',
-        "^下雨 了 。 ^我们 走",
+        "^下雨 了 。 ^我们 走 。",
     ],
 )
-def test_words_that_start_a_sentence(text):
-    words = text.split()
-    assert sentence_starts([w.lstrip("^") for w in words]) == [w[0] == "^" for w in words]
+def test_the_words_of_one_text_are_grouped_by_sentence(text):
+    words = pd.Series(text.split() * 4)
+    times, bits = np.random.default_rng(0).normal(size=(2, len(words)))
+    rows = pd.DataFrame({"word": words.str.lstrip("^"), "rt": 400 + times, "bits": bits})
+    how = {"response": "rt", "predictor": "bits", "baseline": "1", "order": "row", "lag": 0}
+    found = wuglab.Responses(rows, marks="as-typed", **how).compare(folds=2)["observations"]
+    assert (found["unit"] != found["unit"].shift()).tolist() == words.str.startswith("^").tolist()
 
 
 @pytest.mark.parametrize(
@@ -82,22 +107,7 @@ def test_words_that_start_a_sentence(text):
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(parted):
-    text = parted.replace("|", "")
-    ends = [0, *sentence_ends(text), len(text)]
-    assert "|".join(text[a:b] for a, b in pairwise(ends)) == parted
-
-
-@given(st.lists(st.sampled_from(["a", "", '"', "'", "(", ".", "n't", "猫", "l'", "»", "b c"])))
-def test_each_joined_word_stands_at_its_span_and_only_spaces_are_added(words):
-    text, spans = join_words(words)
-    assert [text[a:b] for a, b in spans] == words
-    assert text.replace(" ", "") == "".join(words).replace(" ", "")
-    assert text == " ".join(text.split())
-
-
-@pytest.mark.parametrize(
-    ("text", "unspaced"),
-    [("我用iPhone", True), ("我用 iPhone 拍照", True), ("We met in 東京.", False), ("é", False)],
-)
-def test_a_quoted_word_does_not_decide_the_script(text, unspaced):
-    assert is_unspaced(text) == unspaced
+    typed = parted.replace("|", " <eos> ")
+    found, expected = tokens_of(reader(), parted.replace("|", ""), typed)
+    assert found == expected
+    assert found.count("<eos>") == typed.count("<eos>")

@@ -1,26 +1,42 @@
-import tracemalloc
+import io
+import warnings
 import zipfile
+from functools import partial
 
-import numpy as np
 import pandas as pd
 import pytest
+from plain import table
+from trained_text import trained
 
+import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.corpora import tagged
-from wuglab.corpora.running_text import read_texts
-from wuglab.corpora.training_text import read_corpus
-from wuglab.experiments.tune.corpus import split_corpus
-from wuglab.tables import encodings
 
 LINES = ["The café didn’t open, alas.", "“Go,” she said."]
 TOKENS = ["the café did n't open , alas .", '" go , " she said .']
-OTHER = pd.DataFrame({"sentence": ["The wug."]})
 MANY = pd.DataFrame({"sentence": [f"Word w{i} and v{i % 7}." for i in range(1000)]})
 
 
-def sentences(corpus, part="training"):
-    text = " ".join(corpus.words[i] for i in getattr(corpus, part))
-    return [sentence.strip() for sentence in text.split("<eos>")[1:-1]]
+@pytest.fixture
+def tune(causal, tmp_path):
+    return partial(wuglab.tune, model=causal, out=tmp_path / "run")
+
+
+def assert_reads(command, source, sentences, **options):
+    """It is all of these, and each of them once. A command says so of held-out text at once."""
+    with pytest.raises(WuglabError, match=r"^Every sentence"):
+        command(source, validation=table(*sentences), **options)
+    for sentence in sentences if len(sentences) > 1 else []:
+        with (
+            warnings.catch_warnings(action="error", category=WuglabWarning),
+            pytest.raises(WuglabWarning, match=r"^1 sentences .* are held out too"),
+        ):
+            command(source, validation=table(sentence), **options)
+
+
+def test_text_is_split_and_lowered_and_held_out_words_are_unknown():
+    found = trained(table(*LINES))
+    assert found.sentences == set(TOKENS)
+    assert found.text.loc["held out"].tolist() == [1, 4, 1 / 4]  # the <unk> . <eos>
 
 
 @pytest.mark.parametrize(
@@ -42,9 +58,7 @@ def sentences(corpus, part="training"):
 )
 def test_every_format_gives_the_same_tokens(name, text, encoding, tmp_path):
     (tmp_path / name).write_bytes(text.encode(encoding))
-    corpus = read_corpus([tmp_path / name], OTHER)
-    assert sentences(corpus) == TOKENS
-    assert sentences(corpus, "held_out") == ["the <unk> ."]
+    assert_reads(trained, tmp_path / name, TOKENS)
 
 
 @pytest.mark.parametrize(
@@ -57,81 +71,75 @@ def test_every_format_gives_the_same_tokens(name, text, encoding, tmp_path):
         ("a;1;The dog ran.\nb;1;It sat.\n", {}),
     ],
 )
-def test_training_and_tuning_read_the_same_sentences(text, options, tmp_path):
+def test_training_and_tuning_read_the_same_sentences(tune, text, options, tmp_path):
     (path := tmp_path / "a.txt").write_text(text)
-    assert sentences(read_corpus([path], OTHER, options)) == ["the dog ran .", "it sat ."]
-    assert split_corpus(path, OTHER, options, 0).training == ["The dog ran.", "It sat."]
+    assert_reads(trained, path, ["the dog ran .", "it sat ."], **options)
+    assert_reads(tune, path, ["The dog ran.", "It sat."], **options)
 
 
 def test_marks_and_stray_braces_are_text_by_default(tmp_path):
-    lines = ["*Sigh* and/or a/b.", "Write p {color: red", "A | b."]
-    (tmp_path / "a.txt").write_text("\n".join(lines))
-    assert list(read_texts([tmp_path / "a.txt"])[0].sentences) == lines
+    (tmp_path / "a.txt").write_text("*Sigh* and/or a/b.\nWrite p {color: red\nA | b.")
+    expected = {"* sigh * and/or a/b .", "write p { color : red", "a | b ."}
+    assert trained(tmp_path / "a.txt").sentences == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_late_accent_shows_the_encoding(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr(encodings, "_OPENING_BYTES", 20)
-    (tmp_path / "a.txt").write_bytes("A plain opening, and no more.\nA café".encode(encoding))
-    assert sentences(read_corpus([tmp_path / "a.txt"], OTHER))[1] == "a café"
+def test_a_late_accent_shows_the_encoding(encoding, tmp_path):
+    megabyte = (" " * 4095 + "\n") * 257
+    (tmp_path / "a.txt").write_bytes(f"A plain opening.\n{megabyte}A café".encode(encoding))
+    assert_reads(trained, tmp_path / "a.txt", ["a plain opening .", "a café"])
 
 
-def test_case_cut_off_and_a_given_vocabulary():
-    table = pd.DataFrame({"sentence": ["The dog saw the dog.", "The cat ran."]})
-    assert read_corpus([table], OTHER, min_count=2).words == ["<eos>", "<unk>", "the", ".", "dog"]
-    assert read_corpus([table], OTHER, min_count=2, lower=False).words[2:] == [".", "The", "dog"]
-    given = read_corpus([table], OTHER, vocabulary=["wug", "<UNK>", "cat"])
-    assert given.words == ["<eos>", "<unk>", "wug", "cat"]
-    assert sentences(given)[1] == "<unk> cat <unk> <unk>"
+def test_case_cut_off_and_a_given_vocabulary(tmp_path):
+    text = table("The dog saw the dog.", "The cat ran.")
+    assert trained(text, min_count=2).words == ["</s>", "<unk>", "the", ".", "dog"]
+    assert trained(text, min_count=2, case="keep").words[2:] == [".", "The", "dog"]
+    (words := tmp_path / "words.txt").write_text("wug\n<UNK>\ncat")
+    given = trained(text, vocabulary=words)
+    assert given.words == ["</s>", "<unk>", "wug", "cat"]
+    assert "<unk> cat <unk> <unk>" in given.sentences
 
 
-def test_a_given_vocabulary_takes_the_letter_case_of_the_text():
-    table = pd.DataFrame({"sentence": ["The President saw the dog."]})
-    words = ["The", "the", "President"]
-    lowered = read_corpus([table], OTHER, vocabulary=words)
+def test_a_given_vocabulary_takes_the_letter_case_of_the_text(tmp_path):
+    text = table("The President saw the dog.")
+    (words := tmp_path / "words.txt").write_text("The\nthe\nPresident")
+    lowered = trained(text, vocabulary=words)
     assert lowered.words[2:] == ["the", "president"]
-    assert sentences(lowered) == ["the president <unk> the <unk> <unk>"]
-    assert read_corpus([table], OTHER, vocabulary=words, lower=False).words[2:] == words
+    assert lowered.sentences == {"the president <unk> the <unk> <unk>"}
+    assert trained(text, vocabulary=words, case="keep").words[2:] == ["The", "the", "President"]
 
 
 def test_where_is_refused_for_text_that_has_no_rows_to_pick(tmp_path):
     (tmp_path / "a.txt").write_text("The dog ran.\nThe cat sat.")
     with pytest.raises(WuglabError, match="--where picks the rows of a table"):
-        read_corpus([tmp_path / "a.txt"], OTHER, {"where": ["genre=news"]})
+        trained(tmp_path / "a.txt", where="genre=news")
 
 
 def test_held_out_sentences_are_not_trained_on_and_add_no_words():
-    corpus = read_corpus([MANY, MANY])
-    held_out, training = sentences(corpus, "held_out"), sentences(corpus)
-    assert 98 <= len(held_out) <= 102
-    assert len(held_out) + len(training) == 2000
-    assert all("<unk>" in sentence for sentence in held_out)
+    text = trained([MANY, MANY], order=2, validation=None).text
+    assert 98 <= text["sentences"]["held out"] <= 102
+    assert text["sentences"].sum() == 2000
+    assert text["unknown_share"].tolist() == [0, 1 / 6]  # each sentence has a word of its own
     with pytest.warns(WuglabWarning, match="2 sentences of the table .* are not trained on"):
-        corpus = read_corpus([MANY], MANY[:2])
-    assert len(sentences(corpus)) == 998
-    assert all("<unk>" in sentence for sentence in sentences(corpus, "held_out"))
+        text = trained(MANY, order=2, validation=MANY[:2]).text
+    assert text["sentences"]["training"] == 998
+    assert text["unknown_share"].tolist() == [0, 1 / 6]
     with pytest.raises(WuglabError, match="Every sentence"):
-        read_corpus([MANY], MANY)
+        trained(MANY, validation=MANY)
 
 
-def test_a_smaller_amount_lies_within_a_larger_one_and_holds_the_same_out():
-    small, large = (read_corpus([MANY], max_tokens=tokens) for tokens in (1200, 3000))
-    assert (len(small.training) - 1, len(large.training) - 1) == (1200, 3000)
-    assert set(sentences(small)) < set(sentences(large))
-    assert sentences(small, "held_out") == sentences(large, "held_out")
+def test_a_smaller_amount_lies_within_a_larger_one_and_holds_the_same_out(tmp_path):
     with pytest.warns(WuglabWarning, match="fewer than"):
-        read_corpus([MANY], max_tokens=10**6)
-
-
-def test_memory_is_a_few_times_the_ids(tmp_path):
-    words = np.random.default_rng(0).choice(list("abcdefgh"), (500, 20))
-    (tmp_path / "a.txt").write_text("\n".join(" ".join(w * 5 for w in row) for row in words))
-    read_corpus([OTHER], MANY)  # so that imports are not counted
-    tracemalloc.start()
-    corpus = read_corpus([tmp_path / "a.txt"], options={"encoding": "utf-8"})
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 8 * corpus.training.nbytes
+        whole = trained(MANY, order=2, validation=None, tokens=10**6)
+    # With these words, only the sentences that the whole holds out have an unknown one.
+    (words := tmp_path / "words.txt").write_text("\n".join(whole.words))
+    small, large = (
+        trained(MANY, validation=None, tokens=tokens, vocabulary=words) for tokens in (1200, 3000)
+    )
+    assert (small.text["tokens"]["training"], large.text["tokens"]["training"]) == (1200, 3000)
+    assert len(small.sentences) == 200 and small.sentences < large.sentences
+    for part in (small, large):
+        assert part.text.loc["held out"].equals(whole.text.loc["held out"])
 
 
 @pytest.mark.parametrize(
@@ -141,10 +149,10 @@ def test_memory_is_a_few_times_the_ids(tmp_path):
 def test_unusable_text_is_named(content, message, tmp_path):
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(WuglabError, match=message):
-        read_corpus([tmp_path / "a.txt"], options={"encoding": "utf-8"})
+        trained(tmp_path / "a.txt", validation=None, encoding="utf-8")
 
 
-def test_named_corpora_lose_their_tags_and_take_genres(tmp_path, monkeypatch):
+def test_named_corpora_lose_their_tags_and_take_genres(plant, tune):
     members = {
         "brown/cats.txt": "a1 news\na2 lore\n",
         "brown/a1": "\n\tWugs/nns and/or/cc cats/nns ?/. ?/.\n",
@@ -152,28 +160,31 @@ def test_named_corpora_lose_their_tags_and_take_genres(tmp_path, monkeypatch):
         "masc_tagged/categories.txt": "written/a b.txt blog\n",
         "masc_tagged/written/a b.txt": "Jo_NNP ’_NN s_VBZ a_b_NN won_VB ’_NN t_NN\n",
     }
-    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+    with zipfile.ZipFile(both := io.BytesIO(), "w") as archive:
         for name, text in members.items():
             archive.writestr(name, text)
-    monkeypatch.setattr(tagged, "data_file", lambda *_: tmp_path / "both.zip")
+    plant("brown", {"brown.zip": both.getvalue()})
+    plant("masc", {"masc_tagged.zip": both.getvalue()})
 
     def read(source):
-        return list(read_texts([source], tokenised=True)[0].sentences)
+        return wuglab.corpus(source)["sentence"].tolist()
 
-    assert read("brown") == ["Wugs and/or cats ?", "Yes ."]
-    assert read("brown:lore") == read("brown:-news") == ["Yes ."]
-    assert split_corpus("brown:news", "brown:lore", {}, 0).training == ["Wugs and/or cats?"]
-    assert read("masc") == ["Jo ’s a_b won’t"]
+    assert_reads(trained, "brown", ["wugs and/or cats ?", "yes ."])
+    assert_reads(trained, "masc", ["jo 's a_b wo n't"])
+    assert_reads(tune, "brown:news", ["Wugs and/or cats?"])
+    assert read("brown:lore") == read("brown:-news") == ["Yes."]
+    assert read("masc") == ["Jo’s a_b won’t"]
     with pytest.raises(WuglabError, match="lore, news"):
-        read("brown:poems")
+        trained("brown:poems")
     with pytest.raises(WuglabError, match=r"no file or corpus 'browne'.*brown, masc"):
-        read("browne")
+        trained("browne")
 
 
 def test_a_paragraph_on_each_line_is_refused(tmp_path):
     path = tmp_path / "a.txt"
     path.write_text("The dog barked. " * 30)
     with pytest.raises(WuglabError, match=r"average \d+ tokens.*a sentence on each line"):
-        read_corpus([path], OTHER)
+        trained(path)
     path.write_text("The dog barked. <eos> " * 30)
-    assert sentences(read_corpus([path], OTHER)) == ["the dog barked ."] * 30
+    found = trained(path)
+    assert (found.sentences, found.text["sentences"]["training"]) == ({"the dog barked ."}, 30)

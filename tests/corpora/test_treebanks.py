@@ -1,111 +1,125 @@
-import hashlib
-import pickle
+import random
 
 import pytest
-from made_trees import conllu, parsed
+from made_trees import conllu
 
+import wuglab
 from wuglab import WuglabError
-from wuglab.corpora.frequencies import load_frequencies
-from wuglab.corpora.relations import instances
-from wuglab.corpora.treebanks import read_treebank
+
+pytestmark = pytest.mark.filterwarnings("ignore:Tokens of .* straddle")
 
 PLAIN = "Owls NOUN 2 nsubj Plur; hunt VERB 0 root; mice+ NOUN 2 obj; . PUNCT 2 punct"
+ARCS = {("nsubj", "hunt", "Owls"), ("dobj", "hunt", "mice"), ("punct", "hunt", ".")}
 
 
-def read(tmp_path, text):
-    path = tmp_path / "trees.conllu"
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return list(read_treebank(path))
+@pytest.fixture
+def read(tmp_path, masked):
+    """A row an arc. Its `governor` and `dependent` are the text that stands at their spans."""
+
+    def read(text):
+        (path := tmp_path / "trees.conllu").write_bytes(text.encode())
+        found = wuglab.attention(path, masked, head="0-0", source="dependent", target="governor")
+        return found[["item", "sent_id", "relation", "distance"]].join(wuglab.unmark(found))
+
+    return read
 
 
-def covered(sentence):
-    return [sentence.text[slice(*span)] for span in sentence.spans]
+def arcs(found):
+    return set(zip(found["relation"], found["governor"], found["dependent"], strict=True))
 
 
-def arcs(sentence):
-    forms = [word.form for word in sentence.words]
-    return {(name, forms[one], forms[other]) for name, one, other in instances(sentence)}
-
-
-def test_a_sentence_keeps_its_spacing_id_and_features(tmp_path):
-    (sentence,) = read(tmp_path, "# sent_id = news-1\n" + conllu(PLAIN))
-    assert (sentence.text, sentence.sent_id) == ("Owls hunt mice.", "news-1")
-    assert covered(sentence) == ["Owls", "hunt", "mice", "."]
-    assert sentence.words[0].features == {"Number": "Plur"}
-    assert arcs(sentence) >= {("nsubj", "hunt", "Owls"), ("dobj", "hunt", "mice")}
+def test_a_sentence_keeps_its_spacing_and_id(read):
+    found = read("# sent_id = news-1\n" + conllu(PLAIN))
+    assert (set(found["text"]), set(found["sent_id"])) == ({"Owls hunt mice."}, {"news-1"})
+    assert arcs(found) == ARCS
 
 
 @pytest.mark.parametrize(
     ("comment", "text"),
     [("Owls  hunt\xa0mice .", "Owls  hunt\xa0mice ."), ("Something else.", "Owls hunt mice.")],
 )
-def test_the_text_comment_gives_the_spacing_if_the_words_spell_it(tmp_path, comment, text):
-    (sentence,) = read(tmp_path, f"# text = {comment}\n" + conllu(PLAIN))
-    assert sentence.text == text
-    assert covered(sentence) == ["Owls", "hunt", "mice", "."]
+def test_the_text_comment_gives_the_spacing_if_the_words_spell_it(read, comment, text):
+    found = read(f"# text = {comment}\n" + conllu(PLAIN))
+    assert set(found["text"]) == {text}
+    assert arcs(found) == ARCS
 
 
-def test_ranges_empty_nodes_brackets_and_several_roots(tmp_path):
+def test_ranges_empty_nodes_brackets_and_several_roots(read):
     lines = conllu(
         "We PRON 4 nsubj; 2-3 don't; do AUX 4 aux; n't PART 4 advmod; sell VERB 0 root; "
-        "-LRB-+ PUNCT 6 punct; tea+ NOUN 4 obj; -RRB- PUNCT 6 punct; Sorry INTJ 0 root"
+        "-LRB-+ PUNCT 6 punct; tea+ NOUN 4 obj; -RRB- PUNCT 6 punct; Sorry INTJ 0 root; "
+        "Al PROPN 8 vocative"
     ).splitlines(keepends=True)
     lines.insert(7, "6.1\tsell\tsell\tVERB\t_\t_\t_\t_\t4:conj\t_\n")
-    (sentence,) = read(tmp_path, "".join(lines))
-    assert sentence.text == "We don't sell (tea) Sorry"
-    assert covered(sentence) == ["We", "do", "n't", "sell", "(", "tea", ")", "Sorry"]
-    assert arcs(sentence) >= {("advmod", "sell", "n't"), ("dobj", "sell", "tea")}
-    assert len(arcs(sentence)) == 6
+    found = read("".join(lines))
+    assert set(found["text"]) == {"We don't sell (tea) Sorry Al"}
+    assert found["dependent"].tolist() == ["We", "do", "n't", "tea", "(", ")", "Al"]
+    assert arcs(found) >= {("advmod", "sell", "n't"), ("dobj", "sell", "tea")}
+    assert ("vocative", "Sorry", "Al") in arcs(found)
 
 
-def test_fused_words_share_their_token_and_pobj_is_derived():
-    sentence = parsed("Sale VERB 0 root; 2-3 del; de ADP 4 case; el DET 4 det; mar NOUN 1 obl")
-    assert covered(sentence) == ["Sale", "del", "del", "mar"]
-    assert arcs(sentence) >= {("pobj", "de", "mar"), ("case", "mar", "de")}
-
-
-def test_words_with_no_text_and_no_spacing_marks_get_their_spans():
-    sentence = parsed("We PRON 4 nsubj; do AUX 4 aux; n't PART 4 neg; go VERB 0 root; . X 4 punct")
-    assert sentence.spans == [(0, 2), (3, 5), (5, 8), (9, 11), (11, 12)]
-
-
-def test_a_possessive_marker_is_no_preposition():
-    sentence = parsed("Ann+ PROPN 3 nmod:poss; 's PART 1 case; hat NOUN 0 root")
-    assert {name for name, *_ in arcs(sentence)} == {"nmod:poss", "case"}
-
-
-def test_stanford_files_are_used_as_they_are(tmp_path):
-    text = (
-        "1\tSit\t_\tVB\tVB\t_\t0\troot\n2\ton\t_\tIN\tIN\t_\t1\tprep\n3\t_\t_\tNN\tNN\t_\t2\tpobj"
-    )
-    assert arcs(read(tmp_path, text)[0]) == {("prep", "Sit", "on"), ("pobj", "on", "_")}
-
-
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_line_endings_and_marks_of_joined_files(tmp_path, ending):
-    sentences = read(tmp_path, (("\ufeff" + conllu(PLAIN) + " \n") * 2).replace("\n", ending))
-    assert [(each.text, each.line) for each in sentences] == [
-        ("Owls hunt mice.", 1),
-        ("Owls hunt mice.", 7),
+def test_fused_words_share_their_token_and_pobj_is_derived(read):
+    found = read(conllu("Sale VERB 0 root; 2-3 del; de ADP 4 case; el DET 4 det; mar NOUN 1 obl"))
+    assert found[["relation", "governor", "dependent", "distance"]].to_numpy().tolist() == [
+        ["obl", "Sale", "mar", 3],
+        ["pobj", "del", "mar", 2],
+        ["case", "mar", "del", -2],
+        ["det", "mar", "del", -1],
     ]
 
 
-def test_sentences_come_before_the_rest_is_read(tmp_path):
-    (tmp_path / "t.conllu").write_text(conllu(PLAIN) + "broken\n")
-    assert next(iter(read_treebank(tmp_path / "t.conllu"))).text == "Owls hunt mice."
+def test_words_with_no_text_and_no_spacing_marks_get_their_spans(read):
+    found = read(conllu("We PRON 4 nsubj; do AUX 4 aux; n't PART 4 neg; go X 0 root; . X 4 punct"))
+    spans = found[["dependent_start", "dependent_end"]].to_numpy().tolist()
+    assert spans == [[0, 2], [3, 5], [5, 8], [11, 12]]
+    assert found[["governor_start", "governor_end"]].to_numpy().tolist() == [[9, 11]] * 4
 
 
-def test_a_folder_has_splits_and_a_treebank_travels(tmp_path):
+def test_each_joined_word_stands_at_its_span_and_only_spaces_are_added(read):
+    chance, pieces = random.Random(0), ["a", '"', "'", "(", ".", "n't", "猫", "l'", "»", "b c"]
+    sentences = [chance.choices(pieces, k=chance.randint(2, 8)) for _ in range(50)]
+    lines = [
+        f"{n}\t{word}\t_\tX\t_\t_\t{n - 1}\tdep\n" + "\n" * (n == len(words))
+        for words in sentences
+        for n, word in enumerate(words, 1)
+    ]
+    found = read("".join(lines)).groupby("item", sort=False)
+    for words, (_, rows) in zip(sentences, found, strict=True):
+        (text,) = set(rows["text"])
+        assert [rows["governor"].iloc[0], *rows["dependent"]] == words
+        assert text.replace(" ", "") == "".join(words).replace(" ", "")
+        assert text == " ".join(text.split())
+
+
+def test_a_possessive_marker_is_no_preposition(read):
+    found = read(conllu("Ann+ PROPN 3 nmod:poss; 's PART 1 case; hat NOUN 0 root"))
+    assert set(found["relation"]) == {"nmod:poss", "case"}
+
+
+def test_stanford_files_are_used_as_they_are(read):
+    text = (
+        "1\tSit\t_\tVB\tVB\t_\t0\troot\n2\ton\t_\tIN\tIN\t_\t1\tprep\n3\t_\t_\tNN\tNN\t_\t2\tpobj"
+    )
+    assert arcs(read(text)) == {("prep", "Sit", "on"), ("pobj", "on", "_")}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_line_endings_and_marks_of_joined_files(read, ending):
+    def joined(*trees):
+        return "".join(f"\ufeff{conllu(tree)} \n" for tree in trees).replace("\n", ending)
+
+    texts = read(joined(PLAIN, PLAIN)).groupby("item")["text"].first()
+    assert texts.tolist() == ["Owls hunt mice."] * 2
+    too_long = f"{'.' * 600} X 0 root; go X 1 dep"
+    for trees, line in [((too_long, PLAIN), 1), ((PLAIN, too_long), 7)]:
+        with pytest.raises(WuglabError, match=rf"line {line}\b"):
+            read(joined(*trees))
+
+
+def test_a_folder_has_splits(tmp_path):
     (tmp_path / "x-ud-dev.conllu").write_text(conllu(PLAIN))
     (tmp_path / "x-ud-train.conllu").write_text(conllu(PLAIN) * 3)
-    assert read_treebank(tmp_path).size == (1, 4)
-    train = pickle.loads(pickle.dumps(read_treebank(f"{tmp_path}:train")))
-    assert train.size == (3, 12)
-    assert train.checksum == hashlib.sha256(train.path.read_bytes()).hexdigest()
+    assert wuglab.treebank(tmp_path)["sentence"].tolist() == [1] * 4
+    assert wuglab.treebank(f"{tmp_path}:train")["sentence"].tolist() == sorted([1, 2, 3] * 4)
     with pytest.raises(WuglabError, match=r"split 'test'.*x-ud-dev"):
-        read_treebank(f"{tmp_path}:test")
-
-
-def test_frequencies_travel_too():
-    english = pickle.loads(pickle.dumps(load_frequencies("wordfreq", "en")))
-    assert english.zipf("dog") == pytest.approx(5.1, abs=0.2)
+        wuglab.treebank(f"{tmp_path}:test")

@@ -1,5 +1,4 @@
 import copy
-import math
 
 import families
 import plain
@@ -8,10 +7,7 @@ import torch
 from plain import table
 
 import wuglab
-from wuglab import WuglabError, adapt
-from wuglab.errors import Diverged
-from wuglab.models.adaptation import learning
-from wuglab.models.queries import Example
+from wuglab import Diverged, WuglabError, adapt
 
 TEXTS = ("The man saw the woman.", "The woman saw the man.", "The man saw the dog.")
 
@@ -69,10 +65,21 @@ def test_a_diverging_run_names_the_rate(causal):
         adapt(table(*TEXTS), causal, lr=-1)
 
 
-def test_a_word_or_two_that_got_harder_is_no_divergence(causal):
-    worse = math.log(causal.vocabulary.size) + 1
-    with learning(causal, 0.02, 0) as learner:
-        learner.stepper.loss = lambda example: worse - 4
-        learner._refuse_divergence(Example([(0, 1, 2)], [0, 1], [1, 2]), worse, 1)
-        with pytest.raises(wuglab.Diverged):
-            learner._refuse_divergence(Example([(0,) * 11], [*range(10)], [0] * 10), worse, 1)
+class Fragile(torch.nn.Module):
+    """Any step raises the loss on its first two words by 4 nats, to 1 above that of guessing."""
+
+    def __init__(self):
+        super().__init__()
+        self.bias = torch.nn.Parameter(torch.zeros(200))
+
+    def forward(self, ids):
+        favour = (torch.arange(200) < 2) * (-1.0 if self.bias.any() else 3.25)
+        return (self.bias + favour).repeat(*ids.shape, 1)
+
+
+def test_a_word_or_two_that_got_harder_is_no_divergence():
+    model = wuglab.load(Fragile(), vocabulary=["<eos>", "go", *(f"w{n}" for n in range(198))])
+    with model.adapted(["go"]):
+        assert model.network.bias.any()
+    with pytest.raises(Diverged), model.adapted([" ".join(["go"] * 9)]):
+        pass

@@ -1,3 +1,4 @@
+import json
 import re
 
 import families
@@ -6,7 +7,7 @@ import pytest
 import torch
 from plain import table
 
-from wuglab import WuglabError, attention
+from wuglab import Relations, WuglabError, attention, surprisal
 
 MARKED = table("The {b:xylophonist} saw a {a:cassowary}")
 TEXT = "The xylophonist saw a cassowary"
@@ -64,3 +65,35 @@ def test_mistakes_get_one_clear_message(causal):
         attention(MARKED, causal, head="0-0", source="c", target="a")
     with pytest.raises(WuglabError, match=r"row 1: the text has 1,10\d tokens.*at most 1,024"):
         attention(table("{b:so} " + "so " * 1100 + "{a:so}"), causal, head="0-0", **ROLES)
+
+
+def test_token_counts_and_similarity_of_roles(masked):
+    marked = table(
+        "The {governor:man} saw {dependent:the woman}.",
+        "The {governor:man} saw {dependent:the woman} and a {lure:cassowary}.",
+    )
+    words = Relations(marked, relation="dobj").words(masked)
+    assert words[["row", "n_tokens", "split_words"]].to_numpy().tolist() == [[1, 3, 0], [2, 3, 1]]
+    vectors = masked.network.get_input_embeddings().weight.detach()
+    man, the, woman = vectors[masked.tokenizer.convert_tokens_to_ids(["man", "the", "woman"])]
+    found = words["similarity"][0]
+    assert found == pytest.approx(torch.cosine_similarity(man, the + woman, 0).item(), abs=1e-5)
+
+
+def test_heads_are_read_in_every_spelling(causal):
+    def heads(spelling):
+        found = attention(MARKED, causal, head=spelling, **ROLES)
+        return found[["layer", "head"]].to_numpy().tolist()
+
+    for spelling in ("2-1, 0-3,2-1", ["2-1", "0-3"], [(2, 1), [0, 3]]):
+        assert heads(spelling) == [[2, 1], [0, 3]]
+    assert heads((2, 1)) == [[2, 1]]
+
+
+@pytest.mark.parametrize(("heads", "typed"), [((2, 1), "2-1"), ([(2, 1), "0-3"], "2-1,0-3")])
+def test_a_head_given_as_a_pair_is_recorded_as_it_is_typed(causal, tmp_path, heads, typed):
+    attention(MARKED, causal, head=heads, out=tmp_path / "head.csv", **ROLES)
+    surprisal(MARKED, causal, ablate=heads, out=tmp_path / "ablate.csv")
+    for flag in ("head", "ablate"):
+        record = json.loads((tmp_path / f"{flag}.csv.run.json").read_text())
+        assert f" --{flag} {typed} " in record["command_line"] + " "

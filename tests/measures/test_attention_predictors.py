@@ -85,10 +85,9 @@ def planted(causal, column, slope):
     return rows.assign(rt=rows["rt"] + slope * (values - values.min()) / values.std())
 
 
-def test_predict_finds_a_planted_effect_of_shift(causal, monkeypatch, tmp_path):
-    monkeypatch.setattr("wuglab.runs.run.can_draw", lambda: False)
+def test_predict_finds_a_planted_effect_of_shift(causal):
     rows = planted(causal, "attention_shift", 300)
-    run = wuglab.predict(rows, causal, attention=True, lag=0, out=tmp_path / "run", **HOW)
+    run = wuglab.predict(rows, causal, attention=True, lag=0, **HOW)
     power = run.tables["power"]
     assert power["model"].tolist() == [causal.label, *(f"{causal.label} ({n})" for n in BOTH)]
     assert power["beyond"][1:].tolist() == [causal.label] * 2

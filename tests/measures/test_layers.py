@@ -1,4 +1,7 @@
-"""Surprisal by layer and vectors, against transformers' own hidden states."""
+"""Surprisal by layer and vectors, against transformers' own hidden states.
+
+One test makes the parts small and watches the writer, to compare a streamed table with a whole one.
+"""
 
 import copy
 

@@ -6,15 +6,10 @@ import numpy as np
 import pandas as pd
 import plain
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from plain import table
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning, surprisal
-
-WORDS = st.sampled_from(["the", "man", "saw", "xylophone", "it.", "7"])
-SENTENCES = st.lists(WORDS, min_size=1, max_size=12).map(" ".join)
 
 
 @pytest.fixture(params=["causal", "masked"])
@@ -24,16 +19,6 @@ def model(request):
 
 def bits(sentences, model, **options):
     return surprisal(sentences, model, **options)["surprisal"].tolist()
-
-
-@settings(max_examples=15)
-@given(st.lists(SENTENCES, min_size=1, max_size=12), st.integers(5, 200))
-def test_company_and_batch_size_change_nothing(causal, sentences, budget):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(causal._runner, "token_budget", budget)
-        patch.setattr("wuglab.models.scoring._CHUNK", 2 * budget)
-        ours = bits(table(*sentences), causal)
-    assert ours == pytest.approx(plain.words(causal, *sentences), abs=1e-3)
 
 
 def test_original_masking_hides_one_token(masked):

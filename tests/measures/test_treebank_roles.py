@@ -66,18 +66,17 @@ def test_view_shows_a_treebanks_sentences(trees, masked):
     assert '"text": "kings"' in wuglab.view(trees, masked, where="item=2").html
 
 
-def traced(trees, model, monkeypatch, **how):
-    monkeypatch.setattr("wuglab.runs.run.can_draw", lambda: False)
+def traced(trees, model, **how):
     run = wuglab.trace(trees, model, through="layers", **how)
     return run, run.tables["trace"].drop_duplicates("row")
 
 
-def test_trace_pairs_a_sentence_with_one_that_has_a_matched_word(trees, causal, monkeypatch):
+def test_trace_pairs_a_sentence_with_one_that_has_a_matched_word(trees, causal):
     more = [f"The DET 2 det; {noun} NOUN 3 nsubj {number}; left VERB 0 root" for noun, number in [
         ("dogs/dog", "Plur"), ("owls/owl", "Plur"), ("king", "Sing")
     ]]  # fmt: skip
     trees.write_text("".join(map(conllu, TREES + more)), encoding="utf-8")
-    run, rows = traced(trees, causal, monkeypatch, role="governor", replace="nsubj")
+    run, rows = traced(trees, causal, role="governor", replace="nsubj")
     words = rows.pivot(index="item", columns="condition", values="nsubj")
     # No other noun is singular, or begins with a vowel.
     assert sorted(words["original"]) == ["dogs", "kings", "men"]
@@ -88,11 +87,11 @@ def test_trace_pairs_a_sentence_with_one_that_has_a_matched_word(trees, causal, 
     assert "* {nsubj:_} {governor:left} something good." in frames
     assert "the nsubj was replaced" in str(run.record)
     how = {"role": "governor", "where": ["relation=nsubj", "item<=2"]}
-    _, fewer = traced(trees, causal, monkeypatch, **how)
+    _, fewer = traced(trees, causal, **how)
     assert fewer["dependent"].tolist() == rows["nsubj"][:4].tolist()
 
 
-def test_trace_takes_the_pairs_that_a_treebank_names(trees, masked, monkeypatch):
+def test_trace_takes_the_pairs_that_a_treebank_names(trees, masked):
     sentences = [
         f"# item = {verb}\n# condition = {condition}\n"
         + conllu(f"The DET 2 det; {noun} NOUN 3 nsubj; {verb} VERB 0 root")
@@ -101,8 +100,8 @@ def test_trace_takes_the_pairs_that_a_treebank_names(trees, masked, monkeypatch)
     ]
     trees.write_text("".join(sentences), encoding="utf-8")
     how = {"head": "1-2", "source": "nsubj", "target": "governor"}
-    run, rows = traced(trees, masked, monkeypatch, **how)
-    by_hand, _ = traced(rows[["item", "condition", "sentence"]].copy(), masked, monkeypatch, **how)
+    run, rows = traced(trees, masked, **how)
+    by_hand, _ = traced(rows[["item", "condition", "sentence"]].copy(), masked, **how)
     pd.testing.assert_frame_equal(run.tables["effects"], by_hand.tables["effects"])
     assert rows["condition"].tolist() == ["animate", "inanimate"] * 2
     with pytest.raises(wuglab.WuglabError, match="come in pairs already"):

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import plain
 import pytest
 import tiny_models
@@ -111,3 +113,12 @@ def test_attention_to_two_such_roles_counts_it_once_too(predictor):
 def test_spillover_cannot_count_words_without_spaces(predictor):
     with pytest.raises(WuglabError, match="--spillover counts words between spaces"):
         surprisal(table("{a:小猫}吃了"), predictor, by="role", spillover=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "unspaced"),
+    [("我用iPhone", True), ("我用 iPhone 拍照", True), ("We met in 東京.", False), ("é", False)],
+)
+def test_a_quoted_word_does_not_decide_the_script(causal, text, unspaced):
+    with pytest.raises(WuglabError, match="counts words between") if unspaced else nullcontext():
+        assert len(surprisal(table(f"{{a:{text}}}"), causal, by="role", spillover=1))

@@ -1,5 +1,7 @@
 """The texts that rows of words are joined into, which show in their surprisal."""
 
+import random
+
 import pandas as pd
 import plain
 import pytest
@@ -149,3 +151,14 @@ def test_labelled_positions_go_by_their_numbers_and_names_are_refused(read, is_r
 )
 def test_sound_tables_get_no_warning(read, frame, options):
     assert read(frame, **options).count() == len(frame)
+
+
+def test_empty_words_change_nothing_in_how_the_others_are_joined(read):
+    pieces = ["a", "", "", '"', "'", "(", ".", "n't", "猫", "l'", "»", "b c"]
+    frame = pd.DataFrame({"word": random.Random(0).choices(pieces, k=240)})
+    frame["text"] = frame.index // 8
+    how, is_empty = {"group": "text", "order": "row", "marks": "as-typed"}, frame["word"] == ""
+    with pytest.warns(WuglabWarning, match="get no score|straddle"):
+        scores, expected = read(frame, **how), read(frame[~is_empty], **how).tolist()
+    assert scores[~is_empty].tolist() == pytest.approx(expected, abs=1e-3, nan_ok=True)
+    assert scores[is_empty].isna().all()

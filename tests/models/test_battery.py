@@ -1,4 +1,7 @@
-"""What every family must pass. A new family adds a line to `FAMILIES`."""
+"""What every family must pass. A new family adds a line to `FAMILIES`.
+
+A model's spec is what a run sends to a worker, which would be too slow to start for each family.
+"""
 
 import copy
 import math
@@ -12,7 +15,6 @@ from plain import table
 from plain_lstm import random_lstm, save_folder
 
 import wuglab
-from wuglab.models.abilities import ABILITIES
 from wuglab.models.spec import model_spec
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
@@ -24,6 +26,10 @@ FAMILIES = {
     "LSTM": lambda request, folder: save_folder(folder, random_lstm(tied=True)),
     "n-gram": lambda request, folder: word_models.arpa(folder),
     "user's network": lambda request, folder: word_models.custom(),
+}
+ABILITIES = {
+    *("predict", "fill", "attend", "intervene", "adapt"),
+    *("tune", "teach", "embed", "layers", "chat"),
 }
 TEXTS = (
     "The man saw the woman with the telescope.",
@@ -126,7 +132,7 @@ def test_a_worker_gets_the_same_model_through_pickle(spec, model):
 
 def test_what_it_lacks_is_refused_by_name_before_loading(spec, model, monkeypatch, tmp_path):
     # Only loading shows whether it has a chat template.
-    assert spec.abilities() - {"chat"} == model.abilities <= set(ABILITIES)
+    assert spec.abilities() - {"chat"} == model.abilities <= ABILITIES
     monkeypatch.setattr(type(spec), "load", None)
     source = spec.loaded or spec.name
     asks = {
@@ -135,7 +141,7 @@ def test_what_it_lacks_is_refused_by_name_before_loading(spec, model, monkeypatc
         "adapt": lambda: wuglab.adapt(PAIR, source),
         "tune": lambda: wuglab.tune(table(*TEXTS), source, out=tmp_path / "run"),
     }
-    for ability in set(ABILITIES) - spec.abilities():
+    for ability in ABILITIES - spec.abilities():
         with pytest.raises(wuglab.WuglabError, match=rf"\({ability}\), and .* needs a"):
             asks.get(ability, lambda: spec.require(ability, purpose="this"))()  # noqa: B023
     assert not (tmp_path / "run").exists()

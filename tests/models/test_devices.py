@@ -1,4 +1,7 @@
-"""Every command that runs a model keeps its tensors on that model's device."""
+"""Every command that runs a model keeps its tensors on that model's device.
+
+Internal names mock the devices, and plant faults on them.
+"""
 
 import base64
 import inspect
@@ -26,7 +29,6 @@ import wuglab
 from wuglab.corpora.training_text import Corpus
 from wuglab.experiments.train import experiment
 from wuglab.models.attention import word_attention
-from wuglab.models.devices import choose_device
 from wuglab.models.lstm.recipe import LstmRecipe
 from wuglab.models.lstm.training import Training
 from wuglab.models.spec import model_spec
@@ -217,8 +219,11 @@ def test_a_planted_fault_is_caught(causal_folder, monkeypatch, fault, message):
             wuglab.surprisal(PAIR, model)
 
 
-def test_float64_keeps_off_apples_gpus(monkeypatch):
+def test_float64_keeps_off_apples_gpus(causal_folder, monkeypatch):
     monkeypatch.setattr("torch.accelerator.current_accelerator", lambda **_: torch.device("mps"))
-    assert (choose_device(None).type, choose_device(None, "float64").type) == ("mps", "cpu")
+    with pretend_gpu():
+        for dtype, is_on_gpu in [("float32", True), ("float64", False)]:
+            network = wuglab.load(causal_folder, dtype=dtype).network
+            assert is_there(next(network.parameters())) == is_on_gpu
     with pytest.raises(wuglab.WuglabError, match="cannot compute in float64"):
-        choose_device("mps", "float64")
+        wuglab.load(causal_folder, device="mps", dtype="float64")

@@ -1,4 +1,7 @@
-"""Sums over a large vocabulary keep its many small probabilities."""
+"""Sums over a large vocabulary keep its many small probabilities.
+
+The fast routines are called directly, to compare them with exact sums.
+"""
 
 import pytest
 import torch

@@ -1,21 +1,16 @@
+"""Tokens are aligned with words, whatever the characters and the spacing."""
+
+import random
+import re
+
 import families
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from plain import table
+from word_models import Network
 
-from wuglab import WuglabError
-from wuglab.models.encoding import encode
-from wuglab.models.head_names import parse_heads
-from wuglab.models.transformer.packing import prefix_trees, side_by_side
-from wuglab.models.words.vocabulary import WordVocabulary
-from wuglab.tables.markup import word_spans
+import wuglab
 
-TEXTS = (
-    st.text("ab Zé\u0301İ東🙂.'-7\u00a0\u200b\n", min_size=1, max_size=25)
-    .map(str.strip)
-    .filter(bool)
-)
-SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), max_size=12)
+pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
 
 @pytest.fixture(scope="module", params=["gpt2", "llama", "bert"])
@@ -23,71 +18,54 @@ def model(request):
     return families.model(request.param)
 
 
-@given(text=TEXTS)
-def test_the_words_cover_every_token_once(model, text):
-    encoding = encode(model, [text], scoring=True)[0]
-    covered = [token for word in word_spans(text) for token in encoding.tokens_in(word)]
-    assert list(dict.fromkeys(covered)) == list(range(encoding.first, encoding.end))
-    assert encoding.first == 1
+def random_texts(characters, longest):
+    chance = random.Random(0)
+    texts = ("".join(chance.choices(characters, k=chance.randint(1, longest))) for _ in range(60))
+    return [text for text in map(str.strip, texts) if text]
 
 
-@given(words=st.lists(st.sampled_from(["the", "xylo", "42", "a."]), min_size=1), data=st.data())
-def test_spacing_changes_neither_tokens_nor_alignment(model, words, data):
-    spaces = st.sampled_from([" ", "  ", "\n", "\r\n", " \t"])
-    messy = "".join(data.draw(spaces) + word for word in words) + data.draw(spaces)
-    clean = " ".join(words)
-    ours, expected = encode(model, [messy, clean])
-    assert ours.ids == expected.ids
-    assert [*map(ours.tokens_in, word_spans(messy))] == [
-        *map(expected.tokens_in, word_spans(clean))
-    ]
+def test_the_words_cover_every_token_once(model):
+    texts = random_texts("ab Zé\u0301İ東🙂.'-7\u00a0\u200b\n", 25)
+    found = wuglab.surprisal(table(*texts), model, by="token", marks="as-typed")
+    tokens = found.groupby("row")["token"].agg(list)
+    for row, text in enumerate(texts, 1):
+        assert tokens.get(row, []) == model.tokenizer.tokenize(re.sub("[ \n]+", " ", text))
+    assert found["surprisal"].notna().all()  # so each text had a start token
 
 
-@given(SEQUENCES, st.integers(1, 30))
-def test_in_a_prefix_tree_a_token_sees_exactly_its_own_past(sentences, budget):
-    placed = []
-    for pack in prefix_trees(sentences, budget):
-        for member, nodes in zip(pack.members, pack.nodes, strict=True):
-            placed.append(member)
-            for position, node in enumerate(nodes):
-                seen = [pack.ids[j] for j in range(node + 1) if node < pack.reach[j]]
-                assert tuple(seen) == sentences[member][: position + 1]
-                assert pack.positions[node] == position
-    assert sorted(placed) == list(range(len(sentences)))
+def test_spacing_changes_neither_tokens_nor_alignment(model):
+    def aligned(sentences):
+        found = wuglab.surprisal(table(*sentences), model, by="token", marks="as-typed")
+        return found[["row", "word_position", "token"]].to_numpy().tolist()
+
+    chance, spaces = random.Random(0), [" ", "  ", "\n", "\r\n", " \t"]
+    texts = [chance.choices(["the", "xylo", "42", "a."], k=chance.randint(1, 6)) for _ in range(50)]
+    messy = ["".join(chance.choice(spaces) + word for word in [*words, ""]) for words in texts]
+    assert aligned(messy) == aligned(map(" ".join, texts))
 
 
-@given(SEQUENCES)
-def test_a_shared_prefix_is_computed_once(sentences):
-    prefixes = {ids[:end] for ids in sentences for end in range(1, len(ids) + 1)}
-    assert sum(len(pack.ids) for pack in prefix_trees(sentences, 1000)) == len(prefixes)
-
-
-@given(SEQUENCES, st.integers(7, 30), st.integers(0, 8))
-def test_packs_keep_to_the_budget_and_have_no_padding(sentences, budget, limit):
-    packs = list(side_by_side(sentences, budget, limit))
-    assert sum(len(pack.ids) for pack in packs) == sum(map(len, sentences))
-    for pack in packs:
-        lengths = {len(nodes) for nodes in pack.nodes}
-        assert len(pack.ids) <= budget
-        assert len(lengths) == 1 if pack.plain else max(lengths) <= limit
-
-
-def test_heads_are_read_in_every_spelling():
-    for spelling in ("7-9, 3-4,7-9", ["7-9", "3-4"], [(7, 9), [3, 4]]):
-        assert parse_heads(spelling) == [(7, 9), (3, 4)]
-    assert parse_heads((7, 9)) == [(7, 9)]
-
-
-@given(st.text("an'’ts.-, 1\"é東", max_size=20))
-def test_every_character_is_in_exactly_one_token(text):
-    words = ["<unk>", "a", "an", "'t", "'", "s", ".", "@-@", "@,@", "1"]
-    spans = WordVocabulary(words).tokenise([text])[0].offsets
-    assert "".join(text[a:b] for a, b in spans) == text.replace(" ", "")
+def test_every_character_is_in_exactly_one_token():
+    words = ["<eos>", "<unk>", "a", "an", "'t", "'", "s", ".", "@-@", "@,@", "1"]
+    model = wuglab.load(Network(len(words)), vocabulary=words)
+    texts = random_texts("an'’ts.-, 1\"é東", 20)
+    for text, row in zip(
+        texts, wuglab.check(table(*texts), model, marks="as-typed").itertuples(), strict=True
+    ):
+        unknown = iter(re.findall("unknown to the model: ([^;]+)", row.problems))
+        read = "".join(next(unknown) if each == "<unk>" else each for each in row.tokens.split())
+        assert re.sub("<eos>|@", "", read).replace("’", "'") == text.replace(" ", "").replace(
+            "’", "'"
+        )
 
 
 def test_a_file_gives_each_line_its_own_id(tmp_path):
-    (path := tmp_path / "words.txt").write_bytes("\ufeffa\r\n\r\nb\x85c \r\nd\r\n\r\n".encode())
-    assert WordVocabulary.read(path).words == ["a", "", "b\x85c", "d"]
+    def bits(vocabulary):
+        model = wuglab.load(Network(5), vocabulary=vocabulary)
+        return wuglab.surprisal(table("a d"), model)["surprisal"].tolist()
+
+    lines = "\ufeffa\r\n\r\nb\x85c \r\nd \r\n<eos>\r\n\r\n"
+    (path := tmp_path / "words.txt").write_bytes(lines.encode())
+    assert bits(path) == bits(["a", "b", "c", "d", "<eos>"])
     path.write_text("a 7\nb 3\n")
-    with pytest.raises(WuglabError, match="one word on each line"):
-        WordVocabulary.read(path)
+    with pytest.raises(wuglab.WuglabError, match="one word on each line"):
+        bits(path)

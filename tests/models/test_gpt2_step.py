@@ -1,4 +1,4 @@
-"""GPT-2's step without autograd equals the plain loop."""
+"""GPT-2's step without autograd equals the plain loop. Its module is imported to choose paths."""
 
 import copy
 import re

@@ -1,4 +1,4 @@
-"""Each way of multiplying equals the plain one."""
+"""Each way of multiplying equals the plain one. `kernels` is imported to mock the processor."""
 
 import os
 import random

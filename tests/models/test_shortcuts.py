@@ -1,17 +1,26 @@
-"""A shortcut is not taken where it would be wrong or the processor lacks it."""
+"""A shortcut is right, and is not taken where it would be wrong or the processor lacks it.
+
+Internal names mock processors and faults, and compare packed sentences with plain ones.
+"""
 
 import families
 import plain
 import pytest
 import tiny_models
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from plain import table
 
 import wuglab
 from wuglab.models import kernels
 from wuglab.models.transformer import architecture
+from wuglab.models.transformer.packing import prefix_trees, side_by_side
 
 TEXTS = [f"The man saw the {word} there." for word in ["dog", "cat", "boy", "girl", "fox", "house"]]
+WORDS = st.sampled_from(["the", "man", "saw", "xylophone", "it.", "7"])
+SENTENCES = st.lists(WORDS, min_size=1, max_size=12).map(" ".join)
+SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), max_size=12)
 
 
 def test_a_family_wrongly_thought_packable_falls_back(monkeypatch):
@@ -65,3 +74,42 @@ def test_onednn_is_not_used_if_it_is_missing_or_wrong(monkeypatch, request, prod
 )
 def test_onednn_is_used_where_it_is_right():
     assert kernels._onednn_works()
+
+
+@settings(max_examples=15)
+@given(st.lists(SENTENCES, min_size=1, max_size=12), st.integers(5, 200))
+def test_company_and_batch_size_change_nothing(causal, sentences, budget):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(causal._runner, "token_budget", budget)
+        patch.setattr("wuglab.models.scoring._CHUNK", 2 * budget)
+        ours = wuglab.surprisal(table(*sentences), causal)["surprisal"].tolist()
+    assert ours == pytest.approx(plain.words(causal, *sentences), abs=1e-3)
+
+
+@given(SEQUENCES, st.integers(1, 30))
+def test_in_a_prefix_tree_a_token_sees_exactly_its_own_past(sentences, budget):
+    placed = []
+    for pack in prefix_trees(sentences, budget):
+        for member, nodes in zip(pack.members, pack.nodes, strict=True):
+            placed.append(member)
+            for position, node in enumerate(nodes):
+                seen = [pack.ids[j] for j in range(node + 1) if node < pack.reach[j]]
+                assert tuple(seen) == sentences[member][: position + 1]
+                assert pack.positions[node] == position
+    assert sorted(placed) == list(range(len(sentences)))
+
+
+@given(SEQUENCES)
+def test_a_shared_prefix_is_computed_once(sentences):
+    prefixes = {ids[:end] for ids in sentences for end in range(1, len(ids) + 1)}
+    assert sum(len(pack.ids) for pack in prefix_trees(sentences, 1000)) == len(prefixes)
+
+
+@given(SEQUENCES, st.integers(7, 30), st.integers(0, 8))
+def test_packs_keep_to_the_budget_and_have_no_padding(sentences, budget, limit):
+    packs = list(side_by_side(sentences, budget, limit))
+    assert sum(len(pack.ids) for pack in packs) == sum(map(len, sentences))
+    for pack in packs:
+        lengths = {len(nodes) for nodes in pack.nodes}
+        assert len(pack.ids) <= budget
+        assert len(lengths) == 1 if pack.plain else max(lengths) <= limit

@@ -5,6 +5,7 @@ import math
 
 import families
 import pytest
+import tiny_models
 import torch
 import transformers
 from plain import table
@@ -199,12 +200,13 @@ def test_words_that_cannot_be_taught_are_refused(causal, new, message):
 @pytest.mark.real_model
 @pytest.mark.parametrize("name", ["openai-community/gpt2", "google-bert/bert-base-uncased"])
 def test_a_real_tokenizer_keeps_its_new_words_when_saved(name, tmp_path):
-    from wuglab.models.transformer.new_words import with_words
-
     original = transformers.AutoTokenizer.from_pretrained(name)
-    taught, (wug,) = with_words(original, ["wug"], name)
-    taught.save_pretrained(tmp_path)
-    transformers.AutoConfig.from_pretrained(name).save_pretrained(tmp_path)
+    config = transformers.AutoConfig.from_pretrained(name)
+    network = tiny_models.build(config.model_type, original, masked="bert" in name)
+    with wuglab.load(network, tokenizer=original).taught(["A wug"], new="wug", steps=0) as model:
+        (wug,) = ids_of(model, "wug")
+        model.tokenizer.save_pretrained(tmp_path)
+    config.save_pretrained(tmp_path)
     opened = transformers.AutoTokenizer.from_pretrained(tmp_path)
     assert opened("Wug wug Wug", add_special_tokens=False)["input_ids"] == [wug] * 3
     assert opened("The wugs don't swug.") == original("The wugs don't swug.")

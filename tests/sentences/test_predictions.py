@@ -1,68 +1,104 @@
-from contextlib import suppress
+"""Formulas of SyntaxGym, on a model whose surprisals are known."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import operator
+import random
 
-from wuglab import WuglabError
-from wuglab.sentences.predictions import Region, parse_prediction
+import pytest
+import torch
+from made_suites import write
 
-BITS = {Region(1, "a"): 3.0, Region(2, "a"): 5.0, Region(None, "b-c d"): 8.0}
-brackets = st.sampled_from(["({})", "[ {} ]"])
-operands = st.sampled_from([("(1;%a%)", 3), ("( 2 ; %a% )", 5), ("(*;%b-c d%)", 8), ("2.5", 2.5)])
+import wuglab
+
+OPERANDS = [("(1;%a%)", 3), ("( 2 ; %a% )", 5), ("(*;%b-c d%)", 8), ("2.5", 2.5)]
 MEANING = {
-    "+": lambda a, b: a + b,
-    "-": lambda a, b: a - b,
-    "<": lambda a, b: a < b,
-    ">": lambda a, b: a > b,
-    "=": lambda a, b: a == b,
-    "&": lambda a, b: a and b,
-    "|": lambda a, b: a or b,
+    "+": operator.add,
+    "-": operator.sub,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+    "&": operator.and_,
+    "|": operator.or_,
 }
 
 
-def joined(operators, left, right, bracket=brackets):
-    """Pairs of a text and its value. Only the right side needs brackets."""
-    return st.builds(
-        lambda op, a, b, form: (f"{a[0]} {op}{form.format(b[0])}", MEANING[op](a[1], b[1])),
-        *(st.sampled_from(operators), left, right, bracket),
-    )
+class Unigrams(torch.nn.Module):
+    """Its second word always takes 3 bits, and its third 5."""
+
+    def forward(self, ids):
+        return torch.tensor([27.0, 4, 1]).log().repeat(*ids.shape, 1)
 
 
-sums = st.recursive(operands, lambda inner: joined("+-", inner, inner), max_leaves=4)
-comparisons = joined("<>=", sums, sums, st.just("{}"))
-formulas = st.recursive(comparisons, lambda inner: joined("&|", inner, inner), max_leaves=4)
+def suite_file(folder, formulas):
+    regions = [{"region_number": 1, "content": "three"}, {"region_number": 2, "content": "five"}]
+    conditions = [{"condition_name": name, "regions": regions} for name in ("a", "b-c d")]
+    suite = {
+        "meta": {"name": "known", "metric": "sum"},
+        "region_meta": {"1": "first", "2": "second"},
+        "predictions": [{"type": "formula", "formula": formula} for formula in formulas],
+        "items": [{"item_number": 1, "conditions": conditions}],
+    }
+    return write(folder / "known.json", suite)
 
 
-def holds(text, **options):
-    return parse_prediction(text).holds(BITS.get, **options)
+@pytest.fixture
+def results(tmp_path):
+    model = wuglab.load(Unigrams(), vocabulary=["<eos>", "three", "five"])
+
+    def results(formulas):
+        run = wuglab.suite(suite_file(tmp_path, formulas), model)
+        return run.tables["predictions"]["result"].tolist()
+
+    return results
 
 
-@given(formulas)
-def test_a_formula_has_the_value_that_it_was_built_with(formula):
-    assert holds(formula[0]) == formula[1]
+def joined(chance, operators, left, right, brackets=("({})", "[ {} ]")):
+    """A text and its value. Only the right side needs brackets."""
+    sign, form = chance.choice(operators), chance.choice(brackets)
+    return f"{left[0]} {sign}{form.format(right[0])}", MEANING[sign](left[1], right[1])
 
 
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from([*"()[]+-<>=&|;%*1. x", "(1;%a%)", "1>2"]), max_size=10))
-def test_any_text_is_read_or_refused(pieces):
-    with suppress(WuglabError):
-        text = "".join(pieces)
-        assert holds(text) == holds(f"[{text}]") <= holds(text, ties=True)
+def nested(chance, operators, leaf, depth=2):
+    if not depth or chance.random() < 0.4:
+        return leaf()
+    return joined(chance, operators, *(nested(chance, operators, leaf, depth - 1) for _ in "lr"))
 
 
-def test_and_does_not_bind_tighter_than_or():
-    assert not holds("2 > 1 | 2 > 1 & 1 > 2")
-    assert holds("1 > 2 & 2 > 1 | 2 > -1")
+def test_a_formula_has_the_value_that_it_was_built_with(results):
+    chance = random.Random(0)
+
+    def comparison():
+        sums = (nested(chance, "+-", lambda: chance.choice(OPERANDS)) for _ in "lr")
+        return joined(chance, "<>=", *sums, ["{}"])
+
+    texts, values = zip(*(nested(chance, "&|", comparison) for _ in range(50)), strict=True)
+    assert tuple(result == "correct" for result in results(texts)) == values
 
 
-def test_close_values_are_equal_and_neither_is_greater():
-    assert holds("(1;%a%) = 3.0009")
-    assert not holds("(1;%a%) = 3.002")
-    assert not holds("(1;%a%) < 3.0009")
-    assert holds("(1;%a%) < 3.0009", ties=True)
-    assert holds("(1;%a%) < 3.002")
+def test_any_text_is_read_or_refused(results, tmp_path):
+    chance, pieces, read = random.Random(0), [*"()[]+-<>=&|;%*1. x", "(1;%a%)", *["1>2"] * 6], []
+    for _ in range(300):
+        text = "".join(chance.choices(pieces, k=chance.randint(0, 10)))
+        with pytest.raises(wuglab.WuglabError) as error:
+            wuglab.suite(suite_file(tmp_path, [text, "(9;%a%) > 0"]), "never opened")
+        if "prediction 2: there is no region 9" in str(error.value):
+            read += [text, f"[{text}]"]
+        else:
+            assert "prediction 1" in str(error.value)
+    found = results(read)
+    assert found and found[::2] == found[1::2]
 
 
-def test_the_limits_themselves_are_allowed():
-    assert holds("[" * 50 + "1 > 0" + "]" * 50)
-    assert holds("1 + " * 990 + "1 = 991")
+def test_precedence_close_values_and_the_limits_themselves(results):
+    expected = {
+        # & does not bind tighter than |.
+        "2 > 1 | 2 > 1 & 1 > 2": "wrong",
+        "1 > 2 & 2 > 1 | 2 > -1": "correct",
+        # Close values are equal, and neither is greater.
+        "(1;%a%) = 3.0009": "correct",
+        "(1;%a%) = 3.002": "wrong",
+        "(1;%a%) < 3.0009": "tie",
+        "(1;%a%) < 3.002": "correct",
+        "[" * 50 + "1 > 0" + "]" * 50: "correct",
+        "1 + " * 990 + "1 = 991": "correct",
+    }
+    assert results(expected) == list(expected.values())

@@ -1,3 +1,5 @@
+"""Published data sets. The internal list of them gains one, to mock a download."""
+
 import hashlib
 import re
 import threading
@@ -5,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pooch
 import pytest
+from made_studies import ITEMS, new_study
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.disk import guarding_inputs, noted_inputs
 from wuglab.tables.datasets import DATASETS, DataFile, Dataset
 
 CONTENT = b"word,count\nwug,2\n" * 200
@@ -112,13 +114,12 @@ def test_every_address_is_pinned_to_a_commit():
             assert re.fullmatch(r"(https://.*/[0-9a-f]{40}/.*)?", file.address)
 
 
-def test_data_file_finds_a_checked_copy_and_notes_it_as_an_input(tmp_path, monkeypatch):
-    path = tmp_path / "owls" / "calls.txt"
-    path.parent.mkdir()
-    path.write_bytes(b"hoot")
-    files = {"calls.txt": DataFile(hashlib.sha256(b"hoot").hexdigest(), "")}
-    monkeypatch.setenv("WUGLAB_DATA", str(tmp_path))
-    monkeypatch.setitem(DATASETS, "owls", Dataset("Owls", "Us", "MIT", files))
-    with guarding_inputs():
-        assert wuglab.data_file("owls", "calls.txt") == path
-        assert noted_inputs() == [path]
+def test_a_study_records_the_data_file_that_it_asks_for(server, causal, tmp_path):
+    own, study = put(tmp_path / "own/wugs/a/wugs.csv", CONTENT), new_study()
+
+    @study.measure
+    def scores(model):
+        assert wuglab.data_file("wugs", "a/wugs.csv") == own
+        return ITEMS
+
+    assert SHA256 in wuglab.study(study, causal).record["inputs"].values()

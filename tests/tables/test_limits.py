@@ -1,4 +1,4 @@
-"""Limits on size. Most are lowered here, since a file that reached it would be slow to make."""
+"""Limits on size. The internal limits are lowered, since files that large would be slow to make."""
 
 import io
 import sys
@@ -11,7 +11,6 @@ import wuglab
 from wuglab import WuglabError
 from wuglab.tables import files, grid
 from wuglab.tables.suites import json_text
-from wuglab.tables.writing import write_table
 
 
 @pytest.mark.parametrize(
@@ -55,11 +54,3 @@ def test_json_with_too_many_objects_is_not_parsed(tmp_path, monkeypatch):
     (path := tmp_path / "a.jsonl").write_text('{"not JSON, but never parsed ' * 3)
     with pytest.raises(WuglabError, match="more than 2 objects"):
         wuglab.table(path)
-
-
-def test_a_failed_write_keeps_the_old_file(tmp_path):
-    path = tmp_path / "out.xlsx"
-    path.write_text("old")
-    with pytest.raises(WuglabError, match=r"Write it as \.csv"):
-        write_table(pd.DataFrame({"x": ["a" * 40_000]}), path)
-    assert path.read_text() == "old"

@@ -48,3 +48,20 @@ def test_csv_stays_verbatim_and_points_to_xlsx(tmp_path, capsys, cell):
 @pytest.mark.filterwarnings("error")
 def test_negative_numbers_and_dashes_are_no_formulas(tmp_path):
     write(pd.DataFrame({"x": ["-1", "-0,5", "-1e-3", "-", "--", "+2"]}), tmp_path / "a.csv")
+
+
+def test_what_a_workbook_cannot_hold_goes_to_csv_and_the_old_file_stays(tmp_path):
+    (path := tmp_path / "out.xlsx").write_text("old")
+    with pytest.warns(wuglab.WuglabWarning, match=r"too large for a workbook.*out\.xlsx\.csv"):
+        write(pd.DataFrame({"x": ["a" * 40_000]}), path)
+    assert path.read_text() == "old"
+    assert pd.read_csv(f"{path}.csv")["x"].item() == "a" * 40_000
+
+
+def test_stimuli_that_a_workbook_cannot_hold_are_not_exported(tmp_path, capsys):
+    rows = wuglab.stimuli("context-priming").groupby(["overlap", "structure"]).head(2)
+    rows.assign(note="a" * 40_000).to_csv(tmp_path / "in.csv", index=False)
+    flags = ["--stimuli", tmp_path / "in.csv", "--export-stimuli", tmp_path / "out.xlsx"]
+    assert run_wuglab(["study", "context-priming", *flags]) == 1
+    assert "Write it as .csv" in capsys.readouterr().err
+    assert not (tmp_path / "out.xlsx").exists()

@@ -1,4 +1,9 @@
+import re
+from collections import Counter
+
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from made_trees import conllu
 
 import wuglab
@@ -223,3 +228,37 @@ def test_an_irregular_form_is_resolved_through_the_treebank(edit):
 def test_an_unknown_language_is_refused(edit):
     with pytest.raises(WuglabError, match="es, it, en"):
         edit([SANG], "fr")
+
+
+@st.composite
+def clauses(draw):
+    """Several clauses in a row, with any capitals, clitics and punctuation."""
+    language, words = draw(st.sampled_from(["es", "it", "en"])), []
+    for _ in range(draw(st.integers(1, 4))):
+        case = draw(st.sampled_from([str, str.capitalize, str.upper]))
+        opening = [draw(st.sampled_from(['"+ PUNCT', ", PUNCT", "(+ PUNCT", "ora ADV"]))]
+        if language == "en":
+            opening.append(case(draw(st.sampled_from(["i", "she", "they"]))) + " PRON")
+        opening += draw(st.lists(st.sampled_from(["no ADV", "lo PRON", "non ADV"]), max_size=2))
+        verb = len(words) + len(opening) + 1
+        for at, word in enumerate(opening):
+            words.append(f"{word} {verb} {'nsubj' if language == 'en' and at == 1 else 'dep'}")
+        form = case(draw(st.sampled_from(["éramos", "dijo", "vedo"])))
+        agreement = draw(st.sampled_from(["1 Sing", "1 Plur", "3 Sing", "3 Plur"]))
+        words.append(f"{form}/{draw(st.sampled_from(['decir', 'x']))} VERB 0 root Fin {agreement}")
+    return language, ";".join(words)
+
+
+@given(clauses())
+@example(("es", f"{SANG}; , PUNCT 3 punct; dije/decir VERB 0 root Fin 1 Sing"))
+def test_only_pronouns_differ_and_the_other_words_keep_their_order(tmp_path_factory, case):
+    (language, tree), path = case, tmp_path_factory.getbasetemp() / "clauses.conllu"
+    path.write_text(conllu(tree), encoding="utf-8")
+    (row,) = wuglab.edit_pronouns(path, language).itertuples()
+    assert row.baseline == wuglab.treebank(path)["text"][0]
+    short, long = sorted((row.baseline, row.edited), key=len)
+    fewer, more = (re.findall(r"\w+|\S", text.lower()) for text in (short, long))
+    assert Counter(more) == Counter(fewer) + Counter(map(str.lower, row.pronoun))
+    assert long.count(" ") - short.count(" ") == len(row.pronoun) > 0
+    remaining = iter(more)
+    assert all(word in remaining for word in fewer)

@@ -76,7 +76,7 @@ def plain_search(folder, causal, treebank, choices):
         ("masked", {}),
         ("masked", {"pooling": "first", "transpose": True}),
         ("causal", {}),
-        ("causal", {"start_token": "add", "transpose": True}),
+        ("causal", {"start_token": "add", "pooling": "first", "transpose": True}),
     ],
 )
 def test_the_search_equals_a_plain_loop(request, tmp_path, kind, choices):

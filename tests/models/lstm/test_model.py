@@ -1,3 +1,5 @@
+"""An LSTM equals plain loops. Its internal tiles are made small, so that a tiny one has several."""
+
 import pandas as pd
 import plain_lstm
 import pytest

@@ -1,3 +1,5 @@
+"""An LSTM's default rate. The internal text that chooses it is cut short, or this would be slow."""
+
 import json
 import re
 

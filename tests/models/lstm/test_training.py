@@ -1,3 +1,5 @@
+"""Training an LSTM. Internal names compare its sampled steps with plain ones, and interrupt it."""
+
 import numpy as np
 import pandas as pd
 import plain_lstm
@@ -5,10 +7,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+import wuglab
 from wuglab.corpora.training_text import read_corpus
-from wuglab.errors import WuglabError
 from wuglab.models.lstm import sampled, training
-from wuglab.models.lstm.files import read_network
 from wuglab.models.lstm.recipe import LstmRecipe
 from wuglab.models.lstm.training import Training, held_out_loss
 
@@ -18,9 +19,9 @@ CORPUS = read_corpus([TABLE])
 SMALL = {"hidden": 8, "batch_size": 4, "block_size": 10}
 
 
-def run(folder, corpus=CORPUS, seed=0, **settings):
+def run(folder, seed=0, **settings):
     folder.mkdir(exist_ok=True)
-    trainer = Training(corpus, LstmRecipe(**SMALL | settings), seed)
+    trainer = Training(CORPUS, LstmRecipe(**SMALL | settings), seed)
     return trainer.run(folder, folder / "lstm", lambda seconds: None)
 
 
@@ -79,13 +80,13 @@ def test_held_out_loss_reads_each_sentence_alone():
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
-    backwards = pd.DataFrame({"sentence": [". dog a saw king the"]})
-    corpus = read_corpus([TABLE], backwards)
-    curve = run(tmp_path, corpus, epochs=30, patience=1, lr=5).query("split == 'held out'")
+    backwards = pd.DataFrame({"sentence": ["dog a saw king the"]})
+    how = {"validation": backwards, "epochs": 30, "patience": 1, "lr": 5, "out": tmp_path}
+    curve = wuglab.train(TABLE, **how, **SMALL).tables["losses"].query("split == 'held out'")
     assert len(curve) < 30
-    assert curve["loss"].iloc[-1] > curve["loss"].min()
-    kept = read_network(tmp_path / "lstm" / "model.pt")
-    assert held_out_loss(kept, corpus.held_out) == pytest.approx(curve["loss"].min())
+    assert curve["loss"].iloc[-1] > curve["loss"].min() + 1e-4
+    kept = wuglab.surprisal(backwards + " <eos>", tmp_path / "models/lstm", by="token")
+    assert kept["surprisal"].mean() == pytest.approx(curve["loss"].min(), abs=1e-5)
 
 
 def test_a_resumed_training_ends_the_same(tmp_path, monkeypatch):
@@ -109,5 +110,5 @@ def test_a_resumed_training_ends_the_same(tmp_path, monkeypatch):
 
 
 def test_divergence_is_an_error(tmp_path):
-    with pytest.raises(WuglabError, match="lower lr"):
-        run(tmp_path, lr=1e9)
+    with pytest.raises(wuglab.WuglabError, match="lower lr"):
+        wuglab.train(TABLE, lr=1e9, out=tmp_path, **SMALL)

@@ -1,3 +1,8 @@
+"""The fast ways to count, look up and store n-grams equal the plain ones.
+
+They are called directly, since a run for each of so many texts would be too slow.
+"""
+
 import numpy as np
 import pytest
 from hypothesis import given, settings

@@ -1,10 +1,11 @@
+"""Text is cut and masked directly, since tuning on hundreds of random texts would be too slow."""
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wuglab.models.training.blocks import NO_LABEL, cut, mask
-from wuglab.models.training.recipe import Recipe
 
 WORDS = st.sampled_from(["the", "dog", "cassowary", "[SEP]", "[MASK]", "<|endoftext|>", "él"])
 TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=9).map(" ".join), min_size=1, max_size=9)
@@ -45,15 +46,3 @@ def test_masking_follows_berts_shares(masked):
     assert (ids[~chosen] == original[~chosen]).all()
     assert (labels[chosen] == original[chosen]).all()
     assert not chosen[:, block.labels == NO_LABEL].any()
-
-
-def test_the_rate_rises_and_then_falls():
-    assert [Recipe(lr=1, warmup=2).rate(step, 6) for step in range(6)] == [
-        0,
-        0.5,
-        1,
-        0.75,
-        0.5,
-        0.25,
-    ]
-    assert [Recipe(lr=1).rate(step, 2) for step in range(2)] == [1, 0.5]

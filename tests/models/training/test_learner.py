@@ -1,3 +1,5 @@
+"""A step of tuning equals a plain one. The trainer is called directly, to give both one batch."""
+
 import copy
 
 import numpy as np

@@ -1,4 +1,5 @@
-from dataclasses import replace
+import itertools
+import time
 
 import pandas as pd
 import pytest
@@ -7,25 +8,19 @@ import torch
 import transformers
 
 from wuglab import WuglabError
-from wuglab.models import tuning
-from wuglab.models.training.recipe import Recipe
 
 SENTENCES = [" ".join(tiny_models.common_words()[i : i + 7]) + "." for i in range(0, 140, 7)]
-RECIPE = Recipe(epochs=2, lr=0.01, batch_size=4, block_size=16)
+VALIDATION = [sentence.removesuffix(".") for sentence in SENTENCES[:8]]
+HOW = {"validation": VALIDATION, "epochs": 2, "lr": 0.01, "batch_size": 4, "block_size": 16}
 
 
-def tune(model, folder, seed=0, recipe=RECIPE):
-    folder.mkdir(exist_ok=True)
-    losses = tuning.fine_tune(
-        model,
-        SENTENCES,
-        SENTENCES[:8],
-        recipe=recipe,
-        seed=seed,
-        scratch=folder,
-        destination=folder / "model",
-    )
-    return losses, (folder / "model" / "model.safetensors").read_bytes()
+def saved(folder):
+    return list(folder.rglob("model.safetensors"))
+
+
+def tune(model, folder, **options):
+    with model.tuned(SENTENCES, scratch=folder, **HOW | options) as tuned:
+        return tuned.losses, saved(folder)[0].read_bytes()
 
 
 @pytest.mark.parametrize("kind", ["masked", "causal"])
@@ -34,23 +29,24 @@ def test_a_run_cut_off_in_a_checkpoint_resumes_to_the_same_weights(
 ):
     model = request.getfixturevalue(kind)
     losses, weights = tune(model, tmp_path / "whole")
-    save = torch.save
+    save, checkpoints = torch.save, itertools.count(1)
 
     def die_in_the_fifth(state, file):
-        if state["step"] == 5:
+        if next(checkpoints) == 5:
             file.write(b"half a checkpoint")
             raise KeyboardInterrupt
         save(state, file)
 
     with monkeypatch.context() as patch:
-        patch.setattr(tuning, "CHECKPOINT_SECONDS", 0)
+        # Each step seems to take hours, and so is followed by a checkpoint.
+        patch.setattr(time, "monotonic", itertools.count(time.monotonic(), 3600).__next__)
         patch.setattr(torch, "save", die_in_the_fifth)
         with pytest.raises(KeyboardInterrupt):
             tune(model, tmp_path / "cut")
-    assert not (tmp_path / "cut" / "model").exists()
+    assert not saved(tmp_path / "cut")
 
-    steps, step = [], tuning.Trainer.step
-    monkeypatch.setattr(tuning.Trainer, "step", lambda *given: steps.append(1) or step(*given))
+    steps, step = [], torch.optim.AdamW.step
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: steps.append(1) or step(self))
     for _ in range(2):  # the second time, there is nothing left to do
         resumed_losses, resumed_weights = tune(model, tmp_path / "cut")
         assert len(steps) == losses["step"].max() - 4
@@ -72,15 +68,25 @@ def test_tuning_learns_by_its_seed_and_leaves_the_callers_model_alone(masked, tm
     validation = losses[losses["split"] == "validation"]
     assert validation["epoch"].tolist() == [0, 1, 2]
     assert validation["loss"].iloc[-1] < validation["loss"].iloc[0] - 0.5
+    folder = saved(tmp_path / "a")[0].parent
     opened, report = transformers.AutoModelForMaskedLM.from_pretrained(
-        tmp_path / "a" / "model", output_loading_info=True
+        folder, output_loading_info=True
     )
     assert not report["missing_keys"]
     assert not torch.equal(opened.cls.predictions.bias, before["cls.predictions.bias"])
-    assert transformers.AutoTokenizer.from_pretrained(tmp_path / "a" / "model").mask_token
+    assert transformers.AutoTokenizer.from_pretrained(folder).mask_token
+
+
+@pytest.mark.parametrize(
+    ("warmup", "shares"), [(2, [0, 0.5, 1, 0.75, 0.5, 0.25]), (0, [1, 0.5])], ids=["2", "0"]
+)
+def test_the_rate_rises_and_then_falls(causal, warmup, shares):
+    how = HOW | {"warmup": warmup, "epochs": len(shares), "lr": 2**-7}
+    with causal.tuned(SENTENCES[:1], **how) as tuned:
+        assert (tuned.losses["lr"].dropna() / how["lr"]).tolist() == shares
 
 
 def test_a_diverging_run_names_its_rate_and_keeps_no_model(causal, tmp_path):
     with pytest.raises(WuglabError, match=r"diverged.*1e\+30"):
-        tune(causal, tmp_path, recipe=replace(RECIPE, lr=1e30))
-    assert not (tmp_path / "model").exists()
+        tune(causal, tmp_path, lr=1e30)
+    assert not saved(tmp_path)
