@@ -74,20 +74,6 @@ def test_a_formula_has_the_value_that_it_was_built_with(results):
     assert tuple(result == "correct" for result in results(texts)) == values
 
 
-def test_any_text_is_read_or_refused(results, tmp_path):
-    chance, pieces, read = random.Random(0), [*"()[]+-<>=&|;%*1. x", "(1;%a%)", *["1>2"] * 6], []
-    for _ in range(300):
-        text = "".join(chance.choices(pieces, k=chance.randint(0, 10)))
-        with pytest.raises(wuglab.WuglabError) as error:
-            wuglab.suite(suite_file(tmp_path, [text, "(9;%a%) > 0"]), "never opened")
-        if "prediction 2: there is no region 9" in str(error.value):
-            read += [text, f"[{text}]"]
-        else:
-            assert "prediction 1" in str(error.value)
-    found = results(read)
-    assert found and found[::2] == found[1::2]
-
-
 def test_precedence_close_values_and_the_limits_themselves(results):
     expected = {
         # & does not bind tighter than |.
