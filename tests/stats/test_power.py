@@ -119,7 +119,9 @@ def test_a_power_near_the_target_is_too_close_to_call_on_either_side_of_it(caplo
     power = wuglab.power("y ~ c", vary="rows=16", **how)["power"][0]
     assert "Simulating rows = 16." in caplog.text
     for target in (power - 0.02, power + 0.02):
-        answer = wuglab.power("y ~ c", vary="rows=16", target=target, **how).attrs["answer"]
+        found = wuglab.power("y ~ c", vary="rows=16", target=target, **how)
+        answer = found.attrs["answer"]
+        assert not found["enough"][0]
         assert answer.startswith("No size tried clearly") and "too close to call at rows" in answer
 
 

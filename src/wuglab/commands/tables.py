@@ -132,8 +132,9 @@ def power(
         vary: A group and its sizes, such as item=24,48. With no sizes, it grows until there are
             enough.
         pilot: A table to take the design, the effects and the variances from.
-        effect: A coefficient, in place of the pilot's. That of the tested term is averaged over
-            the other factors. With no pilot, those not given are 0.
+        effect: A coefficient, in place of the pilot's, such as a=20, or a:b=20 for an interaction.
+            That of the tested term is averaged over the other factors. With no pilot, those not
+            given are 0.
         sd: A standard deviation: item for an intercept, item:condition for a slope, or residual.
         thresholds: Those of an ordinal model, as fit gives them, in place of the pilot's.
         levels: With no pilot, a factor and its levels. Other predictors are standard normal.
@@ -143,7 +144,8 @@ def power(
         target: The power that is enough.
 
     Returns:
-        The sizes, `n`, `power`, `low`, `high`, `enough`, `singular` and `failed`.
+        The sizes, `n`, `power`, `low`, `high`, `enough`, `singular` and `failed`. A size is
+        `enough` if the whole interval of its power reaches the target.
     """
     from wuglab.runs.table_files import TableOutput
     from wuglab.stats.power import power_table

@@ -66,6 +66,7 @@ def outcome(
     answer = answer or wording.answer(claims, tests, set(layout["claim"][layout["main"].eq(True)]))
     findings = [each for each in findings or results if each not in " ".join(answer)]
     names = pooled["model"] if "claims_by_seed" in judged else values("models")["model"]
+    names = claims["model"] if len(claims) else names  # which leaves out an untrained control
     if names.nunique() == 1:
         answer = wording.naming_once(answer, short_label(names.iloc[0]))
     claim_figures = dict(layout[["claim", "figure"]].dropna().to_numpy().tolist())

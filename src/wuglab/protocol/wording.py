@@ -174,18 +174,22 @@ def fit_limits(
     names, meaning = short_labels(fits["model"]), _SINGULAR
     for model, results in Results(fits.drop_duplicates(["model", "analysis"])).by("model").items():
         if singular := results.where(singular=True):
-            which = f"the {kind} “{singular.column(kind)[0]}”"
-            if others := len(singular) - 1:
-                which += f" and for {counted(others, 'other')}"
+            which = _first_of(kind, singular.column(kind))
             yield f"For {names[model]}, the fit was singular for {which}{meaning}."
             meaning = ""  # it is told once
-        if lacking := [
-            f"{n - each.n:,.0f} of {n:,} for the {kind} “{each[kind]}”"
-            for each in results
-            if each.n and each.n < (n := n_rows.get((model, each.analysis), 0))
-        ]:
-            left_out = listing(lacking, _MOST_NAMED)
+        lacking: dict[str, list[str]] = {}
+        for each in results:
+            if each.n and each.n < (n := n_rows.get((model, each.analysis), 0)):
+                lacking.setdefault(f"{n - each.n:,.0f} of {n:,}", []).append(each[kind])
+        if lacking:
+            counts = (f"{count} for {_first_of(kind, which)}" for count, which in lacking.items())
+            left_out = listing(counts, _MOST_NAMED)
             yield f"For {names[model]}, rows that lacked a value were left out: {left_out}."
+
+
+def _first_of(kind: str, names: Sequence[str]) -> str:
+    others = f" and for {counted(len(names) - 1, 'other')}" if names[1:] else ""
+    return f"the {kind} “{names[0]}”{others}"
 
 
 def correction_limit(claims: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wuglab.characters import printable
+from wuglab.models.seed_names import seed_groups
 from wuglab.rendering.cells import ShownTable, show_table
 from wuglab.rendering.claims import ShownClaim, deviations, show_claims, verdict_grid
 from wuglab.rendering.page import ShownFigure
@@ -81,7 +82,9 @@ class Report:
     @property
     def models(self) -> list[str]:
         labels = dict.fromkeys(model["model"] for model in self.record["models"])
-        return [label for label in labels if label not in self.record.get("failed", {})]
+        measured = [label for label in labels if label not in self.record.get("failed", {})]
+        group_of = {seed: name for name, seeds in seed_groups(measured).items() for seed in seeds}
+        return list(dict.fromkeys(group_of.get(label, label) for label in measured))
 
     @cached_property
     def notes(self) -> list[str]:

@@ -73,7 +73,7 @@ def power_table(formula: str, settings: Arguments, options: ScreenedFitOptions) 
     experiment = _Experiment(layout, truth, hypothesis, settings, as_written)
     sizes, target = _sizes(settings.vary, layout), settings.target
     found = pd.DataFrame(experiment.curves(sizes, target))
-    found.insert(found.columns.get_loc("singular"), "enough", found["power"] >= target)
+    found.insert(found.columns.get_loc("singular"), "enough", found["low"] >= target)
     _warn_of_failures(found, settings.simulations)
     answer = _answer(found, list(found)[: len(sizes)], term, target)
     unit = _EFFECT_UNITS.get(family, "the units of the response")
@@ -258,8 +258,8 @@ def _answer(found: pd.DataFrame, groups: list[str], term: str, target: float) ->
         sizes = rows[groups].to_numpy()
         return rows[(sizes[:, None] >= sizes).all(axis=2).sum(axis=1) == 1]
 
-    enough, power = least(found[found["low"] >= target]), f"{target:.0%} power for {term}"
-    close = found[(found["low"] < target) & (found["high"] >= target)]
+    enough, power = least(found[found["enough"]]), f"{target:.0%} power for {term}"
+    close = found[~found["enough"] & (found["high"] >= target)]
     if len(enough):
         answer = f"The smallest size tried that clearly has {power}: {listed(enough, '; or ')}."
     elif len(close):

@@ -15,7 +15,7 @@ from wuglab.rendering.theme import INK, PALETTE
 def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
     """The effect of each structure's primes on each structure's test sentences."""
     matrix = by_condition(matrix)
-    return heat_map(
+    chart = heat_map(
         matrix,
         x="tested",
         y="primed",
@@ -28,6 +28,7 @@ def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
         tooltip=["low", "high"],
         row=_models(matrix),
     )
+    return chart.resolve_axis(x="independent") if _models(matrix) else chart
 
 
 def tree_chart(priming: Setup, matrix: pd.DataFrame) -> alt.TopLevelMixin | None:

@@ -124,7 +124,7 @@ def targets(trials: pd.DataFrame) -> pd.DataFrame:
 @study.figure
 def priming(targets: pd.DataFrame) -> alt.TopLevelMixin:
     """How much likelier a target is after a prime of its own structure than after the
-    alternative: means over targets with 95% intervals. A dot is a target, if there are few."""
+    alternative. Black marks are means with 95% intervals, and any coloured dot is one target."""
     return wuglab.charts.means(
         targets.replace({"structure": NAMES, "overlap": OVERLAP_NAMES}),
         x="structure",

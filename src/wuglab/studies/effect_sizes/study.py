@@ -38,7 +38,11 @@ study = wuglab.Study(
     question="Does surprisal explain how much a garden path slows people down?",
     background="A garden path is a sentence that misleads its reader at first, so that people slow "
     "down later. We convert the model's surprisal at that point (how unexpected the word is for "
-    "it) into milliseconds, and compare it with people's slowdown.",
+    "it) into milliseconds, and compare it with people's slowdown. The garden paths are of three "
+    "kinds: a main verb that turns out to be a reduced relative (MV/RR), and an object that turns "
+    "out to begin a sentence (NP/S) or to follow an intransitive verb (NP/Z). The fourth "
+    "construction has an error of agreement. A frozen model stays as it is, and an adapted one "
+    "learns from each sentence that it reads.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(
@@ -198,9 +202,19 @@ study.test(
 
 
 @study.text
+def example(items: pd.DataFrame) -> Iterator[str]:
+    first = items[items["construction"] != FILLER].iloc[0]
+    yield f"{first['construction']}: {first['sentence']}"
+    yield f"its control: {first['control']}"
+
+
+@study.text
 def answer(effects: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
     for model, rows in effects[effects["roi"] == TESTED_ROI].groupby("model", sort=False):
         means = rows.groupby("construction", sort=False)[["people", *READINGS]].mean()
+        if short := len(results.where(model=model, family="shortfall", sign=1)):
+            of = f"{short} of {wuglab.counted(len(means), 'construction')}"
+            yield f"In {model}, surprisal predicts too small a slowdown for {of}."
         for name, people, frozen, adapted in means.itertuples():
             gap = results.one(model=model, analysis=f"{name}, shortfall")
             than = gap.choose("more than", "less than", "not shown to differ from")
@@ -220,7 +234,7 @@ def notes() -> str:
 
 @study.text
 def deviations(settings: Settings) -> Iterator[str]:
-    yield f"milliseconds a bit from {settings.times}, not from the authors' fillers"
+    yield f"a conversion to milliseconds from {settings.times}, not from the authors' fillers"
 
 
 @study.text

@@ -172,11 +172,13 @@ paper_test("lure", LURE, "plausibility", bound=bound, means="lure_attention")
 paper_test("overtaking", "lure_advantage ~ 1", where={"condition": "implausible"})
 
 # Is it plausibility at all? Frequency is the manipulation of the rare items, so no covariate there.
-CONTROL = "logit ~ order + critical + order:critical + log_frequency + (1|item)"
+# An item has three or four rows here, so each effect may vary by item.
+CONTROL = "logit ~ order * critical + log_frequency + (1|item) + (1|item:order) + (1|item:critical)"
 STEPS = ["rare_vs_implausible", "plausible_vs_rare"]
+BY_STEP = "(1|item) + (1|item:rare_vs_implausible) + (1|item:plausible_vs_rare)"
 COVARIATES = f"{' + '.join(tables.COVARIATES)} + (1|item)"
 test("control", CONTROL, "order", "critical", "order:critical", only=has("condition", "control"))
-for name, more in [("rare", "(1|item)"), ("rare with surprisal", "surprisal + (1|item)")]:
+for name, more in [("rare", BY_STEP), ("rare with surprisal", f"surprisal + {BY_STEP}")]:
     test(name, f"logit ~ {' + '.join(STEPS)} + {more}", *STEPS, only=has("condition", "rare"))
 test("covariates", f"logit ~ plausibility + {COVARIATES}", "plausibility")
 for name, more in [("rating", "log_frequency + (1|item)"), ("rating with covariates", COVARIATES)]:

@@ -29,7 +29,7 @@ FURTHER = {
 }
 _CAUSES = {
     "predictability": "how predictable a word is",
-    "plausibility": "plausibility, beyond predictability,",
+    "plausibility": "plausibility, beyond predictability",
 }
 
 
@@ -76,7 +76,7 @@ def answer(judged: Results, accounts: pd.DataFrame, chosen: pd.DataFrame) -> Ite
     if tells_apart(accounts, chosen):
         for cause, words in _CAUSES.items():
             if heads := Results(accounts).where(responds_to=[cause, "both"]):
-                yield f"The head is shown to respond to {words} for {_heads(heads)}."
+                yield f"For {_heads(heads)}, the head is shown to respond to {words}."
 
 
 def _directions(results: Results, name: Callable[[Result], str], bounded: bool = False) -> str:

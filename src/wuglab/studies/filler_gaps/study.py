@@ -35,7 +35,10 @@ study = wuglab.Study(
     "tested on other sentences. The primes help, or prime, a test sentence if they make "
     "it less surprising. An island violation is a question that breaks a constraint on "
     "where its gap may be. If the model represents a constraint, questions that agree "
-    "on it should prime each other more. The frozen model is the model before any priming.",
+    "on it should prime each other more. The constraints are L-marking, Subjacency, the Empty "
+    "Category Principle (ECP) and D-linking (questions with “which”). Two questions agree, or have "
+    "the same sign, if both obey a constraint or both violate it. The frozen model is the model "
+    "before any priming.",
     models=["openai-community/gpt2"],
     needs=["adapt"],
     materials=wuglab.Materials(bundled_lists, published=published_list),

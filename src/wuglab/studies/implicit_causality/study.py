@@ -197,6 +197,12 @@ study.test(
 
 
 @study.text
+def example(sentences: pd.DataFrame) -> Iterator[str]:
+    for row in sentences.drop_duplicates("bias").itertuples():
+        yield f"{row.bias}-biased verb: {row.sentence}"
+
+
+@study.text
 def findings(trials: pd.DataFrame) -> Iterator[str]:
     for model, share in trials.groupby("model", sort=False)["congruent"].mean().items():
         yield (

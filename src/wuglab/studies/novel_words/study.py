@@ -4,6 +4,8 @@ Two words are taught in different grammatical categories, and then compete for g
 of our own, two nouns are taught as singular and plural, and must then govern a verb.
 """
 
+from collections.abc import Iterator
+
 import altair as alt
 import pandas as pd
 
@@ -23,8 +25,11 @@ study = wuglab.Study(
     "novel-words",
     question="What does a model infer about a new word from a sentence or two?",
     background="The model is taught two new words from a few sentences, and is then tested on new "
-    "sentences. An attractor is another noun that stands between a subject and its "
-    "verb.",
+    "sentences. In the first test, the words are of two categories, such as a noun and a verb. "
+    "Accuracy is the share of gaps in which the model prefers the word of the right category, and "
+    "chance is 0.5. In the second test, one noun is singular and the other plural, and the model "
+    "should prefer the verb that agrees. An attractor is another noun that stands between a "
+    "subject and its verb.",
     models=["google-bert/bert-base-uncased", "openai-community/gpt2"],
     published_models=["google-bert/bert-large-uncased"],
     needs=["teach"],
@@ -150,7 +155,7 @@ study.test(
     bound=ACCURACY_BOUND,
     claim=[
         wuglab.Claim(
-            f"A new {first} is told from a new {second}",
+            f"A new {first} is distinguished from a new {second}",
             analysis=f"{first} and {second}",
             expect="positive",
             published="above chance",
@@ -180,6 +185,15 @@ study.test(
     ],
     figure=overview,
 )
+
+
+@study.text
+def example(items: pd.DataFrame) -> Iterator[str]:
+    rows = items[["experiment", "list"]].head(1).merge(items)
+    for sentence in rows.loc[rows["phase"] == "prime", "sentence"].head(2):
+        yield f"taught: {sentence}"
+    for row in rows[rows["phase"] == "test"].drop_duplicates("expected").itertuples():
+        yield f"test{f', for {row.expected}' if row.expected else ''}: {row.sentence}"
 
 
 @study.text

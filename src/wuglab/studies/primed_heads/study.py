@@ -180,8 +180,9 @@ def effects_figure(effects: pd.DataFrame) -> alt.TopLevelMixin:
     """How much more the primes change a head's attention than their matched controls do, with 95%
     intervals. The plausibility effect is attention in plausible minus implausible sentences."""
     panel = effects["comparison"] + " primes: " + effects["tested"].replace(ALL)
+    rows = effects.assign(panel=panel, relation=effects["relation"].map(wuglab.Relations.name_of))
     return wuglab.charts.intervals(
-        effects.assign(panel=panel), y="relation", group="panel", title="Primed − control (logits)"
+        rows, y="relation", group="panel", title="Primed − control (logits)"
     )
 
 
@@ -191,6 +192,7 @@ def changes(shifts: pd.DataFrame) -> alt.TopLevelMixin:
     black is the mean and its 95% interval over lists, for these test sentences."""
     keys = ["model", "relation", "tested", "primes", "list"]
     means = shifts.groupby(keys, sort=False, as_index=False)["change"].mean()
+    means["relation"] = means["relation"].map(wuglab.Relations.name_of)
     return wuglab.charts.means(
         means.replace({"tested": ALL}),
         x="relation",

@@ -1,6 +1,7 @@
 """The report's sentences."""
 
 from collections.abc import Iterator
+from math import expm1
 
 import pandas as pd
 
@@ -27,7 +28,10 @@ def answer(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:
         return
     yield "Yes. Some primes change a head's attention more or less than their controls do."
     top = max(reliable, key=lambda result: abs(result.estimate))
-    yield (f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}.")
+    yield (
+        f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}, which "
+        f"is a change of {expm1(abs(top.estimate)):.1%} in the odds of attending to the word."
+    )
 
 
 def each_test(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:

@@ -91,7 +91,7 @@ def _primed(model: wuglab.Model, rows: pd.DataFrame, learn: str, lr: float) -> p
     return pd.concat(found).assign(learn=learn, lr=lr)
 
 
-@study.measure(over=each_part, passes={"sample": 12, "held_out": 10 * len(RATES)}, save=False)
+@study.measure(over=each_part, passes={"sample": 12, "held_out": 6 * len(RATES)}, save=False)
 def primed(
     model: wuglab.Model,
     name: str,
@@ -193,4 +193,5 @@ study.test(
     family="preference",
 )
 study.text(texts.answer)
+study.text(texts.notes)
 study.text(texts.methods)

@@ -27,16 +27,34 @@ def answer(results: wuglab.Results, sample: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"When all of {model} learns from {construction}, the priming of structure is "
                 f"{structure.describe_value()} and that of words is "
-                f"{words.describe_value()}. {_preferences(ours.where(family='preference'))}"
+                f"{words.describe_value()}. When one part learns alone, "
+                f"{_largest(ours, 'structure')}, and {_largest(ours, 'words')}. "
+                f"{_preferences(ours.where(family='preference'))}"
             )
 
 
+def _largest(results: wuglab.Results, shared: str) -> str:
+    parts = (each for each in results.where(family=shared) if each["part"] != ALL)
+    top = max(parts, key=lambda each: each.estimate)
+    return f"the largest estimate for {shared} is that of the {top['part']}, {top.describe_value()}"
+
+
 def _preferences(results: wuglab.Results) -> str:
-    keeps = "it keeps more of the priming of {} than of {} for".format
+    if len(results.where(sign=1)) == len(results):
+        return "Every part keeps a larger share of the priming of structure than of that of words."
+    keeps = "a larger share of the priming of {} than of {} is kept by".format
     leaning = results.clauses("{part}", keeps("structure", "words"), keeps("words", "structure"))
     if not leaning:
         return "No part is shown to keep a larger share of one kind of priming than of the other."
-    return f"When one part learns alone, {', and '.join(leaning)}."
+    return f"Of the whole model's priming, {', and '.join(leaning)}."
+
+
+def notes() -> Iterator[str]:
+    yield (
+        "Each part learns at its own rate (see rates.csv), and the parts differ in size. So a part "
+        "can give more priming than another, or than the whole model, for those reasons alone. "
+        "Only the syntactic and the random heads are matched in both."
+    )
 
 
 def methods(sample: pd.DataFrame, held_out: pd.DataFrame) -> Iterator[str]:

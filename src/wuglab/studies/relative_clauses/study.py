@@ -19,7 +19,9 @@ study = wuglab.Study(
     question="Which relative clauses prime each other?",
     background="The model learns from a few sentences of one structure (the primes), and is then "
     "tested on other sentences. The primes help, or prime, a test sentence if they make "
-    "it less surprising. Structures that prime each other are represented alike.",
+    "it less surprising. Structures that prime each other are represented alike. The relative "
+    "clauses differ in voice (active or passive) and in reduction (with or without “that”). The "
+    "coordinations have similar words but no relative clause.",
     models=["openai-community/gpt2"],
     needs=["adapt"],
     materials=wuglab.Materials(
@@ -143,6 +145,13 @@ def shared(primed: str, tested: str) -> tuple[bool, bool]:
 def each_against_next(conditions: Conditions, prefix: str, family: str) -> Comparisons:
     for pair in pairwise(conditions):
         yield prefix + " - ".join(pair), family, {name: conditions[name] for name in pair}
+
+
+@study.text
+def example(items: pd.DataFrame) -> Iterator[str]:
+    """One of each structure, as a key to the figures' abbreviations."""
+    for row in items[items["structure"].isin(NAMES)].drop_duplicates("structure").itertuples():
+        yield f"{NAMES[row.structure]} ({row.structure}): {row.sentence}"
 
 
 @study.text
