@@ -172,13 +172,13 @@ paper_test("lure", LURE, "plausibility", bound=bound, means="lure_attention")
 paper_test("overtaking", "lure_advantage ~ 1", where={"condition": "implausible"})
 
 # Is it plausibility at all? Frequency is the manipulation of the rare items, so no covariate there.
-# An item has three or four rows here, so each effect may vary by item.
-CONTROL = "logit ~ order * critical + log_frequency + (1|item) + (1|item:order) + (1|item:critical)"
+# An item has three or four rows here, which is enough for one random slope.
+CONTROL = "logit ~ order + critical + order:critical + log_frequency + (order|item)"
 STEPS = ["rare_vs_implausible", "plausible_vs_rare"]
-BY_STEP = "(1|item) + (1|item:rare_vs_implausible) + (1|item:plausible_vs_rare)"
+BY_ITEM = "(rare_vs_implausible|item)"
 COVARIATES = f"{' + '.join(tables.COVARIATES)} + (1|item)"
-test("control", CONTROL, "order", "critical", "order:critical", only=has("condition", "control"))
-for name, more in [("rare", BY_STEP), ("rare with surprisal", f"surprisal + {BY_STEP}")]:
+test("control", CONTROL, "order", "order:critical", only=has("condition", "control"))
+for name, more in [("rare", BY_ITEM), ("rare with surprisal", f"surprisal + {BY_ITEM}")]:
     test(name, f"logit ~ {' + '.join(STEPS)} + {more}", *STEPS, only=has("condition", "rare"))
 test("covariates", f"logit ~ plausibility + {COVARIATES}", "plausibility")
 for name, more in [("rating", "log_frequency + (1|item)"), ("rating with covariates", COVARIATES)]:
