@@ -174,7 +174,7 @@ def fit_limits(
     names, meaning = short_labels(fits["model"]), _SINGULAR
     for model, results in Results(fits.drop_duplicates(["model", "analysis"])).by("model").items():
         if singular := results.where(singular=True):
-            which = _first_of(kind, singular.column(kind))
+            which = _first_of(kind, list(singular.column(kind)))
             yield f"For {names[model]}, the fit was singular for {which}{meaning}."
             meaning = ""  # it is told once
         lacking: dict[str, list[str]] = {}
