@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wuglab.tables.reading import read_table
+import wuglab
 
 ANSWERS = Path(__file__).parent / "stats" / "lmertest" / "after_fit.json"
 _LME4 = ("sleepstudy", "cake", "cbpp")
@@ -161,12 +161,14 @@ def _from_lme4():
     if not shutil.which("Rscript"):
         return {}
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "examples.rda")
-        names = f"c{_LME4}"
-        script = f"data(list = {names}, package = 'lme4'); save(list = {names}, file = '{path}')"
-        if subprocess.run(["Rscript", "-e", script], capture_output=True).returncode:
+        script = "; ".join(
+            f"data({n}, package = 'lme4'); save({n}, file = '{n}.rda')" for n in _LME4
+        )
+        if subprocess.run(["Rscript", "-e", script], capture_output=True, cwd=folder).returncode:
             return {}
-        frames = {name: read_table(path, {"sheet": name}, required=[]).frame for name in _LME4}
+        frames = {
+            name: wuglab.table(Path(folder, f"{name}.rda")).reset_index(drop=True) for name in _LME4
+        }
     # As words, so that R reads them back from CSV as factors, in the same order.
     return {
         name: frame.assign(

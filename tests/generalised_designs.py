@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import subprocess
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -11,16 +12,27 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from wuglab.stats.r_script import Refit
-
 ANSWERS = Path(__file__).parent / "stats" / "lmertest" / "generalised.csv"
 _RANDOM = ["(1|item)", "(1|item) + (1|reader)", "(x||reader) + (1|item)", "(a|item) + (x|reader)"]
 _LME4 = ("cbpp", "VerbAgg", "grouseticks", "Arabidopsis")
 
 
+@dataclass(frozen=True)
+class Case:
+    analysis: str
+    table: str
+    formula: str
+    family: str
+    weights: str | None = None
+    reml: bool = True
+    contrasts: str = "treatment"
+    reference: dict = field(default_factory=dict)
+    joint_modes: bool = False
+
+
 def _case(table, family, formula, **settings):
     name = " ".join([table, family, formula, *map(str, settings.values())])
-    return Refit(name, table, formula, family=family, **settings)
+    return Case(name, table, formula, family=family, **settings)
 
 
 CASES = [

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from generalised_designs import Case
 from scipy.special import expit
-
-from wuglab.stats.r_script import Refit
 
 ANSWERS = Path(__file__).parent / "stats" / "lmertest" / "ratings.csv"
 MEANS = ANSWERS.with_name("rating_means.csv")
@@ -21,7 +20,7 @@ CEILING = "correct ~ a + (a|reader) + (a|item)"
 
 def _case(table, family, formula, **settings):
     name = " ".join([table, family, formula, *map(str, settings)])
-    return Refit(name, table, formula, family=family, **settings)
+    return Case(name, table, formula, family=family, **settings)
 
 
 CASES = [

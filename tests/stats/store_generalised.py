@@ -11,13 +11,14 @@ from pathlib import Path
 import pandas as pd
 from generalised_designs import ANSWERS, CASES, table
 
-from wuglab.stats.r_script import refit_script
+from wuglab.stats.r_script import Refit, refit_script
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name in {case.table for case in CASES}:
             table(name).to_csv(Path(folder, f"{name}.csv"), index=False)
-        (script := Path(folder, "refit.R")).write_text(refit_script(CASES), encoding="utf-8")
+        code = refit_script(Refit(**vars(case)) for case in CASES)
+        (script := Path(folder, "refit.R")).write_text(code, encoding="utf-8")
         printed = subprocess.run(["Rscript", script], stdout=subprocess.PIPE, check=True).stdout
     answers = pd.read_csv(io.BytesIO(printed)).drop(columns=["model", "method", "t"])
     answers.to_csv(ANSWERS, index=False, float_format="%.8g")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from rating_designs import ANSWERS, CASES, CROSSED, MEANS, table
 
-from wuglab.stats.r_script import refit_script
+from wuglab.stats.r_script import Refit, refit_script
 
 EMMEANS = f"""
 rows <- read.csv(commandArgs(TRUE), stringsAsFactors = TRUE)
@@ -33,7 +33,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name in {case.table for case in CASES}:
             table(name).to_csv(Path(folder, f"{name}.csv"), index=False)
-        (script := Path(folder, "refit.R")).write_text(refit_script(CASES), encoding="utf-8")
+        code = refit_script(Refit(**vars(case)) for case in CASES)
+        (script := Path(folder, "refit.R")).write_text(code, encoding="utf-8")
         answers = printed(script)[["analysis", "term", "estimate", "se", "df", "p", "loglik"]]
         means = printed("-e", EMMEANS, Path(folder, "ratings.csv"))
     answers.to_csv(ANSWERS, index=False, float_format="%.8g")

@@ -1,4 +1,7 @@
-"""Terms, contrasts and every table after a fit, against lmerTest, emmeans and splines."""
+"""Terms, contrasts and every table after a fit, against lmerTest, emmeans and splines.
+
+The fitter is imported so that one fit gives all its tables, where `fit` would fit again for each.
+"""
 
 import json
 

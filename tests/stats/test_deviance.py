@@ -1,4 +1,4 @@
-"""The deviances and their gradients, beside plain versions on the full matrices."""
+"""The deviances and their gradients, which are internal, beside plain versions on full matrices."""
 
 from dataclasses import replace
 from pathlib import Path

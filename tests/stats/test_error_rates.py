@@ -1,4 +1,7 @@
-"""On simulated data, the tests keep their stated error rates and find what was planted."""
+"""On simulated data, the tests keep their stated error rates and find what was planted.
+
+The routines are called directly, because thousands of whole runs would be too slow.
+"""
 
 import numpy as np
 import pandas as pd

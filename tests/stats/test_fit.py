@@ -235,3 +235,26 @@ def test_na_in_excluded_rows_alone_needs_no_decision():
     frame.loc[frame["b"].eq("NA").idxmax(), "type"] = "target"
     with pytest.raises(WuglabError, match="NA among its levels"):
         wuglab.fit(frame, "y ~ b + x", exclude="type=filler")
+
+
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
+@pytest.mark.parametrize(
+    ("short", "long", "show"),
+    [
+        ("(a + b || g)", "(1|g) + (0 + a|g) + (0 + b|g)", "variances"),
+        ("(0 + a || g)", "(a - 1|g)", "variances"),
+        ("(a|g/h/k)", "(1 + a|g) + (a|h:g) + (a|k:h:g)", "variances"),
+        ("-1 + a", "a + 0", "terms"),
+    ],
+)
+def test_shorthands(short, long, show):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(96, 3)), columns=["y", "a", "b"])
+    rows["g"], rows["h"], rows["k"], _ = np.indices((4, 2, 2, 6)).reshape(4, -1)
+    found = (wuglab.fit(rows, f"y ~ {each}", show=show, as_written=True) for each in (short, long))
+    pd.testing.assert_frame_equal(*found)
+
+
+def test_terms_are_printed_as_r_prints_them():
+    rows = pd.DataFrame(np.random.default_rng(0).random((9, 5)), columns=[*"yab", "if", "a b"])
+    found = wuglab.fit(rows, "y ~ 0 + I(-a^2*100000 / (b-.50)+1e3-0.0001+`if`+`a b`)")
+    assert found["term"].item() == "I(-a^2 * 1e+05/(b - 0.5) + 1000 - 1e-04 + `if` + `a b`)"

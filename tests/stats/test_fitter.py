@@ -1,4 +1,7 @@
-"""What `fit` does not show of a fitted model, such as its REML likelihood and its sigma."""
+"""The numerical routines, against R and plain versions.
+
+These tests import the fitter, because `fit` shows neither its REML likelihood nor its matrices.
+"""
 
 import json
 import tracemalloc
@@ -7,16 +10,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rating_designs
 from generalised_designs import ANSWERS, CASES, table
 from null_simulations.fit import (
     ONE_FACTOR,
     items_in_four_cells,
     overdispersed,
 )
-from scipy import stats
+from scipy import optimize, stats
+from scipy.special import logsumexp
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
+from wuglab.stats.ceiling import at_joint_modes
+from wuglab.stats.corrections import tukey_p
 from wuglab.stats.mixed import fit_model
 from wuglab.stats.pooling import Pooling
 
@@ -28,6 +35,7 @@ LINEAR_ANSWERS = pd.read_csv(LMERTEST / "answers.csv").set_index("analysis")
 
 PAIRED, CROSSED = (pd.read_csv(LMERTEST / f"{name}.csv") for name in ("paired", "crossed"))
 STORED = pd.read_csv(ANSWERS).set_index("analysis")
+RATING_ANSWERS = pd.read_csv(rating_designs.ANSWERS).set_index("analysis")
 ROWS = table("seed1").reset_index(drop=True)
 NUMBERS = ["estimate", "se", "t", "p"]
 
@@ -164,3 +172,48 @@ def test_the_missing_variance_is_that_of_the_items_own_differences():
 def test_the_fitter_itself_refuses_what_reading_a_table_would(formula, problem):
     with pytest.raises(WuglabError, match=problem):
         fit_model(PAIRED, formula)
+
+
+@pytest.mark.parametrize("case", rating_designs.CASES, ids=lambda case: case.analysis)
+def test_ordinal_gamma_and_ceiling_fits_agree_with_r(case):
+    if (rows := rating_designs.table(case.table)) is None:
+        pytest.skip(f"needs the data set {case.table}")
+    how = {name: getattr(case, name) for name in ("family", "weights", "contrasts", "reference")}
+    fit, expected = fit_model(rows, case.formula, **how), RATING_ANSWERS.loc[[case.analysis]]
+    fit = at_joint_modes(fit) if case.joint_modes else fit
+    assert fit.terms["term"].tolist() == expected["term"].tolist()
+    if case.table == "ceiling10":  # where glmer stops short of the maximum
+        assert fit.loglik > expected["loglik"].iloc[0] + 0.05
+        return
+    se = expected["se"].to_numpy()
+    np.testing.assert_allclose(fit.terms["estimate"] / se, expected["estimate"] / se, atol=5e-3)
+    np.testing.assert_allclose(fit.terms[["se", "df"]], expected[["se", "df"]], rtol=5e-3)
+    np.testing.assert_allclose(fit.terms["p"], expected["p"], atol=5e-3)
+    # glm's Gamma likelihood is not at the best shape.
+    assert fit.loglik == pytest.approx(expected["loglik"].iloc[0], abs=0.05)
+
+
+def test_a_gamma_mixed_model_is_at_the_maximum_of_its_likelihood():
+    """With one grouping, quadrature gives the exact likelihood, which Laplace's is close to."""
+    fit = fit_model(rating_designs.table("ratings"), "rt ~ a + (1|reader)", family="gamma")
+    nodes, weights = np.polynomial.hermite_e.hermegauss(100)
+
+    def deviance(values):
+        sd, shape = np.exp(values[2:])
+        means = np.exp((fit.design.x @ values[:2])[:, None] + sd * nodes)
+        rows = stats.gamma.logpdf(fit.design.y[:, None], shape, scale=means / shape)
+        by_reader = rows.reshape(20, -1, len(nodes)).sum(axis=1)
+        return -2 * logsumexp(by_reader, axis=1, b=weights / weights.sum()).sum()
+
+    spreads = np.log([fit.random[0].covariance[0, 0] ** 0.5, fit.residual_sd**-2])
+    found = np.append(fit.coefficients, spreads)
+    best = optimize.minimize(deviance, found, method="Nelder-Mead")
+    assert -2 * fit.loglik == pytest.approx(best.fun, abs=0.1)
+    np.testing.assert_allclose(found, best.x, atol=3e-3)
+
+
+@pytest.mark.parametrize("df", [1, 2.5, 12, 300, np.inf])
+def test_tukeys_p_is_scipys(df):
+    for n_means, t in [(3, 0), (3, 0.7), (3, 4), (8, 2.5), (50, 3), (50, 5)]:
+        plain = stats.studentized_range.sf(t * np.sqrt(2), n_means, df)
+        assert tukey_p(t, n_means, df) == pytest.approx(plain, rel=2e-5)

@@ -1,12 +1,12 @@
+"""Hundreds of random formulas go straight to the parser, because fitting each is too slow."""
+
 from contextlib import suppress
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wuglab import WuglabError
 from wuglab.stats.formula import parse_formula
-from wuglab.stats.syntax import parse
 
 names = st.sampled_from(["a", "b", "c", "log.f", "`rt ms`", "año", "log(a)", "I(b^2)"])
 terms = st.recursive(
@@ -42,22 +42,3 @@ def test_any_text_is_read_or_refused(text):
     with suppress(WuglabError):
         formula = parse_formula(f"y ~ {text}")
         assert parse_formula(formula.text) == formula
-
-
-@pytest.mark.parametrize(
-    ("short", "long"),
-    [
-        ("(a + b || g)", "(1|g) + (0 + a|g) + (0 + b|g)"),
-        ("(0 + a || g)", "(a - 1|g)"),
-        ("(a|g/h/k)", "(1 + a|g) + (a|h:g) + (a|k:h:g)"),
-        ("-1 + a", "a + 0"),
-    ],
-)
-def test_shorthands(short, long):
-    first, second = parse_formula(f"y ~ {short}"), parse_formula(f"y ~ {long}")
-    assert (first.fixed, first.random) == (second.fixed, second.random)
-
-
-def test_terms_are_printed_as_r_prints_them():
-    printed = "I(-a^2 * 1e+05/(b - 0.5) + 1000 - 1e-04 + `if` + `a b`)"
-    assert str(parse("I(-a^2*100000 / (b-.50)+1e3-0.0001+`if`+`a b`)")) == printed

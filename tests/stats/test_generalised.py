@@ -1,3 +1,5 @@
+"""Binomial and Poisson models. One test lowers the search's internal limits to make it fail."""
+
 import numpy as np
 import pandas as pd
 import pytest

@@ -40,3 +40,12 @@ def test_the_number_of_items_gives_the_power():
     assert (n, items_for_power(0.2, 1)) == (34, 199)  # R's power.t.test: 33.4 and 198.2
     assert is_near((stats.ttest_1samp(samples, 0, axis=1).pvalue < 0.05).mean(), 0.808, 5000)
     assert items_for_power(0, 1) == np.inf
+
+
+def test_the_excess_in_one_head_has_the_p_of_welch_s_test():
+    random = np.random.default_rng(0)
+    first, second = random.normal(0.5, 1, (50, 1)), random.normal(0, 2, (30, 1))
+    found = paired_tests(pd.DataFrame(first), controls=pd.DataFrame(second))["excess_p_adjusted"]
+    assert found[0] == pytest.approx(
+        stats.ttest_ind(first, second, equal_var=False).pvalue[0], abs=0.02
+    )

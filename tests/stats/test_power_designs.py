@@ -1,13 +1,20 @@
-"""The experiments that `power` simulates, which it does not show."""
+"""The experiments that `power` simulates.
+
+They are drawn directly, because `power` would show a fault only after thousands of fits.
+"""
 
 import numpy as np
+import pandas as pd
 import pytest
+from rating_designs import table
 
 from wuglab.stats.design import build_design
 from wuglab.stats.formula import parse_formula
 from wuglab.stats.mixed import fit_model
 from wuglab.stats.population import Population
 from wuglab.stats.power_designs import LatinSquare, Pilot
+
+RATINGS = table("ratings")
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
@@ -53,3 +60,13 @@ def test_stated_and_resized_designs_are_balanced(sizes):
     rows = layout.rows(sizes, np.random.default_rng(1))
     assert_balanced(rows, sizes)
     assert rows.groupby("half")["item"].nunique().eq(1).all()  # still nested
+
+
+@pytest.mark.parametrize(("family", "y"), [("ordinal", "rating"), ("gamma", "rt")])
+def test_power_draws_from_the_pilots_model(family, y):
+    pilot = fit_model(RATINGS, f"{y} ~ a + x", family=family)
+    large = fit_model(pd.concat([RATINGS] * 60, ignore_index=True), pilot.formula, family=family)
+    drawn = Population.of(pilot).draw(large.design, np.random.default_rng(0))
+    again = fit_model(large.design.data.assign(**{y: drawn}), pilot.formula, family=family)
+    assert (abs(again.terms["estimate"] - pilot.terms["estimate"]) < 4 * again.terms["se"]).all()
+    assert (again.residual_sd or 0) == pytest.approx(pilot.residual_sd or 0, rel=0.03)

@@ -1,15 +1,12 @@
-import io
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from r_programs import has_lmertest
+from made_runs import given_study, run_given
+from r_programs import has_lmertest, printed_by
 
-from wuglab.stats.mixed import fit_model
-from wuglab.stats.r_script import Refit, refit_script
-from wuglab.tables.writing import write_table
+import wuglab
 
 PAIRED = pd.read_csv(Path(__file__).parent / "lmertest" / "paired.csv")
 ODD = 'say "NA"\\ ñ'
@@ -21,23 +18,22 @@ def test_the_script_runs_from_any_folder_and_agrees(tmp_path):
     models = {"one": PAIRED, "two": PAIRED.assign(y=PAIRED["opposed"])}
     trials = pd.concat(frame.assign(model=name) for name, frame in models.items())
     trials = trials.assign(set=np.where(trials["item"] > 5, ODD, "NA"), late=trials["item"] > 20)
+    trials["block"] = trials["item"] % 5  # a study would drop a lone intercept that is singular
+    trials["y"] += 3 * trials["block"]
     trials = trials.assign(lr=2e-05, item=["1." + "0" * i for i in trials["item"]])
-    formula = "y ~ condition + late + `log freq` + (1|item)"
+    formula = "y ~ condition + late + `log freq` + (1|item) + (1|block)"
     settings = {"reml": False, "contrasts": "sum", "reference": {"condition": "plausible"}}
     where = {"set": ODD, "lr": 2e-05, "late": [True, False]}
-    folder = tmp_path / "a run"
-    folder.mkdir()
-    write_table(trials, folder / "trials.csv")
-    script = refit_script([Refit(ODD, "trials", formula, where, **settings)])
-    (folder / "refit.R").write_text(script, encoding="utf-8")
-
-    printed = subprocess.run(["Rscript", folder / "refit.R"], capture_output=True, check=True)
-    found = pd.read_csv(io.BytesIO(printed.stdout))
+    study = given_study(trials.reset_index(drop=True))
+    study.test(formula, on="scores", name=ODD, where=where, as_written=True, **settings)
+    found = printed_by(run_given(study, out=tmp_path / "a run").folder / "refit.R")
+    in_fit = settings | {"contrasts": "simple"}  # which a study calls "sum"
     expected = pd.concat(
-        fit_model(rows, formula, **settings).terms
+        wuglab.fit(rows, formula, as_written=True, similar_labels="keep", **in_fit)
         for _, rows in trials[trials["set"] == ODD].groupby("model")
     )
     assert found["singular"].tolist() == expected["singular"].tolist()
+    assert set(found["singular"]) == {True, False}
     assert found["term"].tolist() == expected["term"].tolist()
     numbers = ["estimate", "se", "df"]
     np.testing.assert_allclose(found[numbers], expected[numbers], rtol=1e-4)

@@ -4,38 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from r_programs import has_package, printed_by
-from rating_designs import ANSWERS, CASES, CEILING, CROSSED, MEANS, WORDS, table
-from scipy import optimize, stats
-from scipy.special import expit, logsumexp
+from rating_designs import ANSWERS, CEILING, CROSSED, MEANS, WORDS, table
+from scipy import stats
+from scipy.special import expit
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.stats.ceiling import at_joint_modes
-from wuglab.stats.mixed import fit_model
-from wuglab.stats.population import Population
 
 STORED = pd.read_csv(ANSWERS).set_index("analysis")
 ROWS = table("ratings")
 ORDINAL = {"family": "ordinal", "as_written": True}
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.analysis)
-def test_agrees_with_r(case):
-    if (rows := table(case.table)) is None:
-        pytest.skip(f"needs the data set {case.table}")
-    how = {name: getattr(case, name) for name in ("family", "weights", "contrasts", "reference")}
-    fit, expected = fit_model(rows, case.formula, **how), STORED.loc[[case.analysis]]
-    fit = at_joint_modes(fit) if case.joint_modes else fit
-    assert fit.terms["term"].tolist() == expected["term"].tolist()
-    if case.table == "ceiling10":  # where glmer stops short of the maximum
-        assert fit.loglik > expected["loglik"].iloc[0] + 0.05
-        return
-    se = expected["se"].to_numpy()
-    np.testing.assert_allclose(fit.terms["estimate"] / se, expected["estimate"] / se, atol=5e-3)
-    np.testing.assert_allclose(fit.terms[["se", "df"]], expected[["se", "df"]], rtol=5e-3)
-    np.testing.assert_allclose(fit.terms["p"], expected["p"], atol=5e-3)
-    # glm's Gamma likelihood is not at the best shape.
-    assert fit.loglik == pytest.approx(expected["loglik"].iloc[0], abs=0.05)
 
 
 def test_means_are_those_of_emmeans():
@@ -127,16 +105,6 @@ def test_the_script_keeps_a_scale_of_words(tmp_path):
     np.testing.assert_allclose(in_r["t"], found["t"], rtol=1e-4)
 
 
-@pytest.mark.parametrize(("family", "y"), [("ordinal", "rating"), ("gamma", "rt")])
-def test_power_draws_from_the_pilots_model(family, y):
-    pilot = fit_model(ROWS, f"{y} ~ a + x", family=family)
-    large = fit_model(pd.concat([ROWS] * 60, ignore_index=True), pilot.formula, family=family)
-    drawn = Population.of(pilot).draw(large.design, np.random.default_rng(0))
-    again = fit_model(large.design.data.assign(**{y: drawn}), pilot.formula, family=family)
-    assert (abs(again.terms["estimate"] - pilot.terms["estimate"]) < 4 * again.terms["se"]).all()
-    assert (again.residual_sd or 0) == pytest.approx(pilot.residual_sd or 0, rel=0.03)
-
-
 def test_power_without_a_pilot_is_whiteheads():
     cuts, how = [-1.5, -0.5, 0.5, 1.5], {"levels": "a=no,yes", "vary": "rows=200"}
     how |= {"family": "ordinal", "effect": "a=0.5", "simulations": 100}
@@ -170,22 +138,3 @@ def test_participants_who_really_differ_much_keep_the_laplace_fit(recwarn):
     found = wuglab.fit(rows, "y ~ x + (1|reader)", family="binomial", show="variances")
     assert found["sd"][0] > 3
     assert not recwarn.list
-
-
-def test_a_gamma_mixed_model_is_at_the_maximum_of_its_likelihood():
-    """With one grouping, quadrature gives the exact likelihood, which Laplace's is close to."""
-    fit = fit_model(ROWS, "rt ~ a + (1|reader)", family="gamma")
-    nodes, weights = np.polynomial.hermite_e.hermegauss(100)
-
-    def deviance(values):
-        sd, shape = np.exp(values[2:])
-        means = np.exp((fit.design.x @ values[:2])[:, None] + sd * nodes)
-        rows = stats.gamma.logpdf(fit.design.y[:, None], shape, scale=means / shape)
-        by_reader = rows.reshape(20, -1, len(nodes)).sum(axis=1)
-        return -2 * logsumexp(by_reader, axis=1, b=weights / weights.sum()).sum()
-
-    spreads = np.log([fit.random[0].covariance[0, 0] ** 0.5, fit.residual_sd**-2])
-    found = np.append(fit.coefficients, spreads)
-    best = optimize.minimize(deviance, found, method="Nelder-Mead")
-    assert -2 * fit.loglik == pytest.approx(best.fun, abs=0.1)
-    np.testing.assert_allclose(found, best.x, atol=3e-3)
