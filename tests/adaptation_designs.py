@@ -1,9 +1,5 @@
-"""A way to see a study's steps without a model."""
+"""A study's steps and tests without a model, for simulations where whole runs are too slow."""
 
-import os
-from pathlib import Path
-
-import pytest
 from internals import Engine
 
 from wuglab.protocol.finding import find_study
@@ -26,9 +22,3 @@ def named_tests(steps, study, name):
     """The tested terms of the study's test that has this name."""
     at = [test.name for test in find_study(study).parts.tests].index(name)
     return first_tests(steps, study, slice(at, at + 1)).query("tested_term")
-
-
-def needs(*datasets):
-    folder = Path(os.environ.get("WUGLAB_DATA", "."))
-    present = all((folder / name).is_dir() for name in datasets)
-    return pytest.mark.skipif(not present, reason=f"WUGLAB_DATA lacks {' or '.join(datasets)}")

@@ -1,16 +1,20 @@
-"""What every bundled figure must do: show its labels whole, and not depend on colour."""
+"""What every bundled figure must do: show its labels whole, and not depend on colour.
+
+wuglab's own readers of SVG and Vega-Lite do the measuring, because a browser would be too slow.
+"""
 
 from collections import defaultdict
 from xml.etree import ElementTree
 
-from wuglab.rendering.export import spec_svg
-from wuglab.rendering.lettering import svg_size, text_lines
+from vl_convert import vegalite_to_svg
+
+from wuglab.rendering.lettering import text_lines
 from wuglab.rendering.specs import is_categorical, parts
 
 
 def clipped(svg):
     """The labels that leave the picture, or that end in the sign of a cut."""
-    size, left = svg_size(svg), float(ElementTree.fromstring(svg).get("viewBox").split()[0])
+    left, _, *size = map(float, ElementTree.fromstring(svg).get("viewBox").split())
     boxes = [(line.text, line.corners - [left, 0]) for line in text_lines(svg)]
     return [text for text, box in boxes if "…" in text or (box < 0).any() or (box > size).any()]
 
@@ -32,5 +36,7 @@ def assert_legible(run):
     assert run.specs
     for name, spec in run.specs.items():
         file = run.folder and run.folder / "figures" / f"{name}.svg"
-        assert not clipped(file.read_text(encoding="utf-8") if file else spec_svg(spec)), name
+        assert not clipped(file.read_text(encoding="utf-8") if file else vegalite_to_svg(spec)), (
+            name
+        )
         assert not told_by_colour_alone(spec), name

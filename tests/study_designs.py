@@ -1,8 +1,13 @@
 """A few stimuli and quick options for each bundled study, made with public names alone."""
 
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import made_responses
 import numpy as np
 import pandas as pd
+import pytest
 from made_trees import spanish_treebank
 
 import wuglab
@@ -96,3 +101,21 @@ DESIGNS = {  # the tiny model, the stimuli and the options
     "reading": ("causal", SMALL.get, {}),
     "relative-clauses": ("causal", few_structures, {}),
 }
+
+
+def needs(*datasets):
+    folder = Path(os.environ.get("WUGLAB_DATA", "."))
+    present = all((folder / name).is_dir() for name in datasets)
+    return pytest.mark.skipif(not present, reason=f"WUGLAB_DATA lacks {' or '.join(datasets)}")
+
+
+def step_of(name, step, model, stimuli="bundled", **options):
+    """The value of a step that precedes measuring, as a user's copy of the study sees it."""
+    with TemporaryDirectory() as folder:
+        copy = wuglab.new(Path(folder, "copy"), from_=name)
+        head, settings, rest = copy.read_text(encoding="utf-8").partition("@study.settings")
+        stop = f"@study.step\ndef stop({step}):\n    raise SystemExit({step})\n"
+        copy.write_text(head + stop + settings + rest, encoding="utf-8")  # before the other steps
+        with pytest.raises(SystemExit) as stopped:
+            wuglab.study(copy, model, stimuli=stimuli, **options)
+    return stopped.value.code

@@ -1,4 +1,7 @@
-"""A run is repeated from its folder alone."""
+"""A run is repeated from its folder alone.
+
+To save time, tests mock a computer that cannot draw figures.
+"""
 
 import hashlib
 import io

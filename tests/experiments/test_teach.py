@@ -1,4 +1,7 @@
-"""`wuglab teach`, against `Model.taught` and the other measures."""
+"""`wuglab teach`, against `Model.taught` and the other measures.
+
+To save time, tests mock a computer that cannot draw figures.
+"""
 
 import os
 

@@ -1,3 +1,8 @@
+"""`wuglab trace`, against plain hooks and on a planted route.
+
+Internals compare the fast patching with its slow twin, and leave out slow tests and figures.
+"""
+
 import families
 import numpy as np
 import pandas as pd

@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from priming_designs import design_of, simulated
+from planted_priming import design_of, simulated
 from scipy.stats import ttest_1samp
 
 from null_simulations import Simulation

@@ -2,13 +2,16 @@
 
 import ast
 import re
+from typing import get_args, get_type_hints
 
+import numpy as np
+import pandas as pd
 import pytest
+from made_runs import given_study, run_given
 from made_studies import ITEMS, new_study, paired, with_scores
+from null_simulations.fit import ONE_FACTOR, items_in_four_cells
 
 import wuglab
-from wuglab.options import chosen
-from wuglab.protocol import parts
 
 GOOD = """import wuglab
 study = wuglab.Study("mine", question="?", materials=wuglab.Materials("items.csv"))
@@ -97,10 +100,25 @@ def test_a_model_that_lacks_an_ability_is_refused_before_any_work(masked_folder)
         wuglab.study(study, masked_folder)
 
 
+@pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 def test_the_help_of_a_test_gives_each_of_its_options_with_its_default():
     listed = re.findall(r"(?m)^ *(\w+)=(\S+): ", wuglab.Study.test.__doc__)
     defaults = {name: ast.literal_eval(default) for name, default in listed}
-    assert defaults == chosen({}, parts.TestOptions)
+    (options,) = get_args(get_type_hints(wuglab.Study.test)["options"])
+    assert defaults.keys() == options.__annotations__.keys()
+
+    rows = items_in_four_cells(np.random.default_rng(0), ONE_FACTOR).assign(model="m")
+    cells = rows.pivot_table(index="item", columns="b", values="y")
+    effects = cells["yes"] - cells["no"]
+    rows["y"] += (rows["b"] == "yes") * (1.8 * effects.sem() - effects.mean())
+
+    def tests(**how):
+        study = given_study(rows)
+        study.test("y ~ a + b + (1|item)", on="scores", term="b", **how)
+        return run_given(study).tables["tests"]
+
+    pd.testing.assert_frame_equal(tests(**defaults), plain := tests())
+    assert plain["withheld"].any()  # for want of a slope, so that as_written matters
 
 
 def test_a_setting_that_calls_for_given_scores_may_be_on_by_default():

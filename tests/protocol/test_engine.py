@@ -2,6 +2,7 @@ import shutil
 from typing import Literal
 
 import pytest
+from made_runs import assert_same_tables
 from made_studies import ITEMS, new_study
 
 import wuglab
@@ -138,3 +139,13 @@ def test_the_estimate_of_time_may_follow_the_settings(causal, monkeypatch, caplo
             wuglab.study(study, causal, epochs=epochs)
     assert f"about {words} min" in caplog.text
     assert f"about {words}.0 h" in caplog.text
+
+
+def test_a_network_by_name_or_already_loaded_gives_the_same_run(causal, causal_folder):
+    study = new_study()
+    study.measure(lambda model, items: wuglab.surprisal(items, model), gives="words")
+    by_name = wuglab.study(study, causal_folder)
+    assert_same_tables(by_name, wuglab.study(study, causal))
+    assert len(by_name.tables["words"]) and by_name.record["models"][0]["kind"] == "causal"
+    with pytest.raises(wuglab.WuglabError, match="already loaded"):
+        wuglab.study(study, causal, workers=2)

@@ -1,4 +1,4 @@
-"""A fit that is made to fail."""
+"""A fit that is made to fail, by replacing the engine's fitter."""
 
 from dataclasses import replace
 

@@ -1,4 +1,7 @@
-"""`wuglab figure`, and what every figure gets so that it can be read without colour."""
+"""`wuglab figure`, and what every figure gets so that it can be read without colour.
+
+Only wuglab's `lettering` can say where an SVG's text lies without a browser, which is too slow.
+"""
 
 import json
 import re
@@ -11,18 +14,22 @@ import pandas as pd
 import pytest
 from command_line import run_wuglab
 from legibility import clipped, told_by_colour_alone
+from made_runs import run_with_chart
 from PIL import Image
+from vl_convert import vegalite_to_svg
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.rendering.charts import heat_map
-from wuglab.rendering.export import chart_spec, save_chart, spec_chart, spec_svg
 from wuglab.rendering.lettering import collisions, text_lines
 
 TESTS = Path(__file__).parents[1]
 OLD_RUN = TESTS / "release_0_1_0/runs/prime"
 LONG = "the same structure, with other words, in a sentence that goes on for longer than any other"
 KINDS = ["a=b", "that, filled", 'x"\\']
+
+
+def specification(chart):
+    return run_with_chart(chart).figures["f"].to_dict(validate=False)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +39,8 @@ def means(tmp_path_factory):
     rows = pd.DataFrame(cells, columns=["panel", "x", "kind"])
     rows["y"] = 10 * rows["kind"].map(KINDS.index) + rows.index // 12
     path = tmp_path_factory.mktemp("figure") / "means.json"
-    save_chart(wuglab.charts.means(rows, x="x", y="y", color="kind", column="panel"), path)
+    chart = wuglab.charts.means(rows, x="x", y="y", color="kind", column="panel")
+    path.write_text(json.dumps(specification(chart)))
     return path
 
 
@@ -103,18 +111,18 @@ def test_labels_and_order_change_and_each_mean_stays_with_its_condition(means, t
 
 def test_reordered_panels_keep_their_axis_at_the_bottom(tmp_path):
     rows = pd.DataFrame({"group": ["p", "q"], "analysis": "a", "estimate": [1.0, 2.0]})
-    save_chart(wuglab.charts.intervals(rows, group="group"), tmp_path / "f.json")
-    at = places(drawn(tmp_path / "f.json", tmp_path, order=["q"]))
+    run = run_with_chart(wuglab.charts.intervals(rows, group="group"))
+    at = places(drawn(run, tmp_path, "f", order=["q"]))
     assert at["q"][1] < at["p"][1] < at["Estimate"][1]
 
 
 def test_a_long_label_is_whole_and_is_wrapped_to_fit(tmp_path):
     chart = wuglab.charts.intervals(pd.DataFrame({"analysis": [LONG, "b"], "estimate": [1, 2]}))
-    spec = chart_spec(chart)
-    assert LONG in places(svg := spec_svg(spec)) and not clipped(svg)
+    spec = specification(chart)
+    assert LONG in places(svg := vegalite_to_svg(spec)) and not clipped(svg)
     assert clipped(svg.replace('viewBox="0', 'viewBox="20'))
     spec["config"]["axis"]["labelLimit"] = 420  # as in earlier releases
-    assert clipped(spec_svg(spec))
+    assert clipped(vegalite_to_svg(spec))
     (tmp_path / "f.json").write_text(json.dumps(spec))
     narrow = drawn(tmp_path / "f.json", tmp_path, width=85)
     assert LONG in " ".join(line.text for line in text_lines(narrow))
@@ -125,9 +133,11 @@ def test_conditions_differ_in_shape_dash_and_grey_under_one_legend(tmp_path):
     rows = pd.DataFrame({"x": np.arange(9.0), "y": np.arange(9) % 4, "kind": list("abc") * 3})
     chart = wuglab.charts.trend(rows, x="x", y="y", color="kind")
     assert told_by_colour_alone(chart.to_dict()) == ["kind"]
-    assert not told_by_colour_alone(spec := chart_spec(chart))
-    assert chart_spec(spec_chart(spec))["layer"] == spec["layer"]
-    save_chart(chart, tmp_path / "f.json")
+    once = run_with_chart(chart).figures["f"]
+    spec = once.to_dict(validate=False)
+    assert not told_by_colour_alone(spec)
+    assert specification(once)["layer"] == spec["layer"]
+    (tmp_path / "f.json").write_text(json.dumps(spec))
     svg = drawn(tmp_path / "f.json", tmp_path, greyscale=True)
     assert len(marks(svg, "legend")) == 1
     assert len({mark.get("d") for mark in marks(svg, "point")}) == 3
@@ -140,22 +150,27 @@ def test_conditions_differ_in_shape_dash_and_grey_under_one_legend(tmp_path):
 def test_lines_with_dots_keep_a_legend_of_dashes_when_drawn_again():
     rows = pd.DataFrame({"x": [1, 2, 1, 2], "y": [1, 2, 3, 4], "kind": list("aabb")})
     chart = alt.Chart(rows).mark_line(point=True).encode(x="x", y="y", color="kind")
-    spec = chart_spec(chart)
-    assert chart_spec(spec_chart(spec))["encoding"] == spec["encoding"]
-    (legend,) = marks(spec_svg(spec), "legend")
+    once = run_with_chart(chart).figures["f"]
+    spec = once.to_dict(validate=False)
+    assert specification(once)["encoding"] == spec["encoding"]
+    (legend,) = marks(vegalite_to_svg(spec), "legend")
     assert len({each.get("stroke-dasharray") for each in legend.iter()} - {None}) == 2
 
 
 def test_a_filtered_condition_stays_out_of_the_legend():
     rows = pd.DataFrame({"x": [1, 2, 3], "kind": ["a", "b", "filler"]})
     chart = alt.Chart(rows).mark_circle().encode(x="x", color="kind")
-    svg = spec_svg(chart_spec(chart.transform_filter(alt.datum.kind != "filler")))
+    svg = vegalite_to_svg(specification(chart.transform_filter(alt.datum.kind != "filler")))
     assert "filler" not in places(svg)
 
 
 def test_a_heat_map_stripes_its_negative_cells():
     rows = pd.DataFrame({"x": list("abc"), "y": "r", "v": [1.0, -1.0, 0.0]})
-    svg = spec_svg(chart_spec(heat_map(rows, x="x", y="y", value="v", diverging=True, cell=20)))
+    svg = vegalite_to_svg(
+        specification(
+            wuglab.charts.heat_map(rows, x="x", y="y", value="v", diverging=True, cell=20)
+        )
+    )
     stripes = re.findall(
         r'<line transform="translate\((.*?)\)" x2="20" y2="-20" stroke="white', svg
     )

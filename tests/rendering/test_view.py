@@ -105,16 +105,17 @@ def test_sentences_without_items_show_alone_and_fit_a_phone(causal, opened):
     [
         (table(*["A dog."] * 1001), "holds 1,000. Choose fewer rows"),
         (table(*["A dog."] * 17, item=1), "item 1 has 17 sentences"),
-        (table("a dog " * 5), "10 words and punctuation marks"),
-        (table(*["a dog saw the man"] * 4, item=range(4)), "'item<=3', or fewer heads"),
+        (table("a " * 151), "151 words and punctuation marks"),
+        (table(*["a " * 150] * 75, item=range(75)), "'item<=74', or fewer heads"),
     ],
 )
-def test_too_much_is_refused_before_anything_is_measured(causal, monkeypatch, rows, message):
-    monkeypatch.setattr("wuglab.measures.view.MOST_WORDS", 9)
-    monkeypatch.setattr("wuglab.measures.view.MOST_WEIGHTS", 1000)
-    monkeypatch.setattr("wuglab.measures.view.score_texts", None)
+def test_too_much_is_refused_before_anything_is_measured(causal_folder, rows, message):
+    model = wuglab.load(causal_folder)
+    model.network.get_input_embeddings().register_forward_hook(lambda *_: pytest.fail("measured"))
     with pytest.raises(wuglab.WuglabError, match=message):
-        wuglab.view(rows, causal)
+        wuglab.view(rows, model)
+    with pytest.raises(pytest.fail.Exception):
+        wuglab.view(table("A dog."), model)
 
 
 def test_the_command_replaces_only_a_page_that_was_named(causal_folder, monkeypatch, tmp_path):

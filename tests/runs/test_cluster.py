@@ -1,3 +1,5 @@
+"""Toy plans run on stand-in models, so that workers start without torch and can be made to fail."""
+
 import json
 import os
 import socket

@@ -1,20 +1,19 @@
+"""Toy plans run on stand-in models, which note each load and can be made to fail."""
+
 import gc
 import json
 import logging
 import warnings
 import weakref
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 import pytest
 from internals import execute
-from made_runs import assert_same_tables
 from toy_runs import ToySpec, complain, toy_plan
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning, warn
-from wuglab.models.spec import model_specs
 from wuglab.runs.plan import Outcome, Plan, Unit
 
 
@@ -189,19 +188,3 @@ def test_the_record_holds_no_folder_of_this_machine(out, tmp_path):
     assert record["settings"] == {"seed": 0, "parts": 3, "frequency": "items.csv", "bound": "inf"}
     assert record["models"][0]["revision"] == "r1"
     assert record["packages"]["pandas"] == pd.__version__
-
-
-def score(job, sentence):
-    return {"words": wuglab.surprisal(pd.DataFrame({"sentence": [sentence]}), job.model)}
-
-
-def test_a_network_by_name_or_already_loaded_gives_the_same_run(causal, causal_folder):
-    def plan(source):
-        (spec,) = model_specs(source, {})
-        return replace(plan_of([Unit(spec, ("s",), partial(score, sentence="A cat."))]), workload=9)
-
-    by_name = execute(plan(causal_folder), {})
-    assert_same_tables(by_name, execute(plan(causal), {}))
-    assert by_name.record["models"][0]["kind"] == "causal"
-    with pytest.raises(WuglabError, match="already loaded"):
-        execute(plan(causal), {"workers": 2})

@@ -2,21 +2,19 @@ import logging
 import re
 import runpy
 import shutil
+import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import plain_lstm
 import pytest
 import torch
+from made_studies import new_study
+from made_suites import blimp
 from study_designs import SMALL
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.models.spec import ModelSpec
-from wuglab.runs import timing
-from wuglab.runs.pieces import piece_of
-from wuglab.runs.plan import Plan, Unit
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 DESIGN = {"stimuli": SMALL["datives"], "lr": 2, "rates": "none", "repeats": 2}
@@ -77,33 +75,52 @@ def test_a_piece_of_other_weights_is_refused(made):
         shutil.move(f"{model}/other.pt", pieces[0].parent)
 
 
-def units(*sizes):
-    return [Unit(ModelSpec("m"), (i,), print, size) for i, size in enumerate(sizes)]
+def in_units(sizes, measured):
+    """A study whose units have these numbers of tokens. Each calls `measured` with its number."""
+    study = new_study()
+
+    def units():
+        for number, size in enumerate(sizes):
+            yield {"number": number, "rows": pd.DataFrame({"word": ["a"] * size})}
+
+    @study.measure(over=units, passes=1 / 1.3)  # a word counts as 1.3 tokens
+    def scores(model, number, rows):
+        measured(number)
+        return rows
+
+    return study
 
 
-def test_pieces_are_even_and_hold_each_unit_once():
-    plan = Plan("c", "t", 0, {}, {}, units(1, 10, 10, 10, 10, 40), print)
-    for count, expected in {2: [41, 40], 6: [1, 10, 10, 10, 10, 40]}.items():
-        pieces = [piece_of(plan, f"{k + 1}/{count}").units for k in range(count)]
-        assert [unit for piece in pieces for unit in piece] == plan.units
-        assert [sum(unit.size for unit in piece) for piece in pieces] == expected
+def test_pieces_are_even_and_hold_each_unit_once(causal, tmp_path):
+    study = in_units([1, 10, 10, 10, 10, 40], lambda number: pieces[-1].append(number))
+    for expected in ([[0, 1, 2, 3, 4], [5]], [[0], [1], [2], [3], [4], [5]]):
+        pieces, count = [], len(expected)
+        for k in range(1, count + 1):
+            pieces.append([])
+            wuglab.study(study, causal, piece=f"{k}/{count}", out=tmp_path / f"{k} of {count}")
+        assert pieces == expected
     for bad in ("0/2", "3/2", "2", "1/7"):
-        with pytest.raises(WuglabError, match="piece"):
-            piece_of(plan, bad)
+        with pytest.raises(WuglabError, match=r"--piece cannot be|at most 6 pieces"):
+            wuglab.study(study, causal, piece=bad, out=tmp_path / "bad")
 
 
-def test_the_time_left_follows_the_measured_speed(monkeypatch, caplog):
-    clock = iter([0, 1, 21, 61, 120])
-    monkeypatch.setattr(timing, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+def test_the_time_left_follows_the_measured_speed(causal, monkeypatch, caplog):
+    clock = [0]
+    study = in_units([1, 20, 20, 20], lambda number: clock.append([1, 21, 61, 120][number]))
     caplog.set_level(logging.INFO, "wuglab")
-    pace = timing.Pace(work := units(1, 20, 20, 20), 4)
-    for unit in work:
-        pace.finished(unit)
-    said = [line.partition(". ")[2] for line in caplog.messages]
+    with monkeypatch.context() as patch:
+        patch.setattr(type(causal), "tokens_per_second", lambda self: 1)  # whose trial is timed
+        patch.setattr(time, "monotonic", lambda: clock[-1])
+        wuglab.study(study, causal)
+    said = [line.partition(". ")[2] for line in caplog.messages if line.startswith("Unit ")]
     assert said == ["", "About 40 s left.", "About 30 s left.", ""]
 
 
-def test_a_masked_model_counts_a_pass_for_each_token():
-    causal, masked = (SimpleNamespace(abilities=lambda a=a: {a}) for a in ("predict", "fill"))
-    assert timing.scoring_workload([causal], ["word " * 10] * 2) == 26
-    assert timing.scoring_workload([masked], ["word " * 10] * 2) == 26 * 13
+@pytest.mark.parametrize(("kind", "tokens"), [("causal", 18), ("masked", 26 * 13)])
+def test_a_masked_model_counts_a_pass_for_each_token(kind, tokens, request, monkeypatch, tmp_path):
+    """A causal model reads 70% of the pair's 26 tokens, as a pair shares its beginning."""
+    model, caplog = map(request.getfixturevalue, (kind, "caplog"))
+    monkeypatch.setattr(type(model), "tokens_per_second", lambda self: 1 / 3600)
+    caplog.set_level(logging.INFO, "wuglab")
+    wuglab.suite(blimp(tmp_path / "pair.jsonl", [("the " * 9 + "man", "the " * 9 + "dog")]), model)
+    assert f"about {tokens}.0 h" in caplog.text

@@ -1,3 +1,5 @@
+"""Toy plans run on stand-in models, which can be made to fail, stop or change at any point."""
+
 import errno
 import json
 import os
@@ -12,14 +14,12 @@ import pandas as pd
 import pytest
 from internals import execute
 from made_responses import small
-from made_runs import assert_same_tables
+from made_runs import assert_same_tables, given_study, run_given
 from toy_runs import ToyModel, ToySpec, toy_plan
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning, open_run, report
-from wuglab.disk import guarding_inputs
 from wuglab.runs.worker import Worker
-from wuglab.tables.reading import read_table
 
 GATED_RUN = """
 import functools, sys, toy_runs
@@ -241,10 +241,8 @@ def test_overwrite_refuses_to_replace_its_own_input(out):
     execute(toy_plan(hook=keep_model), {"out": out})
     with pytest.raises(WuglabError, match="is an input of this run"):
         execute(toy_plan(out / "models" / "tuned"), {"out": out, "overwrite": True})
-    with guarding_inputs():
-        read_table(out / "trials.csv")
-        with pytest.raises(WuglabError, match="is an input of this run"):
-            execute(toy_plan(), {"out": out, "overwrite": True})
+    with pytest.raises(WuglabError, match="is an input of this run"):
+        run_given(given_study(), stimuli=out / "trials.csv", out=out, overwrite=True)
 
 
 @pytest.mark.parametrize(
@@ -262,9 +260,7 @@ def test_a_record_that_is_not_a_runs_is_never_acted_on(out, tmp_path, record):
 
 def test_saving_never_replaces_what_the_run_was_made_from(out, tmp_path):
     first = execute(toy_plan(hook=keep_model), {"out": out})
-    with guarding_inputs():
-        read_table(out / "trials.csv")
-        derived = execute(toy_plan(), {})
+    derived = run_given(given_study(), stimuli=out / "trials.csv")
     before = contents(out)
     for run in (derived, report(first, execute(toy_plan(), {}))):
         with pytest.raises(WuglabError, match="is an input of this run"):

@@ -1,8 +1,12 @@
-"""What every bundled study must do, on a tiny model and a few of its own sentences."""
+"""What every bundled study must do, on a tiny model and a few of its own sentences.
+
+An internal hook mocks an interruption after the first unit of work.
+"""
 
 import ast
 import html
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,15 +17,17 @@ from r_programs import has_lmertest, printed_by
 from study_designs import DESIGNS
 
 import wuglab
-from wuglab.models.base import BaseModel
-from wuglab.protocol.finding import bundled
 
 pytestmark = pytest.mark.filterwarnings("ignore::wuglab.WuglabWarning")
 
+BUNDLED = {
+    file.parent.name.replace("_", "-"): file.parent
+    for file in sorted(Path(wuglab.__file__).parent.glob("studies/*/study.py"))
+}
 LIBRARIES = {"wuglab", "pandas", "numpy", "altair", *sys.stdlib_module_names}
 
 
-@pytest.fixture(scope="module", params=bundled())
+@pytest.fixture(scope="module", params=BUNDLED)
 def runs(request, tmp_path_factory):
     """The study run straight through; and its copy on the exported stimuli, killed and resumed."""
     name, folder = request.param, tmp_path_factory.mktemp("battery")
@@ -86,7 +92,8 @@ def test_r_gives_the_same_estimates(runs):
     assert sampled["p_r"].tolist() == pytest.approx(sampled["p"].tolist(), 1e-4)
 
 
-MODEL_INTERNALS = {*vars(BaseModel), "origin", "vocabulary", "changes", "start_tokens_used"}
+MODEL_INTERNALS = {name for base in wuglab.Model.__bases__ for name in vars(base)}
+MODEL_INTERNALS |= {"origin", "vocabulary", "changes", "start_tokens_used"}
 MODEL_INTERNALS -= {"can", "kind", "n_layers", "n_heads", "default_lr"}
 
 
@@ -117,9 +124,9 @@ def is_public(dotted):
     return library in LIBRARIES
 
 
-@pytest.mark.parametrize("name", bundled())
+@pytest.mark.parametrize("name", BUNDLED)
 def test_a_bundled_study_uses_only_what_a_user_can(name):
-    for file in bundled()[name].rglob("*.py"):
+    for file in BUNDLED[name].rglob("*.py"):
         assert not list(unavailable_to_users(file.read_text(encoding="utf-8"))), file
 
 

@@ -1,19 +1,13 @@
-from types import SimpleNamespace
-
-import numpy as np
 import pandas as pd
 import plain_lstm
 import pytest
-from adaptation_designs import first_tests, needs, steps_of
-from study_designs import SMALL
+from study_designs import SMALL, needs, step_of
 
 import wuglab
 from wuglab import WuglabError, WuglabWarning
-from wuglab.studies.datives import analysis, design
-from wuglab.studies.datives.materials import STRUCTURES
 
 ITEMS = SMALL["datives"]
-DOUBLE, PREPOSITIONAL = STRUCTURES
+DOUBLE, PREPOSITIONAL = STRUCTURES = ("double-object", "prepositional")
 RUINOUS = 1e4
 
 
@@ -33,30 +27,41 @@ def test_the_two_forms_of_a_bundled_item_differ_by_order_and_to():
 @pytest.mark.parametrize(
     "stimuli", ["bundled", pytest.param("published", marks=needs("datives", "wikitext-2"))]
 )
-def test_the_whole_protocol_keeps_primes_and_tests_apart_in_words(stimuli):
-    samples = steps_of("datives", stimuli, "paper")("samples")
+def test_the_whole_protocol_keeps_primes_and_tests_apart_in_words(causal, stimuli):
+    samples = step_of("datives", "samples", causal, stimuli, size="paper")
     assert [len(sample["datives"]) for sample in samples] == [400] * 10
     assert pd.concat(sample["datives"] for sample in samples).index.is_unique
 
 
-def test_a_small_table_is_divided_among_the_repetitions():
-    steps = steps_of("datives", ITEMS, repeats=5)
-    assert steps("counts") == {"primes": 1, "tests": 1, "fillers": 2, "repeats": 2}
-    first, second = (set(sample["datives"]["item"]) for sample in steps("samples"))
+def test_a_small_table_is_divided_among_the_repetitions(causal):
+    counts, samples = (
+        step_of("datives", s, causal, ITEMS, repeats=5) for s in ("counts", "samples")
+    )
+    assert counts == {"primes": 1, "tests": 1, "fillers": 2, "repeats": 2}
+    first, second = (set(sample["datives"]["item"]) for sample in samples)
     assert first.isdisjoint(second)
 
 
 @pytest.mark.parametrize(
     ("size", "lr", "given", "rates"),
     [
-        ("quick", 0.2, None, ["0.2", "0.02", "2"]),
-        ("quick", None, "none", ["default"]),
-        ("quick", 2, "20,2.0", ["2", "20"]),
-        ("paper", None, None, ["default", "0.002", "0.02", "0.2", "2", "20", "200"]),
+        ("quick", 0.2, None, [0.2, 0.02, 2]),
+        ("quick", None, "none", [0.02]),
+        ("quick", 2, "20,2.0", [2, 20]),
+        ("paper", None, None, [0.02, 0.002, 0.2, 2, 20, 200]),
     ],
 )
-def test_the_sweep_follows_the_main_rate(size, lr, given, rates):
-    assert design.rates(SimpleNamespace(lr=lr, rates=given), size) == rates
+def test_the_sweep_follows_the_main_rate(causal, monkeypatch, tmp_path, size, lr, given, rates):
+    tried = []
+
+    def adapted(lessons, lr):
+        tried.append(lr)
+        raise wuglab.Diverged("So nothing has to be scored.")
+
+    monkeypatch.setattr(causal, "adapted", adapted)
+    how = {"size": size, "lr": lr, "rates": given, "repeats": 1}
+    wuglab.study("datives", causal, stimuli=ITEMS, **how, piece="1/1", out=tmp_path)  # no analysis
+    assert tried == [rate for rate in rates for _ in STRUCTURES]
 
 
 def test_an_lstm_is_tested_at_its_own_rate(tmp_path):
@@ -71,31 +76,35 @@ def test_an_lstm_is_tested_at_its_own_rate(tmp_path):
     assert again["frozen"].tolist() == gains.query("main_rate")["frozen"].tolist()
 
 
-def test_shared_words_are_pointed_out():
+def test_shared_words_are_pointed_out(causal):
     primes = ITEMS.query("phase == 'prime'")
     with pytest.warns(WuglabWarning, match="share content words"):
-        steps_of("datives", pd.concat([primes, primes.assign(phase="test")]))
+        step_of("datives", "samples", causal, pd.concat([primes, primes.assign(phase="test")]))
 
 
-def test_both_forms_are_read_in_one_order_among_the_same_fillers():
-    sample = steps_of("datives", "bundled", "paper", repeats=1)("samples")[0]
+def test_both_forms_are_read_in_one_order_among_the_same_fillers(causal):
+    sample = step_of("datives", "samples", causal, size="paper", repeats=1)[0]
     double, prepositional = (sample["lessons"][form].reset_index() for form in STRUCTURES)
     assert double["structure"].value_counts().to_dict() == {DOUBLE: 100, "filler": 100}
     assert double["item"].equals(prepositional["item"])
     assert (double["sentence"] == prepositional["sentence"]).equals(double["structure"] == "filler")
-    unit = next(design.adaptations([sample], SimpleNamespace(lr=None, rates=None), "paper"))
-    assert not set(unit["unseen"]["sentence"]) & set(unit["lessons"]["sentence"])
+
+
+def test_no_sentence_that_was_learnt_is_tested(run):
+    for form, tested in run.tables["trials"].groupby("primed")["sentence"]:
+        lessons = ITEMS[ITEMS["structure"].isin([form, "filler"]) & ITEMS["phase"].ne("test")]
+        assert len(lessons) and not set(tested) & set(lessons["sentence"])
 
 
 def test_a_gain_equals_adapting_and_scoring_by_hand(run, causal):
-    sample = steps_of("datives", ITEMS)("samples")[1]
+    sample = step_of("datives", "samples", causal, ITEMS)[1]
     tests = sample["datives"].query("phase == 'prime' and structure == @PREPOSITIONAL")
     before = wuglab.surprisal(tests, causal, by="sentence")
     with causal.adapted(sample["lessons"][DOUBLE], lr=0.5):
         after = wuglab.surprisal(tests, causal, by="sentence")
     expected = (before["surprisal"] - after["surprisal"]).sum() / before["n_tokens"].sum()
     gains = run.tables["gains"].set_index(["repeat", "primed", "lr", "shared"])["gain"]
-    assert gains[2, DOUBLE, 0.5, analysis.WORDS] == pytest.approx(expected, abs=1e-4)
+    assert gains[2, DOUBLE, 0.5, "shared words"] == pytest.approx(expected, abs=1e-4)
     assert set(run.tables["tests"]["df"]) == {1}
 
 
@@ -114,52 +123,6 @@ def test_a_diverging_rate_is_a_missing_result(run):
 def test_a_diverging_main_rate_leaves_every_claim_untested(causal):
     run = wuglab.study("datives", causal, stimuli=ITEMS, lr=RUINOUS, rates=str(RUINOUS), repeats=1)
     assert set(run.tables["claims"]["verdict"]) == {"not_run"}
-
-
-def made_gains(by_rate):
-    """Each rate's gain on shared words, shared syntax and neither; double objects prime more."""
-    sets = (analysis.WORDS, analysis.SYNTAX, analysis.NEITHER)
-    rows = [
-        ("m", 1, primed, lr, lr == 0.02, False, shared, gain + (primed == DOUBLE))
-        for lr, gains in by_rate.items()
-        for primed in STRUCTURES
-        for shared, gain in zip(sets, gains, strict=True)
-    ]
-    columns = ["model", "repeat", "primed", "lr", "main_rate", "diverged", "shared", "gain"]
-    found = analysis.estimates(pd.DataFrame(rows, columns=columns))
-    return found.reset_index().set_index("analysis")["estimate"]
-
-
-def test_the_two_adapted_models_are_compared_on_one_test_set():
-    found = made_gains({0.02: (5, 3, 2.5)})
-    assert found[f"{analysis.ADVANTAGE} {DOUBLE}"] == (3 + 1) - 2.5
-    assert found[f"{analysis.ADVANTAGE} {PREPOSITIONAL}"] == 3 - (2.5 + 1)
-
-
-@pytest.mark.parametrize(("syntax", "runs", "least", "most"), [(0, 30, 0, 0.1), (0.3, 4, 0.8, 1)])
-def test_planted_syntax_is_found_and_a_general_gain_does_not_fake_it(syntax, runs, least, most):
-    random = np.random.default_rng(0)
-    sets = (analysis.WORDS, analysis.SYNTAX, analysis.NEITHER)
-    levels = {"model": range(runs), "repeat": range(10), "primed": STRUCTURES, "shared": sets}
-    rows = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
-
-    def drawn(sd, *keys):
-        groups = rows.groupby(["model", "repeat", *keys]).ngroup()
-        return random.normal(0, sd, groups.max() + 1)[groups]
-
-    rows["double"] = (rows["primed"] == DOUBLE) == (rows["shared"] == analysis.SYNTAX)
-    gain = 2 + rows["double"] + syntax * (rows["shared"] == analysis.SYNTAX)
-    gain += drawn(0.5, "double") + drawn(0.1, "primed") + drawn(0.05, "primed", "shared")
-    steps = steps_of("datives", ITEMS)
-    steps.known["gains"] = rows.assign(gain=gain, lr=20, main_rate=True, diverged=False)
-    tests = first_tests(steps, "datives")
-    found = tests.loc[tests["analysis"].str.startswith(analysis.ADVANTAGE), "p"] < 0.05
-    assert least <= found.mean() <= most
-
-
-def test_the_claim_about_high_rates_needs_a_rate_that_hurts():
-    assert made_gains({0.02: (5, 3, 2), 0.2: (9, 9, 9), 2: (4, 0, 0)})[analysis.HIGH_RATE] == 2
-    assert analysis.HIGH_RATE not in made_gains({0.02: (5, 3, 2), 0.2: (9, 4, 2)})
 
 
 @pytest.mark.parametrize(

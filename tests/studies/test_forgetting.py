@@ -1,13 +1,13 @@
 import json
+import shutil
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
-from adaptation_designs import needs, steps_of
-from study_designs import SENTENCES, SMALL
+from study_designs import SENTENCES, SMALL, needs, step_of
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.studies.forgetting.materials import trained_on
 
 TEXTS = SMALL["forgetting"]
 ONE_EACH = TEXTS.head(6).assign(phase=["prime"] * 3 + ["test"] * 3)
@@ -44,8 +44,8 @@ def test_forgetting_is_a_rise_after_the_second_genre(run):
     assert tests.loc["forgotten", "estimate"] == pytest.approx(rise.mean())
 
 
-def test_the_last_third_is_held_out_and_no_sentence_is_on_both_sides():
-    texts = steps_of("forgetting", pd.concat([TEXTS, TEXTS.head(2)]))("texts")
+def test_the_last_third_is_held_out_and_no_sentence_is_on_both_sides(causal):
+    texts = step_of("forgetting", "texts", causal, pd.concat([TEXTS, TEXTS.head(2)]))
     assert texts["sentence"].tolist() == SENTENCES[:9]
     assert texts["phase"].tolist() == ["prime"] * 6 + ["test"] * 3
 
@@ -73,29 +73,49 @@ def test_faulty_texts_are_refused(causal, frame, message):
 
 
 @needs("ud-english-ewt")
-def test_the_treebank_gives_five_genres_large_enough_for_the_protocol():
-    counts = steps_of("forgetting", "bundled")("texts").groupby(["phase", "genre"]).size()
+def test_the_treebank_gives_five_genres_large_enough_for_the_protocol(causal):
+    counts = step_of("forgetting", "texts", causal).groupby(["phase", "genre"]).size()
     assert list(counts["test"].index) == ["answers", "email", "newsgroup", "reviews", "weblog"]
     assert counts["prime"].min() >= 1000
     assert counts["test"].min() >= 400
 
 
 @needs("brown")
-def test_browns_genres_are_held_out_by_document_and_spaced_as_written():
+def test_browns_genres_are_held_out_by_document_and_spaced_as_written(causal):
     source = "brown:news,romance"
-    texts = steps_of("forgetting", "bundled", corpus=source)("texts")
+    texts = step_of("forgetting", "texts", causal, corpus=source)
     assert texts.groupby(["genre", "phase"]).size().min() >= 1000
     documents = texts.merge(wuglab.corpus(source).drop_duplicates("sentence"))
     assert set(documents.groupby("document")["phase"].nunique()) == {1}
     assert texts["sentence"].iloc[0].endswith('"no evidence" that any irregularities took place.')
 
 
+@pytest.fixture
+def made_corpora(monkeypatch):
+    """Every corpus and treebank has three genres, with a document for each sentence."""
+    rows = TEXTS.assign(genre=["email", "news", "blog"] * 3, document=range(9))
+    trees = rows.assign(position=1, sent_id=rows["genre"], text=rows["sentence"])
+    monkeypatch.setattr(wuglab, "corpus", lambda name: rows)
+    monkeypatch.setattr(
+        wuglab, "treebank", lambda name: trees[:6] if "train" in name else trees[6:]
+    )
+
+
+@pytest.mark.usefixtures("made_corpora")
 @pytest.mark.parametrize(
     ("corpus", "seen"),
-    [("brown", ["news"]), ("masc:email,news", ["news", "blog"]), ("ud-english-ewt", [])],
+    [("brown", "brown's news"), ("masc:email,news", "masc's blog, news"), ("ud-english-ewt", "")],
 )
-def test_the_genres_that_a_model_was_trained_on_are_known(tmp_path, corpus, seen):
+def test_the_genres_that_a_model_was_trained_on_are_known(causal_folder, tmp_path, corpus, seen):
     inputs = dict.fromkeys(["brown:lore,news", "masc:-email"], "checksum")
     (tmp_path / "run.json").write_text(json.dumps({"inputs": inputs}))
-    assert trained_on(str(tmp_path / "models/lstm"), corpus, ["email", "news", "blog"]) == seen
-    assert trained_on("gpt2", corpus, ["news"]) == []
+    trained = shutil.copytree(causal_folder, tmp_path / "models/lstm")
+    how = {"corpus": corpus, "size": "paper", "repeats": 1, "piece": "1/3"}
+    with pytest.raises(WuglabError, match=f"trained on {seen}, so") if seen else nullcontext():
+        wuglab.study("forgetting", trained, **how, out=tmp_path / "trained")
+
+
+@pytest.mark.usefixtures("made_corpora")
+def test_a_model_with_no_record_of_its_training_may_read_any_genre(causal, tmp_path):
+    run = wuglab.study("forgetting", causal, corpus="brown", piece="1/6", out=tmp_path)
+    assert run.record["models"][0]["units_done"] == 1

@@ -1,9 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adaptation_designs import needs, steps_of
-from null_simulations.study_adaptation import block_test, garden_path_test
-from study_designs import SMALL
+from study_designs import SMALL, needs, step_of
 
 import wuglab
 from wuglab import WuglabError
@@ -15,8 +13,8 @@ ITEMS = SMALL["garden-paths"]
     ("stimuli", "n_fillers"),
     [("bundled", 80), pytest.param("published", 60, marks=needs("garden-paths"))],
 )
-def test_both_versions_of_an_item_have_the_same_three_word_region(stimuli, n_fillers):
-    rows = steps_of("garden-paths", stimuli, "paper")("regions")
+def test_both_versions_of_an_item_have_the_same_three_word_region(causal, stimuli, n_fillers):
+    rows = step_of("garden-paths", "regions", causal, stimuli, size="paper")
     assert rows["condition"].value_counts().tolist() == [n_fillers, 40, 40]
     rows = rows.assign(words=wuglab.unmark(rows)["text"].str.split()).query("condition != 'filler'")
     for _, pair in rows.sort_values("condition").groupby("item"):
@@ -59,11 +57,6 @@ def test_the_authors_analysis_equals_two_plain_regressions(run):
     )
 
 
-def test_a_planted_fall_after_blocks_is_found():
-    test = block_test(np.random.default_rng(0), splits=20, fall=0.4)
-    assert test.sign == -1 and test.low < -0.4 < test.high
-
-
 def test_a_trial_is_scored_after_the_trials_before_it_and_no_others(run, causal):
     lists = wuglab.counterbalance(ITEMS, reverse=True)
     sentences = lists.query("list == '1 reversed b'")["sentence"]
@@ -77,48 +70,10 @@ def test_a_trial_is_scored_after_the_trials_before_it_and_no_others(run, causal)
     assert run.tables["claims"]["p"][:2].isna().all()  # its four lists share one order
 
 
-def test_a_planted_slope_is_recovered_whatever_the_items_difficulty():
-    difficulty = np.random.default_rng(0).normal(10, 4, 40)
-    steps = steps_of("garden-paths", "bundled")
-    trials = wuglab.counterbalance(steps("regions"), reverse=True).query("condition != 'filler'")
-    order, ambiguous = trials.groupby("list").cumcount() + 1, trials["condition"] == "ambiguous"
-    frozen = difficulty[trials["item"].astype(int) - 1] + 3 * ambiguous
-    change = -(0.01 + 0.08 * ambiguous) * order
-    steps.known["trials"] = trials.assign(
-        model="m",
-        sequence=trials["direction"],
-        item_order=order,
-        surprisal=frozen,
-        adapted_surprisal=frozen + change,
-        change=change,
-    )
-    found = steps("estimates").groupby("analysis")["estimate"]
-    assert found.mean().to_dict() == pytest.approx(
-        {
-            "penalty slope": -0.08,
-            "unambiguous slope": -0.01,
-            "ambiguous slope": -0.09,
-            "frozen penalty": 3,
-        }
-    )
-    parts = steps("slopes").groupby("analysis")["slope"].mean()
-    assert parts.drop("corrected unambiguous slope").to_dict() == pytest.approx(
-        found.mean().drop("frozen penalty").to_dict()
-    )
-    # The trend over all trials is about the mean of the two slopes, which leaves half the gap.
-    assert parts["corrected unambiguous slope"] == pytest.approx(0.04, abs=0.002)
-
-
-def test_a_planted_slope_is_found_over_orders_and_items():
-    random = np.random.default_rng(0)
-    tests = [garden_path_test(random, orders=4, slope=-0.08) for _ in range(5)]
-    assert all(test["p"] < 0.05 and 3 <= test["df"] <= 39 for test in tests)
-
-
-def test_a_region_is_shortened_in_both_versions_if_one_ends_early():
+def test_a_region_is_shortened_in_both_versions_if_one_ends_early(causal):
     frame = ITEMS.copy()
     frame.loc[0, "sentence"] = frame.loc[0, "sentence"].partition("}")[0] + "} there."
-    rows = steps_of("garden-paths", frame)("regions").query("condition != 'filler'")
+    rows = step_of("garden-paths", "regions", causal, frame).query("condition != 'filler'")
     assert (rows["last"] - rows["first"]).tolist() == [1, 1, *[2] * 6]
 
 
@@ -133,6 +88,6 @@ def test_a_region_is_shortened_in_both_versions_if_one_ends_early():
         (ITEMS.assign(item=""), "row 1: item is empty"),
     ],
 )
-def test_faulty_items_are_refused(frame, message):
+def test_faulty_items_are_refused(causal, frame, message):
     with pytest.raises(WuglabError, match=message):
-        steps_of("garden-paths", frame)
+        wuglab.study("garden-paths", causal, stimuli=frame)

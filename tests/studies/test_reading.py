@@ -1,26 +1,26 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adaptation_designs import first_tests, needs, steps_of
 from scipy import stats
-from study_designs import stories
+from study_designs import needs, step_of, stories
 
 import wuglab
 from wuglab import WuglabError
-from wuglab.studies.reading import likelihood, regression
-from wuglab.studies.reading.materials import natural_stories
 
 STORIES = stories()
-ADAPTED, FROZEN = "published slope, adapted", "published slope, frozen"
+ADAPTED = "published slope, adapted"
 
 
-def texts_of(frame):
-    return steps_of("reading", frame)("texts").reset_index(drop=True)
+def texts_of(frame, model):
+    return step_of("reading", "texts", model, frame).reset_index(drop=True)
 
 
 @pytest.fixture(scope="module")
 def run(causal):
-    return wuglab.study("reading", causal, stimuli=STORIES, lr=0.5)
+    """The second word has no time in two stories, and was skipped in the other two."""
+    rows = STORIES.copy()
+    rows.loc[rows["zone"] == 2, "rt"] = [np.nan, 0] * 2
+    return wuglab.study("reading", causal, stimuli=rows, lr=0.5)
 
 
 @pytest.mark.parametrize(
@@ -65,74 +65,6 @@ def test_stories_without_times_still_give_perplexity(causal):
     assert run.tables["claims"]["df"][0] == 1
 
 
-def test_a_planted_effect_of_adapted_surprisal_is_found_in_readers_times():
-    random = np.random.default_rng(1)
-    frozen = random.normal(8, 3, len(STORIES))
-    words = STORIES.assign(
-        model="m", surprisal=frozen, adapted_surprisal=frozen + random.normal(0, 2, len(frozen))
-    )
-    times = pd.concat(
-        STORIES[["story", "zone"]].assign(
-            reader=f"r{pace}",
-            rt=pace + 5 * words["adapted_surprisal"] + random.normal(0, 3, len(frozen)),
-        )
-        for pace in (250, 300, 380)
-    )
-    steps = steps_of("reading", times.merge(STORIES.drop(columns="rt")))
-    steps.known["words"] = words
-    slopes = steps("slopes").groupby("analysis")["estimate"].mean()
-    assert slopes[ADAPTED] == pytest.approx(5 * words["adapted_surprisal"].std(), rel=0.1)
-    assert abs(slopes[FROZEN]) < 1
-    assert steps("comparisons")["df"].tolist() == [1, 1, 2, 2]
-    assert (steps("comparisons")["p"] < 0.001).tolist() == [True, False, True, False]
-    formula = regression.pooled("published", "both", steps("times"))
-    assert formula.endswith("(1|word) + (1|reader)")
-
-
-def simulated(frozen_ms, adapted_ms, runs):
-    """The held-out tests of experiments in which the two surprisals correlate at .99."""
-    random, parts = np.random.default_rng(0), []
-    for model in range(runs):
-        rows = pd.DataFrame(random.normal(size=(2000, 3)), columns=["length", "position", "rt"])
-        rows["story"], rows["zone"] = np.divmod(rows.index, 200)
-        frozen = rows["length"] + random.normal(8, 3, len(rows))
-        adapted = frozen + random.normal(0, 0.45, len(rows))
-        pace = random.normal(300, 30, 10)[rows["story"]]
-        rt = pace + 3 * rows["length"] + frozen_ms * frozen + adapted_ms * adapted + 8 * rows["rt"]
-        parts.append(rows.assign(model=model, surprisal=frozen, adapted_surprisal=adapted, rt=rt))
-    steps = steps_of("reading", STORIES)
-    times = pd.concat(parts, ignore_index=True).assign(in_published=True, in_controlled=False)
-    steps.known["estimates"] = likelihood.held_out(times).assign(
-        unit=likelihood.UNIT, family=lambda rows: rows["analysis"]
-    )
-    tests = first_tests(steps, "reading", slice(1, 2))
-    return (tests["p_adjusted"] < 0.05).groupby(tests["analysis"].str.split(", ").str[1]).mean()
-
-
-def test_held_out_likelihood_credits_only_the_surprisal_that_made_the_times():
-    found = simulated(0, 5, runs=15)
-    assert found["adapted"] > 0.8 and found["frozen"] < 0.1
-    found = simulated(5, 0, runs=40)
-    assert found["frozen alone"] == 1 and found["adapted"] <= 0.05
-
-
-def test_one_readers_effect_is_not_taken_for_everyones():
-    random, words = np.random.default_rng(0), stories("abcdefgh", 5)
-    frozen, adapted = random.normal(8, 3, (2, len(words)))
-    readers = pd.concat(
-        words.assign(reader=name, rt=random.normal(300 + slope * frozen, 10))
-        for name, slope in {"a": 12, "b": 5, "c": 5}.items()
-    )
-    steps = steps_of("reading", readers)
-    steps.known["words"] = words.assign(model="m", surprisal=frozen, adapted_surprisal=adapted)
-    steps.known["gains"] = steps.known["slopes"] = pd.DataFrame()
-    name = "published likelihood, frozen alone"
-    by_story = steps("held_out").query("analysis == @name").groupby("story")["estimate"].mean()
-    assert stats.ttest_1samp(by_story, 0).pvalue < 0.001
-    test = first_tests(steps, "reading", slice(1, 2)).set_index("analysis").loc[name]
-    assert test["df"] < 3 and test["p"] > 0.05
-
-
 def test_held_out_likelihood_equals_a_plain_fit_to_the_other_stories(run):
     times = run.tables["times"].query("in_published")
     rows = times[["rt", "length", "position", "surprisal"]].astype(float)
@@ -151,37 +83,34 @@ def test_held_out_likelihood_equals_a_plain_fit_to_the_other_stories(run):
 
 
 def test_spillover_comes_from_the_word_before_even_if_it_has_no_time(run):
-    steps = steps_of("reading", STORIES.assign(rt=STORIES["rt"].mask(STORIES["zone"] == 2)))
-    words = steps.known["words"] = run.tables["words"]
-    before = steps("times").query("zone == 3")["previous_surprisal"]
-    assert before.tolist() == words.query("zone == 2")["surprisal"].tolist()
-    assert not steps("times").query("zone == 1")["in_controlled"].any()
+    before = run.tables["times"].query("zone == 3")["previous_surprisal"]
+    assert len(before) == 4
+    assert before.tolist() == run.tables["words"].query("zone == 2")["surprisal"].tolist()
+    assert not run.tables["times"].query("zone == 1")["in_controlled"].any()
 
 
 def test_skipped_words_have_no_time_and_the_controlled_regression_omits_punctuation(run):
-    steps = steps_of("reading", STORIES.assign(rt=STORIES["rt"].mask(STORIES["zone"] == 2, 0)))
-    steps.known["words"] = run.tables["words"]
-    times = steps("times")
+    times = run.tables["times"]
     stops = times["word"].str.endswith(".")
     assert 2 not in set(times["zone"]) and stops.any() and times["in_published"][stops].all()
     assert not times["in_controlled"][stops].any()
     assert times.query("in_controlled")["previous_punctuation"].sum() > 0
 
 
-def test_a_residual_time_of_0_is_a_time():
+def test_a_residual_time_of_0_is_a_time(causal):
     residuals = STORIES.assign(rt=(STORIES["rt"] - 300).mask(STORIES["zone"] == 2, 0))
-    assert steps_of("reading", residuals)("readings")["rt"].notna().all()
+    assert step_of("reading", "readings", causal, residuals)["rt"].notna().all()
 
 
-def test_readers_and_shuffled_rows_give_the_same_text():
+def test_readers_and_shuffled_rows_give_the_same_text(causal):
     readers = pd.concat(STORIES.assign(reader=name) for name in "xy")
-    shuffled = texts_of(readers.sort_values(["story", "word"]))
-    pd.testing.assert_frame_equal(shuffled, texts_of(STORIES))
+    shuffled = texts_of(readers.sort_values(["story", "word"]), causal)
+    pd.testing.assert_frame_equal(shuffled, texts_of(STORIES, causal))
 
 
-def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
+def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech(causal):
     words = ["Mr.", "Li", "left.", "'Why?'", "she", "asked.", "So", "did", "I.", "It", "rained"]
-    texts = texts_of(pd.DataFrame({"word": words, "rt": 300}))
+    texts = texts_of(pd.DataFrame({"word": words, "rt": 300}), causal)
     assert texts["sentence"].tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4]
 
 
@@ -202,14 +131,14 @@ def test_sentences_end_at_stops_but_not_at_titles_or_inside_speech():
         ),
     ],
 )
-def test_faulty_tables_are_refused(frame, message):
+def test_faulty_tables_are_refused(causal, frame, message):
     with pytest.raises(WuglabError, match=message):
-        steps_of("reading", frame)
+        wuglab.study("reading", causal, stimuli=frame)
 
 
 @needs("natural-stories")
 def test_natural_stories_has_its_sentences_its_quotes_and_its_times_in_place():
-    words = natural_stories()
+    words = wuglab.stimuli("reading")
     assert len(words) == 10256
     assert len(words.drop_duplicates(["story", "sentence"])) == 485
     assert words["word"].str.startswith("'").sum() > 50

@@ -1,4 +1,4 @@
-"""Scoring and ranking, on planted attention and hits, which no model could be made to give."""
+"""Scoring and ranking, mostly on simulated hits, since a whole run for each would be too slow."""
 
 from pathlib import Path
 

@@ -25,6 +25,7 @@ def per_token(table, model, by="sentence"):
     return (scores["surprisal"] / scores["n_tokens"]).to_numpy()
 
 
+@pytest.mark.filterwarnings("error:Primes and tests share")
 @pytest.mark.parametrize("role", [None, "verb"])
 def test_trials_equal_adapting_and_scoring_by_hand(causal, role):
     by = "role" if role else "sentence"
@@ -222,3 +223,9 @@ def test_list_6_gives_the_reference_effects(gpt2):
 def test_a_faulty_table_is_refused_with_its_place(causal, frame, message):
     with pytest.raises(WuglabError, match=message):
         wuglab.prime(frame, causal, role="verb")
+
+
+@pytest.mark.filterwarnings("error::wuglab.WuglabWarning")  # which stops the run before any work
+def test_shared_content_words_are_found_through_their_endings(causal):
+    with pytest.raises(WuglabWarning, match=r"content words \(call, cooks\)"):
+        wuglab.prime(changed(20, "sentence", "The Cooks call."), causal)

@@ -1,13 +1,16 @@
+"""Which primes each run reads, asked directly, since running every design would be too slow."""
+
 from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from priming_designs import changed, design_of, stimuli
+from planted_priming import design_of
+from priming_designs import stimuli
 
 from wuglab import WuglabWarning
 from wuglab.experiments.prime.prime_sets import primes_of_runs, settle_repeats
-from wuglab.experiments.prime.words import shuffle_words, warn_of_shared_words
+from wuglab.experiments.prime.words import shuffle_words
 
 
 def test_a_row_with_no_list_is_in_every_list():
@@ -24,13 +27,6 @@ def test_classes_are_the_columns_that_group_structures():
     assert design_of(frame).classes() == {
         "voice": {"active": "active", "passive": "passive", "cleft": "active"}
     }
-
-
-@pytest.mark.filterwarnings("error")
-def test_shared_content_words_are_found_through_their_endings():
-    warn_of_shared_words(design_of(stimuli()))
-    with pytest.warns(WuglabWarning, match=r"content words \(call, cooks\)"):
-        warn_of_shared_words(design_of(changed(20, "sentence", "The Cooks call.")))
 
 
 @given(st.lists(st.sampled_from(["dog", "saw", "Ann", "the", "ran"]), min_size=1), st.integers())

@@ -1,4 +1,4 @@
-"""The comparison of models, on planted accuracies."""
+"""The comparison of models, on planted accuracies, since scoring 20,000 items is too slow."""
 
 import numpy as np
 import pandas as pd

@@ -1,13 +1,21 @@
-"""What `tune` decides before and after tuning, tested apart so that no model has to be tuned."""
+"""What `tune` decides before and after tuning, since a tuning for each case would be too slow."""
+
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from internals import Engine
+from made_trees import spanish_treebank
+from study_designs import few_verbs
 
 import wuglab
 from wuglab.experiments.tune import outcome as tune
 from wuglab.experiments.tune.corpus import split_corpus
 from wuglab.experiments.tune.experiment import folder_names
 from wuglab.models.spec import ModelSpec, split_precision
+from wuglab.models.training.recipe import is_mixed
+from wuglab.studies.pro_drop.study import study
 
 NOUNS = ["man", "woman", "dog", "child", "team", "king", "girl", "boy"]
 
@@ -45,3 +53,20 @@ def test_each_model_gets_a_folder_of_its_own():
 def test_the_short_answer_follows_the_data(after, opening):
     tuned = pd.DataFrame({"model": "m", "folder": "f", "loss_before": 5.0, "loss_after": after})
     assert tune._answer(tuned)[0].startswith(opening)
+
+
+def test_a_study_tunes_in_mixed_precision_too(monkeypatch, masked, tmp_path):
+    """The tuning is mocked, since few processors have bfloat16."""
+    mixed = []
+    monkeypatch.setattr(masked, "losses", pd.DataFrame())
+    monkeypatch.setattr(
+        masked, "tuned", lambda *_, **how: mixed.append(is_mixed("float32")) or nullcontext(masked)
+    )
+    settings = {"treebank": spanish_treebank(tmp_path)}
+    how = {"stimuli": few_verbs("pro-drop"), "options": {"dtype": "bfloat16"}}
+    plan = Engine(study, settings, **how).plan("m", "study")
+    for unit in plan.units[1:]:
+        unit.work(SimpleNamespace(model=masked, scratch=None, folder=None))
+    assert mixed == [True, True]
+    assert plan.settings["mixed_precision"]
+    assert {unit.model.dtype for unit in plan.units} == {"float32"}

@@ -1,4 +1,7 @@
-"""Planted truths in the bundled design: the analyses must tell them apart."""
+"""Planted truths in the bundled design: the analyses must tell them apart.
+
+The engine runs only these analyses, since whole runs of 25 simulated models would be too slow.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,13 +1,14 @@
-"""The analyses on simulated measurements, where the truth is known."""
+"""The analyses on simulated measurements, since a whole run for each truth would be too slow."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from internals import Engine
 from scipy.special import expit
-from scipy.stats import ttest_ind
 
-from wuglab import Result, WuglabWarning, paired_tests
+import wuglab
+from wuglab import Result, WuglabWarning
+from wuglab.studies.encapsulation import routes
 from wuglab.studies.encapsulation.every_head import head_verdicts, judge_heads
 from wuglab.studies.encapsulation.materials import CONTROLS, PAIR
 from wuglab.studies.encapsulation.sets import with_sets
@@ -67,13 +68,6 @@ def test_heads_are_counted_by_sign_and_against_the_controls():
     counts = head_verdicts(heads.assign(model="m", relation="r")).iloc[0]
     names = ["more", "more_beyond_controls", "less", "less_beyond_controls"]
     assert counts[[*names, "in_controls"]].tolist() == [2, 1, 1, 1, 2]
-
-
-def test_the_excess_in_one_head_has_the_p_of_welch_s_test():
-    random = np.random.default_rng(0)
-    first, second = random.normal(0.5, 1, (50, 1)), random.normal(0, 2, (30, 1))
-    found = paired_tests(pd.DataFrame(first), controls=pd.DataFrame(second))["excess_p_adjusted"]
-    assert found[0] == pytest.approx(ttest_ind(first, second, equal_var=False).pvalue[0], abs=0.02)
 
 
 @pytest.mark.parametrize("effect, error", [(0, "penetrable"), (BOUND, "encapsulated")])
@@ -227,3 +221,49 @@ def test_an_effect_in_all_sets_and_in_one_are_corrected_together(p, verdict):
 
     assert with_sets(result(p), [result(0.5), result(0.5)])["verdict"] == verdict
     assert with_sets(result(p), [result(p)])["verdict"] == "penetrable"
+
+
+SHARES = {("query", 2, "dependent"): 0.1, ("key", 2, "governor"): 0.8}
+SHARES |= {("residual", n, "dependent"): share for n, share in enumerate([1, 0.7, 0.2])}
+SHARES |= {("residual", n, "governor"): share for n, share in enumerate([0, 0.5, 0.8])}
+
+
+@pytest.mark.parametrize(
+    ("fit", "route_test", "due_to"),
+    [(1, "confirmed", "fit"), (0, "not confirmed", "identity"), (-1, "reversed", "fit, reversed")],
+)
+def test_a_planted_route_and_its_cause_are_found(fit, route_test, due_to):
+    """Nouns have large effects of their own, which cancel only among items that exchange them."""
+    stimuli = wuglab.stimuli("encapsulation").query("relation == 'dobj' and set != '3'")
+    stimuli = stimuli[stimuli["condition"].isin(PAIR)]
+    stimuli = stimuli[stimuli["set"].eq("2") | stimuli["item"].astype(int).le(8)]
+    random = np.random.default_rng(0)
+    rows = stimuli.assign(model="m", stimulus_set=stimuli["set"])
+    rows["dependent"] = rows["sentence"].str.extract(r"dependent:(\w+)")
+    own = {noun: random.normal(0, 2) for noun in rows["dependent"]}
+    nouns = rows.pivot(index=["set", "item"], columns="condition", values="dependent").map(own.get)
+    gaps = (nouns["plausible"] - nouns["implausible"] + fit).where(
+        nouns.index.isin(["2"], "set"), 1
+    )
+    gaps += random.normal(0, 0.1, len(gaps))
+    swaps = pd.DataFrame(
+        [
+            ("m", "dobj", item, *site, gap, gap * share)
+            for (_, item), gap in gaps.items()
+            for site, share in SHARES.items()
+        ],
+        columns=["model", "relation", "item", "site", "layer", "role", "difference", "effect"],
+    )
+    items = routes.site_items(swaps, rows)
+    suggested = routes.suggested(routes.sites(items).reset_index(), rows)
+    tested = routes.route_items(items, suggested, rows).reset_index()
+    assert set(tested["stimulus_set"]) == {"2"} and tested["items"].min() > 1
+    tests = wuglab.paired_tests(
+        tested.pivot(index="group", columns="part", values="effect"), bound=0.2
+    )
+    judged = wuglab.Results(tests.assign(model="m", relation="dobj", family=tests.index))
+    main = pd.DataFrame([{"model": "m", "analysis": "dobj main in set 1", "estimate": 1, "p": 0}])
+    chosen = pd.DataFrame([{"model": "m", "relation": "dobj", "layer": 2, "head": 0}])
+    [found] = routes.routes(suggested, tested, judged, main, chosen, rows).itertuples()
+    assert (found.route, found.word, found.from_layer) == ("key", "governor", 1)
+    assert (found.route_test, found.word_test, found.due_to) == (route_test, route_test, due_to)

@@ -1,4 +1,4 @@
-"""Planted changes in attention, which no model could be made to give."""
+"""Simulated changes in attention, since adapting a model until it gave them would be too slow."""
 
 import numpy as np
 import pandas as pd
