@@ -172,10 +172,9 @@ paper_test("lure", LURE, "plausibility", bound=bound, means="lure_attention")
 paper_test("overtaking", "lure_advantage ~ 1", where={"condition": "implausible"})
 
 # Is it plausibility at all? Frequency is the manipulation of the rare items, so no covariate there.
-# An item has three or four rows here, which is enough for one random slope.
-CONTROL = "logit ~ order + critical + order:critical + log_frequency + (order|item)"
+CONTROL = "logit ~ order + critical + order:critical + log_frequency + (1|item)"
 STEPS = ["rare_vs_implausible", "plausible_vs_rare"]
-BY_ITEM = "(rare_vs_implausible|item)"
+BY_ITEM = "(rare_vs_implausible|item)"  # an item's three rows can bear one slope
 COVARIATES = f"{' + '.join(tables.COVARIATES)} + (1|item)"
 test("control", CONTROL, "order", "order:critical", only=has("condition", "control"))
 for name, more in [("rare", BY_ITEM), ("rare with surprisal", f"surprisal + {BY_ITEM}")]:
