@@ -172,6 +172,9 @@ def _headline_claims(studies: Iterable[str]) -> pd.DataFrame:
         claims = pd.concat(_study_claims(study), ignore_index=True)
         for each in table[table["study"] == study].to_dict("records"):
             about = claims["claim"].str.match(each.pop("claim")) & claims["estimate"].notna()
+            shown = "" if pd.isna(each["table"]) else each["table"]
+            if not any(re.search(shown, label) for label in claims["label"][about]):
+                sys.exit(f"No kept claim matches the headline {each['result']!r}.")
             parts.append(claims[about].assign(**{str(key): each[key] for key in each}))
     found = pd.concat(parts, ignore_index=True)
     verdicts = [_verdict(row) for row in found.to_dict("records")]

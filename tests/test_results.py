@@ -84,6 +84,9 @@ def test_headlines_come_from_the_newest_run_and_say_what_would_decide_them(resul
     assert results.headlines("mine").splitlines()[2:] == [
         "| [It is](mine.md) | **Within ±0.5**: big. **Inconclusive**: small (needs 90 items). |"
     ]
+    (tmp_path / "results/headlines.csv").write_text(headline.replace("A .", "Reworded"))
+    with pytest.raises(SystemExit, match="No kept claim matches the headline 'It is'"):
+        results.headlines("mine")
 
 
 def test_a_page_is_outdated_until_it_holds_its_table(results, keep, tmp_path):

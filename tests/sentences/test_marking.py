@@ -24,6 +24,12 @@ def test_positions_and_patterns(place, result):
     assert marked(['"Well," the co-author didn\'t (ever) reply.'], f"x={place}") == [result]
 
 
+def test_the_first_marked_sentence_is_shown(caplog):
+    with caplog.at_level("INFO", "wuglab"):
+        marked(["A cat sat.", "A dog ran."], "x=2")
+    assert caplog.messages == ["The first sentence is now: A {x:cat} sat."]
+
+
 def test_from_a_column_of_words_or_positions():
     sentences = ["The other cat sat.", "A sea  lion swam.", "It fell.", "男人羡慕女人。"]
     assert marked(sentences, "x=column:target", Target=["the", "sea lion", "2", "羡慕"]) == [

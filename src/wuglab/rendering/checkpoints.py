@@ -17,14 +17,14 @@ _MOST_TICKS = 8
 
 
 def training_steps(models: Iterable[str]) -> dict[str, int] | None:
-    """Each label's step, in order of training, if all are checkpoints of one model."""
+    """Each label's step, if all are checkpoints of one model."""
     found = {model: _CHECKPOINT.fullmatch(str(model)) for model in models}
     matches = {model: match for model, match in found.items() if match}
     steps = {model: int(match[2]) for model, match in matches.items()}
     one_model = len({(match[1], match[3]) for match in matches.values()}) == 1
     if not one_model or len(found) < 2 or len(set(steps.values())) < len(found):
         return None
-    return dict(sorted(steps.items(), key=lambda pair: pair[1]))
+    return steps
 
 
 def training_curve(

@@ -1,5 +1,6 @@
 """Mark roles in a table's sentences by rule, so that nobody has to type the braces."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -39,6 +40,8 @@ def mark_table(
         if len(reasons) == len(source):
             raise source.error(0, f"{reasons[0]}. No other row could be marked either.")
     result = source.frame.assign(sentence=[render_markup(s.text, s.roles) for s in sentences])
+    # A miscounted position marks the wrong word in every row, and no check can tell.
+    logging.getLogger("wuglab").info("The first sentence is now: %s", result["sentence"].iloc[0])
     if not failures:
         return result
     _list_failures(source, failures)
