@@ -40,7 +40,7 @@ def _largest(results: wuglab.Results, shared: str) -> str:
 
 
 def _preferences(results: wuglab.Results) -> str:
-    if len(results.where(sign=1)) == len(results):
+    if results and len(results.where(sign=1)) == len(results):
         return "Every part keeps a larger share of the priming of structure than of that of words."
     keeps = "a larger share of the priming of {} than of {} is kept by".format
     leaning = results.clauses("{part}", keeps("structure", "words"), keeps("words", "structure"))
