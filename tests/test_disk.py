@@ -1,3 +1,5 @@
+"""Writing files safely. It imports `disk` to mock the failures of a file system."""
+
 import ast
 import errno
 import os

@@ -130,7 +130,7 @@ def test_the_answer_gives_the_main_claims_and_names_any_other_that_is_contradict
     main, others = wuglab.study(study, causal).answer
     assert re.match(r"In \S+, the part d costs\. .* by [23]\.\d\d \(95% CI", main)
     assert re.search(r"support 2 of 4 in \S+ \(with 1 undecided\)\.", others)
-    assert others.endswith("They contradict the claim that the part b costs.")
+    assert "They contradict the claim that the part b costs. They do not show that the" in others
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
-from wuglab.commands.declaring import Models, OutFile, PlotFile, Table, table_command
+from wuglab.commands.declaring import Models, OutFile, PlotFile, Table, arguments_of, table_command
 from wuglab.errors import WuglabError
 from wuglab.flags import MODEL, OUTPUT, Flag
 from wuglab.options import (
@@ -59,7 +59,7 @@ def mark(
     from wuglab.runs.table_files import TableOutput
     from wuglab.sentences.marking import mark_table
 
-    return TableOutput(out).save(mark_table(table, role, item, options))
+    return TableOutput(out).save(mark_table(table, arguments_of(mark, locals()), options))
 
 
 @table_command
@@ -107,7 +107,7 @@ def match(
     matched, others = (model_specs(each, options) if each else [] for each in (model, held_back))
     output = MatchOutput(out, plot, [*matched, *others])
     pool = Pool.read(table, role, options)
-    return output.save_match(*match_table(pool, on, matched, others, items, start_token))
+    return output.save_match(*match_table(pool, matched, others, arguments_of(match, locals())))
 
 
 @table_command
@@ -145,5 +145,5 @@ def lists(
 
     if format == "jspsych" and out is None:
         raise WuglabError("--format jspsych writes several files. Name a folder for them with -o.")
-    frame = lists_table(table, fillers, item, seed, format, options)
+    frame = lists_table(table, arguments_of(lists, locals()), options)
     return frame if out is None else save_lists(frame, Path(out).expanduser(), format, overwrite)

@@ -168,13 +168,10 @@ def cloze(
         `n_tokens`. --top adds `rank`, `token` (as the model spells it) and `end_probability`.
     """
     from wuglab.measures.cloze import cloze_table
-    from wuglab.measures.surprisal import Ablation
     from wuglab.runs.table_files import TableOutput
 
-    output, ablation = TableOutput(out, model, options), Ablation.of(options, start_token)
-    return output.save(
-        cloze_table(table, model, candidates, labels, top, base, start_token, ablation, options)
-    )
+    output = TableOutput(out, model, options)
+    return output.save(cloze_table(table, model, arguments_of(cloze, locals()), options))
 
 
 @table_command
@@ -202,11 +199,9 @@ def embed(
         A table with a row for each word, role or sentence and layer, with `n_tokens` and `layer`,
         and an array of their vectors. With `out`, the array reads the file that was written.
     """
-    from wuglab.measures.tabulation import Layout
     from wuglab.runs.vector_files import embedded
 
-    layout = by_name(Layout, options, by=by)
-    return embedded(table, model, layout, layers, pooling, start_token, out, options)
+    return embedded(table, model, arguments_of(embed, locals()), options)
 
 
 @table_command
@@ -242,10 +237,7 @@ def attention(
     from wuglab.runs.table_files import TableOutput
 
     output = TableOutput(out, model, options)
-    frame = attention_table(
-        table, model, head, source, target, start_token, pooling, weighting, options
-    )
-    return output.save(frame)
+    return output.save(attention_table(table, model, arguments_of(attention, locals()), options))
 
 
 @table_command
@@ -312,16 +304,10 @@ def patch(
         where a pair's tokens do not line up.
     """
     from wuglab.measures.patch import patch_table
-    from wuglab.measures.surprisal import scoring_for
-    from wuglab.measures.tabulation import Layout
     from wuglab.runs.table_files import TableOutput
 
-    output, layout = (
-        TableOutput(out, model, options),
-        Layout(by=by, base=base, correction=correction),
-    )
-    scoring = scoring_for(layout, start_token)
-    return output.save(patch_table(table, model, layout, scoring, head, item, options))
+    output = TableOutput(out, model, options)
+    return output.save(patch_table(table, model, arguments_of(patch, locals()), options))
 
 
 @table_command
@@ -352,4 +338,4 @@ def check(
     from wuglab.runs.table_files import TableOutput
 
     output = TableOutput(out, model, options)
-    return output.save(check_table(table, model, item, start_token, options))
+    return output.save(check_table(table, model, arguments_of(check, locals()), options))

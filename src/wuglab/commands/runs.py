@@ -92,9 +92,7 @@ def study(
     """
     from wuglab.protocol.running import run_study
 
-    folders = [reuse] if isinstance(reuse, str | os.PathLike) else reuse or ()
-    stored = {"keep_measurements": keep_measurements, "reuse": folders}
-    return run_study(name, model, stimuli, size, seed, start_token, piece, stored, options)
+    return run_study(name, model, arguments_of(study, locals()), options)
 
 
 @run_command

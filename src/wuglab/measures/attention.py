@@ -14,10 +14,9 @@ from wuglab.measures.several import Models, with_each
 from wuglab.measures.tabulation import result
 from wuglab.measures.texts import indices_by
 from wuglab.models.encoding import Encoding, encode
-from wuglab.models.head_names import Heads
 from wuglab.models.model import Model
 from wuglab.models.passages import in_context, require_fit
-from wuglab.options import MeasureOptions, StartToken
+from wuglab.options import Arguments, MeasureOptions
 from wuglab.progress import progress
 from wuglab.tables.markup import Marked
 from wuglab.tables.reading import Table, TableSource
@@ -26,37 +25,31 @@ _Link = tuple[range, range]  # the source's tokens and the target's
 
 
 def attention_table(
-    table: TableSource,
-    model: Models,
-    head: Heads,
-    source: str | Sequence[str],
-    target: str | Sequence[str],
-    start_token: StartToken,
-    pooling: Literal["mean", "first"],
-    weighting: str,
-    options: MeasureOptions,
+    table: TableSource, model: Models, settings: Arguments, options: MeasureOptions
 ) -> pd.DataFrame:
+    source, target = settings.source, settings.target
     pairs = _pairs(source, target)
     roles = list(dict.fromkeys(role for pair in pairs for role in pair))
     every_row = read_table_or_treebank(table, options, roles)
     with_roles(every_row, roles)  # before any model loads
 
     def measure(loaded: Model) -> pd.DataFrame:
-        if not (heads := loaded.parse_heads(head)):
+        if not (heads := loaded.parse_heads(settings.head)):
             raise WuglabError("No head was given. Name one as in --head 7-9, or --head all.")
         stimuli = every_row
         if loaded.can("predict") and as_treebank(table):
             stimuli = in_sight(every_row, pairs, loaded.label)
         sentences = with_roles(stimuli, roles)
         texts, starts = [s.text for s in sentences], [start for _, start in in_context(stimuli)]
-        encodings = encode(loaded, texts, starts=starts, start_token=start_token)
+        encodings = encode(loaded, texts, starts=starts, start_token=settings.start_token)
         links: list[list[_Link]] = []
         cuts: list[str] = []
         for index, (sentence, encoding) in enumerate(zip(sentences, encodings, strict=True)):
             links.append(role_links(loaded, stimuli, index, sentence, encoding, pairs))
             cuts.extend(cut_tokens(sentence.text, [sentence.roles[r] for r in roles], encoding))
         warn_of_cut_tokens(loaded.label, cuts, "role")
-        values = _measure(loaded, encodings, links, heads, pooling, weighting == "value-norm")
+        value_norm = settings.weighting == "value-norm"
+        values = _measure(loaded, encodings, links, heads, settings.pooling, value_norm)
         row, pair, which = np.indices(values.shape).reshape(3, -1)
         frame = pd.DataFrame(np.array(heads)[which], columns=["layer", "head"], index=row)
         if not (isinstance(source, str) and isinstance(target, str)):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median_low
 
@@ -16,7 +16,7 @@ from wuglab.measures.texts import CHAT_MARKER, LOOKS_TOKENISED, indices_by, word
 from wuglab.models.encoding import Encoding, encode
 from wuglab.models.model import Model
 from wuglab.models.passages import in_context
-from wuglab.options import MeasureOptions, StartToken
+from wuglab.options import Arguments, MeasureOptions
 from wuglab.sentences.as_read import AS_TYPED, examine
 from wuglab.sentences.locating import differences
 from wuglab.tables.markup import Marked
@@ -30,12 +30,9 @@ _WRONG_ARTICLE = re.compile(
 
 
 def check_table(
-    table: TableSource,
-    model: Models,
-    item: str | Sequence[str] | None,
-    start_token: StartToken,
-    options: MeasureOptions,
+    table: TableSource, model: Models, settings: Arguments, options: MeasureOptions
 ) -> pd.DataFrame:
+    item, start_token = settings.item, settings.start_token
     stimuli = read_table(table, options)
     read, marks = examine(stimuli)
     placed = in_context(read)

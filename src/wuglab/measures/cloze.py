@@ -18,7 +18,7 @@ from wuglab.models.gaps import Filling, completions, score_fillings
 from wuglab.models.model import Model
 from wuglab.models.passages import in_context
 from wuglab.models.unknown_words import report_unknown
-from wuglab.options import MeasureOptions, StartToken
+from wuglab.options import Arguments, MeasureOptions, StartToken
 from wuglab.sentences.as_read import AS_TYPED, AUTO, SENTENCE_COLUMNS, as_read
 from wuglab.sentences.scripts import gap_between
 from wuglab.tables.reading import Table, TableSource, read_table
@@ -28,17 +28,11 @@ _COMPLETE = re.compile(r"""[.!?…。！？]["'”’»)\]]*$|_|<mask>""", re.IG
 
 
 def cloze_table(
-    table: TableSource,
-    model: Models,
-    candidates: str | Sequence[str] | None,
-    labels: str | Sequence[str] | None,
-    top: int | None,
-    base: float | str,
-    start_token: StartToken,
-    ablation: Ablation,
-    options: MeasureOptions,
+    table: TableSource, model: Models, settings: Arguments, options: MeasureOptions
 ) -> pd.DataFrame:
-    unit = nats_per_unit(base)
+    candidates, labels, top = settings.candidates, settings.labels, settings.top
+    start_token, unit = settings.start_token, nats_per_unit(settings.base)
+    ablation = Ablation.of(options, start_token)
     if top is not None:
         require_at_least("top", top, 1)
         if candidates is not None:

@@ -8,36 +8,32 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, warn
 from wuglab.measures.several import Models, with_each
-from wuglab.measures.surprisal import score_texts
+from wuglab.measures.surprisal import score_texts, scoring_for
 from wuglab.measures.tabulation import Layout, column, outputs, result, summarise
 from wuglab.measures.texts import Text, indices_by
 from wuglab.models.encoding import Encoding
-from wuglab.models.head_names import Head, Heads
+from wuglab.models.head_names import Head
 from wuglab.models.model import Model
 from wuglab.models.passages import require_fit
 from wuglab.models.patching import Patching, Swap, in_place
 from wuglab.models.queries import Ids, Query
-from wuglab.models.scoring import Scoring, encode_passages, patched_scores, text_queries
-from wuglab.options import MeasureOptions
+from wuglab.models.scoring import encode_passages, patched_scores, text_queries
+from wuglab.options import Arguments, MeasureOptions, by_name
 from wuglab.progress import progress
 from wuglab.tables.markup import word_spans
 from wuglab.tables.reading import Table, TableSource
 
 
 def patch_table(
-    table: TableSource,
-    model: Models,
-    layout: Layout,
-    scoring: Scoring,
-    head: Heads,
-    item: str | Sequence[str],
-    options: MeasureOptions,
+    table: TableSource, model: Models, settings: Arguments, options: MeasureOptions
 ) -> pd.DataFrame:
+    layout = by_name(Layout, vars(settings))
+    scoring = scoring_for(layout, settings.start_token)
     source, texts = layout.read(table, options)
-    partner = partners(source, item)
+    partner = partners(source, settings.item)
 
     def measure(loaded: Model) -> pd.DataFrame:
-        if not (heads := loaded.parse_heads(head)):
+        if not (heads := loaded.parse_heads(settings.head)):
             raise WuglabError("No head was given. Name one as in --head 7-9.")
         encodings = encode_passages(loaded, [text.scored for text in texts], scoring)
         for index, encoding in enumerate(encodings):

@@ -20,10 +20,13 @@ def first_item(items: pd.DataFrame, materials: Materials) -> list[str]:
     elif item := [name for name in column_list(materials.item) if name in rows]:
         rows = rows[item].head(1).merge(rows)
     rows = rows.drop_duplicates(labels).head(_MOST_SENTENCES) if labels else rows.head(1)
-    lines = []
+    # Where two factors share a level's name, the levels alone do not say which is which.
+    levels = [level for name in labels for level in rows[name].dropna().unique() if level != ""]
+    named, lines = "{} = {}" if len(set(levels)) < len(levels) else "{1}", []
     for row in (
         rows.filter([*labels, "context", "sentence"]).astype(object).fillna("").to_dict("records")
     ):
-        label = ", ".join(str(row[name]) for name in labels if row[name] != "") or "sentence"
+        label = ", ".join(named.format(name, row[name]) for name in labels if row[name] != "")
+        label = label or "sentence"
         lines.append(f"{label}: {row.get('context', '')} {row['sentence']}".replace(":  ", ": ", 1))
     return lines

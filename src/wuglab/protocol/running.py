@@ -11,12 +11,11 @@ import pandas as pd
 
 from wuglab.flags import Option
 from wuglab.models.spec import ModelSource
-from wuglab.options import ExperimentOptions, StartToken
+from wuglab.options import Arguments, ExperimentOptions
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.engine import Engine
 from wuglab.protocol.finding import opened_study
 from wuglab.protocol.importing import import_path
-from wuglab.protocol.settings import Size
 from wuglab.runs.calls import current_call
 from wuglab.runs.execution import execute
 from wuglab.runs.pieces import piece_of
@@ -27,23 +26,20 @@ from wuglab.tables.reading import TableSource
 def run_study(
     name: str | PathLike[str] | Study,
     model: ModelSource | Sequence[ModelSource] | None,
-    stimuli: TableSource,
-    size: Size,
-    seed: int,
-    start_token: StartToken,
-    piece: str | None,
-    stored: dict[str, Any],
+    settings: Arguments,
     options: dict[str, Any],
 ) -> Run:
-    shared, call = _shared(options), current_call()
+    shared, call, piece, reuse = _shared(options), current_call(), settings.piece, settings.reuse
+    folders = [reuse] if isinstance(reuse, str | PathLike) else reuse or ()
+    stored = {"keep_measurements": settings.keep_measurements, "reuse": folders}
     with opened_study(name) as (declared, file):
         engine = Engine(
             declared,
             options,
-            stimuli=stimuli,
-            size=size,
-            seed=seed,
-            start_token=start_token,
+            stimuli=settings.stimuli,
+            size=settings.size,
+            seed=settings.seed,
+            start_token=settings.start_token,
             options=shared,
         )
         plan = engine.plan(model, f"study {declared.name}")

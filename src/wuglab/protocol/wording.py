@@ -127,7 +127,7 @@ def _evidence(result: Result) -> str:
 
 
 def _tally(results: Results) -> str:
-    """A claim that is contradicted is named, as it could change a reader's conclusion."""
+    """Claims that are not supported are named, as they could change a reader's conclusion."""
     counts = []
     for model, each in results.by("model").items():
         n = len(each.where(verdict="inconclusive"))
@@ -142,6 +142,11 @@ def _tally(results: Results) -> str:
     ]
     if more := len(against[_MOST_NAMED:]):
         sentences.append(f"They also contradict {counted(more, 'further claim')}.")
+    unshown = results.where(verdict=["inconclusive", "within_bound"]).by("claim").values()
+    sentences += [
+        f"In {joined(each.column('model'))}, they do not show {each.column('that')[0]}."
+        for each in (unshown if len(unshown) <= _MOST_NAMED else ())
+    ]
     return " ".join(sentences)
 
 

@@ -10,12 +10,11 @@ import pandas as pd
 
 from wuglab.disk import note_output, writing
 from wuglab.errors import WuglabError
-from wuglab.measures.embed import Embedding, Pooling
+from wuglab.measures.embed import Embedding
 from wuglab.measures.tabulation import Layout
-from wuglab.models.layer_names import Layers
 from wuglab.models.scoring import Scoring
 from wuglab.models.spec import ModelSource
-from wuglab.options import MeasureOptions, StartToken
+from wuglab.options import Arguments, MeasureOptions, by_name
 from wuglab.runs.table_files import TableOutput
 from wuglab.tables.reading import TableSource
 
@@ -24,15 +23,9 @@ _LARGE_FILE = 10**9  # bytes
 
 
 def embedded(
-    table: TableSource,
-    model: ModelSource,
-    layout: Layout,
-    layers: Layers,
-    pooling: Pooling,
-    start_token: StartToken,
-    out: str | Path | None,
-    options: MeasureOptions,
+    table: TableSource, model: ModelSource, settings: Arguments, options: MeasureOptions
 ) -> tuple[pd.DataFrame, np.ndarray]:
+    layout, out = by_name(Layout, options, by=settings.by), settings.out
     if isinstance(model, list | tuple):
         raise WuglabError("Models' vectors do not share a space, so embed takes one at a time.")
     if out is not None:
@@ -42,10 +35,9 @@ def embedded(
     output = TableOutput(out and out.with_suffix(".index.csv"), model, options)
     source, texts = layout.read(table, options)
     loaded = output.models[0].load_for("embed", "layers")
-    work = Embedding(
-        loaded, source, texts, layout, loaded.parse_layers(layers), Scoring(start_token)
-    )
-    found = work.vectors(pooling)
+    layers, scoring = loaded.parse_layers(settings.layers), Scoring(settings.start_token)
+    work = Embedding(loaded, source, texts, layout, layers, scoring)
+    found = work.vectors(settings.pooling)
     if (first := next(found, None)) is None:
         raise WuglabError(f"{source.name} has no words to embed.")
     found, shape = chain([first], found), (len(work.index), first[1].shape[1])

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from wuglab.errors import WuglabError, listing, warn
-from wuglab.options import TableOptions
+from wuglab.options import Arguments, TableOptions
 from wuglab.sentences.as_read import as_read
 from wuglab.sentences.locating import NotFound, locator
 from wuglab.tables.columns import assignments
@@ -17,13 +17,8 @@ from wuglab.tables.reading import Table, TableSource, read_table
 _ROWS_LISTED = 30
 
 
-def mark_table(
-    table: TableSource,
-    role: Mapping[str, int | str] | Sequence[str],
-    item: str | Sequence[str],
-    options: TableOptions,
-) -> pd.DataFrame:
-    rules = _rules(role)
+def mark_table(table: TableSource, settings: Arguments, options: TableOptions) -> pd.DataFrame:
+    rules, item = _rules(settings.role), settings.item
     source = as_read(read_table(table, options), ["sentence"], who="The result has")
     sentences = read_marked(source)
     texts = [sentence.text for sentence in sentences]

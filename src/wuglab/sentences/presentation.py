@@ -2,14 +2,14 @@
 
 import html
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
 import pandas as pd
 
 from wuglab.errors import WuglabError, warn
-from wuglab.options import LatinSquareOptions, chosen
+from wuglab.options import Arguments, LatinSquareOptions, chosen
 from wuglab.sentences.as_read import as_read
 from wuglab.sentences.counterbalancing import FILLER, counterbalance
 from wuglab.tables.columns import column_list
@@ -21,15 +21,11 @@ _CRITICAL = "critical"
 
 
 def lists_table(
-    source: TableSource,
-    fillers: TableSource | None,
-    item: str | Sequence[str],
-    seed: int,
-    format: str,
-    options: Mapping[str, Any],
+    source: TableSource, settings: Arguments, options: Mapping[str, Any]
 ) -> pd.DataFrame:
+    fillers, seed, format = settings.fillers, settings.seed, settings.format
     rotation = chosen(options, LatinSquareOptions)
-    factors, keys = column_list(rotation["condition"]), column_list(item)
+    factors, keys = column_list(rotation["condition"]), column_list(settings.item)
     required = [*keys, "sentence"]
     table = read_table(source, options, required=required, layouts=[[*required, *factors]])
     for name in factors:

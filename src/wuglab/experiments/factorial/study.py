@@ -249,7 +249,8 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
     }
     most = max(simple, key=lambda each: abs(simple[each].estimate))
     direction = "raises" if simple[most].estimate > 0 else "lowers"
-    how = f": “{level}” {direction} surprisal more when {other} is “{most}”"
+    which = f"“{level}” as {name}" if level in factors[other] else f"“{level}”"
+    how = f": {which} {direction} surprisal more when {other} is “{most}”"
     first, second = simple.values()
     if first.estimate * second.estimate < 0:  # "more" would suggest one direction in both cases
         how = ", and changes direction" if first.sign * second.sign < 0 else ""

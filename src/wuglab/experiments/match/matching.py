@@ -15,7 +15,7 @@ from wuglab.measures.tabulation import Layout, column
 from wuglab.measures.texts import Text
 from wuglab.models.passages import in_context
 from wuglab.models.spec import ModelSpec
-from wuglab.options import FrequencyOptions, chosen
+from wuglab.options import Arguments, FrequencyOptions, chosen
 from wuglab.rendering.theme import short_labels
 from wuglab.sentences.balancing import BALANCED, Candidates, choose, differences, partners
 from wuglab.sentences.counterbalancing import FILLER
@@ -78,27 +78,22 @@ class Pool:
 
 
 def match_table(
-    pool: Pool,
-    on: str | Sequence[str],
-    models: Sequence[ModelSpec],
-    held_back: Sequence[ModelSpec],
-    n_items: int | None,
-    start_token: str,
+    pool: Pool, models: Sequence[ModelSpec], held_back: Sequence[ModelSpec], settings: Arguments
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
     """The chosen rows, with "balance" and "answer" in `attrs`; their variables; and the model
     whose surprisal a variable is."""
-    on = [name.lower() if name.lower() in _MEASURED else name for name in column_list(on)]
+    on = [name.lower() if name.lower() in _MEASURED else name for name in column_list(settings.on)]
     _refuse_wrong_models(pool, on, models, held_back)
     names = [name for name in on if name != "surprisal" or not models]
     variables = pd.DataFrame(index=range(len(pool.table)))
     variables = variables.join([pool.variable(name) for name in dict.fromkeys(names)])
-    _usable_rows(pool, variables, n_items, is_final=False)  # refuses before any model is loaded
+    _usable_rows(pool, variables, settings.items, is_final=False)  # before any model is loaded
     labels, described = short_labels(spec.label for spec in (*models, *held_back)), {}
     for spec in (*models, *held_back):
-        bits, described[spec.label] = pool.surprisal(spec, start_token)
+        bits, described[spec.label] = pool.surprisal(spec, settings.start_token)
         variables[f"surprisal_{labels[spec.label]}"] = bits
     matched = list(variables.columns[: len(variables.columns) - len(held_back)])
-    rows, n_items = _usable_rows(pool, variables[matched], n_items, is_final=True)
+    rows, n_items = _usable_rows(pool, variables[matched], settings.items, is_final=True)
     table = pool.table.subset(rows)
     candidates = Candidates(
         variables.loc[rows, matched].to_numpy(float),

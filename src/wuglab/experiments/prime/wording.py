@@ -37,6 +37,13 @@ def notes(priming: Setup, trials: pd.DataFrame) -> Iterator[str]:
             f"This run used {_extent(lists)}, and primed with {listing(lists.primed, 20)}. The "
             f"whole table has {_extent(whole)}, and primes of {len(whole.primed)} structures."
         )
+    if control is not None:
+        yield (
+            "The untrained control has random weights, which are the same for all models of one "
+            "shape. It predicts so badly that any prime may help it more than a trained model. So "
+            "compare the two by how much they favour one structure over another. A preference that "
+            "the control shares may come from words, and need not be learnt syntax."
+        )
     if control is not None and len(control.entries) != len(lists.entries):
         yield f"The untrained control used {_extent(control)}."
     if size := size_of_parts(priming):

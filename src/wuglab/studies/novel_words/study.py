@@ -197,6 +197,15 @@ def example(items: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
+def notes(gaps: pd.DataFrame) -> Iterator[str]:
+    if len(gaps):
+        yield (
+            "Each pair of categories has one set of teaching sentences. Its interval covers other "
+            "test sentences, but other teaching sentences could give another result."
+        )
+
+
+@study.text
 def deviations() -> str:
     return "the words start near the mean embedding, and only the new words are masked"
 

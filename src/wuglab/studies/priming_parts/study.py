@@ -19,7 +19,8 @@ study = wuglab.Study(
     question="Which parts of a model carry the priming of structure, and which that of words?",
     background="The model learns from a few sentences (the primes), with only one part of it "
     "allowed to change. Priming is how much less surprising a test sentence then is, if "
-    "it shares the primes' structure or their words.",
+    "it shares the primes' structure or their words. The part called mlp is the feed-forward "
+    "layers.",
     models=["openai-community/gpt2"],
     needs=["predict", "attend"],
     materials=wuglab.Materials(materials.bundled, columns=materials.COLUMNS, check=materials.check),

@@ -70,6 +70,7 @@ RATIO_CLAIMS = [
         "Even an untrained model has D above 1 for any relative",
         analysis="D any relative - 1",
         published="about 1.10",
+        observed="in the untrained control",
         untrained=True,
     ),
 ]

@@ -20,7 +20,8 @@ study = wuglab.Study(
     background="The model learns from a few sentences of one structure (the primes), and is then "
     "tested on other sentences. The primes help, or prime, a test sentence if they make "
     "it less surprising. Structures that prime each other are represented alike. The relative "
-    "clauses differ in voice (active or passive) and in reduction (with or without “that”). The "
+    "clauses differ in voice (active or passive) and in reduction (with or without “that”). A "
+    "prime and a test match in voice, or in reduction, if they are alike in it. The "
     "coordinations have similar words but no relative clause.",
     models=["openai-community/gpt2"],
     needs=["adapt"],
@@ -108,7 +109,8 @@ def features(mean: Mean) -> dict[str, Conditions]:
 
 @priming.figure(title="D", baseline=1)
 def classes(mean: Mean) -> dict[str, Conditions]:
-    """D for three classes of relative clause. Above 1, a class's primes favour its members."""
+    """D is the effect of a class's primes on its members, divided by their effect on other
+    structures. Above 1, they favour its members. As a ratio, it can be compared between models."""
     cells, others = list(product(RELATIVES, repeat=2)), list(permutations(RELATIVES, 2))
     alike, unlike = ([c for c in cells if shared(*c)[1] == same] for same in (True, False))
     ratios = {
