@@ -113,7 +113,7 @@ def test_a_comparison_sets_settings_verdicts_and_numbers_side_by_side(tmp_path):
     means = both.tables["means_by_run"]
     assert means["one"].tolist() == one.tables["means"]["effect"].tolist()
     assert means["two"].tolist() == two.tables["means"]["effect"].tolist()
-    assert both.findings[0] == "The runs differ in: lr."
+    assert both.findings[0] == "These differ between the runs: lr."
     assert all("the verdict is" in sentence for sentence in both.answer[:2])
     assert (tmp_path / "both" / "figures" / "means.pdf").exists()
 

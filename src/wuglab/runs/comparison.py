@@ -88,7 +88,7 @@ def compare(runs: list[Run]) -> Run:
     tables, captions, figures = {"differences": differences}, {}, {}
     settings = "The runs have the same models, settings, inputs and software."
     if len(differences):
-        settings = f"The runs differ in: {listing(differences.iloc[:, 0])}."
+        settings = f"These differ between the runs: {listing(differences.iloc[:, 0])}."
         captions["differences"] = "What differs between the runs. All else in their records agrees."
     answer, findings = [], []
     shown = [name for name in stacked if runs[0].record["tables"].get(name, {}).get("caption")]
@@ -291,8 +291,10 @@ def _figure(column: _Column) -> Figure:
     # Runs on different checkpoints make one line, and runs on the same ones a line each.
     y, group = ("run", "row") if frame.duplicated(["row", "model"]).any() else ("row", None)
     chart = intervals(frame, y=y, group=group, title=value.replace("_", " "), baseline=None)
-    across, by = "over training" if in_training else "in each run", f", by {listing(keys)}"
-    caption = f"The column {value} of {column.table}.csv {across}{by if keys else ''}."
+    across, by = "over training" if in_training else "in each run", f", for each {joined(keys)}"
+    caption = (
+        f"The {value.replace('_', ' ')} {across}{by if keys else ''} (from {column.table}.csv)."
+    )
     caption += " Each has its 95% interval." if ends["low"].notna().any() else ""
     if len(labels) > _MOST_DRAWN_ROWS:
         caption += f" The first {_MOST_DRAWN_ROWS} of {len(labels)} rows are drawn."

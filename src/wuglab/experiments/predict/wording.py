@@ -16,7 +16,7 @@ from wuglab.options import Arguments
 from wuglab.stats.predictive import FEWEST_GROUPS
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
-from wuglab.stats.wording import rounded
+from wuglab.stats.wording import ONE_SIDED, rounded
 from wuglab.tables.columns import column_list
 from wuglab.tables.reading import TableSource
 
@@ -230,8 +230,9 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         adding = [names[each.model] for each in others if each.significant]
         text = f"{opening} {name} is not shown to improve on the baseline. {gain}."
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
+    side = f" {ONE_SIDED}" if best.low < 0 else ""
     if not others:
-        return f"{opening} {name} improves the prediction. {gain}."
+        return f"{opening} {name} improves the prediction. {gain}.{side}"
     reliable = differences.where(response=best["response"], significant=True)
     beaten = sum(best.model in (each.model, each["against"]) for each in reliable)
     if len(others) == 1:
@@ -240,7 +241,7 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         lead = f"reliably more than {beaten} of the other {len(others)}"
     else:
         lead = "not shown to be more than any other"
-    return f"{opening} {name} improves the prediction most. {gain}, which is {lead}."
+    return f"{opening} {name} improves the prediction most. {gain}, which is {lead}.{side}"
 
 
 def _predictor(gain: Result, names: Names, people: Responses) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, cast
 
+import altair as alt
 import pandas as pd
 
 from wuglab.experiments.prime import comparisons as compare
@@ -15,11 +16,12 @@ from wuglab.experiments.prime.declaration import Priming
 from wuglab.experiments.prime.design import PrimingDesign, Setup
 from wuglab.experiments.prime.lists import COLUMNS
 from wuglab.experiments.prime.options import PrimingOptions
-from wuglab.experiments.prime.wording import by_condition, why_untested
+from wuglab.experiments.prime.wording import by_condition, extent, why_untested
 from wuglab.models.spec import ModelSource, model_specs
 from wuglab.options import ModelOptions
 from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
+from wuglab.rendering.estimates import intervals
 from wuglab.runs.plan import Plan
 from wuglab.stats.results import Results
 from wuglab.stats.wording import joined, rounded
@@ -41,7 +43,7 @@ priming.figure(compare.same_and_different, title=_GAIN)
 priming.figure(compare.shuffled, title=_GAIN)
 priming.figure(compare.classes, title="D", baseline=1, analysis="D: {group} = {condition}")
 command.table(compare.class_table, name="classes")
-command.open_with("same-and-different")
+command.open_with("advantage")
 
 
 def plan(
@@ -69,6 +71,27 @@ def recorded(priming: Setup, start_token: str) -> dict[str, Any]:
 
 def _subject(model: Any, learn: Any = "") -> str:
     return f"{model} with --learn {learn}" if learn else model
+
+
+@command.figure
+def advantage(results: Results) -> alt.TopLevelMixin | None:
+    """How much more test sentences are helped by primes of their own structure than by other
+    primes. A dot is the mean of these paired differences, and a bar is its 95% interval."""
+    if not (found := results.where(family=["overall", compare.BY_TEST])):
+        return None
+    rows = found.table("analysis", "estimate", "low", "high")
+    rows = rows.replace({"analysis": {compare.OVERALL: "all tests"}})
+    rows["model"] = [_subject(each.model, each["learn"]) for each in found]
+    return intervals(rows, title="Advantage of the same structure (bits per token)")
+
+
+@command.text
+def notes(priming: Setup, results: Results) -> Iterator[str]:
+    if results.tested:
+        yield (
+            f"The run has {extent(priming.lists)}. An advantage may come from any word that one "
+            "structure's sentences share, such as “by” in passives, and not only from syntax."
+        )
 
 
 @command.text

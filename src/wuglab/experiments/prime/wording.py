@@ -22,8 +22,8 @@ def by_condition(frame: pd.DataFrame) -> pd.DataFrame:
 
 def deviations(priming: Setup) -> Iterator[str]:
     whole, used = (set(each.entries["structure"]) for each in (priming.whole, priming.lists))
-    if _extent(priming.lists) != _extent(priming.whole):
-        yield f"only {_extent(priming.lists)}"
+    if extent(priming.lists) != extent(priming.whole):
+        yield f"only {extent(priming.lists)}"
     if whole - used:
         yield f"without {listing(sorted(whole - used))}"
     if size := size_of_parts(priming):
@@ -34,8 +34,8 @@ def notes(priming: Setup, trials: pd.DataFrame) -> Iterator[str]:
     lists, whole, control = priming.lists, priming.whole, priming.control
     if len(lists.entries) < len(whole.entries):
         yield (
-            f"This run used {_extent(lists)}, and primed with {listing(lists.primed, 20)}. The "
-            f"whole table has {_extent(whole)}, and primes of {len(whole.primed)} structures."
+            f"This run used {extent(lists)}, and primed with {listing(lists.primed, 20)}. The "
+            f"whole table has {extent(whole)}, and primes of {len(whole.primed)} structures."
         )
     if control is not None:
         yield (
@@ -45,7 +45,7 @@ def notes(priming: Setup, trials: pd.DataFrame) -> Iterator[str]:
             "the control shares may come from words, and need not be learnt syntax."
         )
     if control is not None and len(control.entries) != len(lists.entries):
-        yield f"The untrained control used {_extent(control)}."
+        yield f"The untrained control used {extent(control)}."
     if size := size_of_parts(priming):
         yield (
             f"A test needs several different sets of primes, so each list was split into sets of "
@@ -80,7 +80,7 @@ def methods(step_is_told: bool, priming: Setup, trials: pd.DataFrame) -> Iterato
     design, lists, repeats = priming.design, priming.lists, priming.repeats
     yield (
         f"We primed with {counted(len(lists.primed), 'structure')} and tested on "
-        f"{len(lists.tested)}, in {_extent(lists)}."
+        f"{len(lists.tested)}, in {extent(lists)}."
     )
     if size := size_of_parts(priming):
         yield (
@@ -156,6 +156,6 @@ def _step(priming: Setup, trials: pd.DataFrame) -> str:
     )
 
 
-def _extent(lists: Lists) -> str:
+def extent(lists: Lists) -> str:
     primes, tests = (counted(lists.sizes(phase), phase) for phase in ("prime", "test"))
     return f"{counted(len(lists.names), 'list')} of {primes} and {tests} a structure"

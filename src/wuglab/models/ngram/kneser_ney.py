@@ -26,9 +26,9 @@ def estimate(ids: np.ndarray, words: Sequence[str], order: int) -> Ngrams:
     suffixes = _adjust(keys, counts, size)
     shorter = np.array([1 / (size - 1)])  # every word but <s> can be predicted
     log_ps, backoffs = [], []
-    for length, (its_keys, suffix) in enumerate(zip(keys, suffixes, strict=True), 1):
+    for its_keys, suffix in zip(keys, suffixes, strict=True):
         count, contexts = counts.pop(0), its_keys // size
-        taken = _discounts(count, length)[np.minimum(count, 3)]
+        taken = _discounts(count)[np.minimum(count, 3)]
         totals = np.bincount(contexts, count, len(shorter))
         freed = np.bincount(contexts, taken, len(shorter))
         shorter = (count - taken + freed[contexts] * shorter[suffix]) / totals[contexts]
@@ -98,7 +98,7 @@ def _adjust(keys: list[np.ndarray], counts: list[np.ndarray], size: int) -> list
     return suffixes
 
 
-def _discounts(counts: np.ndarray, length: int) -> np.ndarray:
+def _discounts(counts: np.ndarray) -> np.ndarray:
     """What is taken from a count of 0, 1, 2, and 3 or more."""
     times, k = np.bincount(np.minimum(counts, 5), minlength=5)[1:5], np.arange(1, 4)
     if times.all():
@@ -106,7 +106,7 @@ def _discounts(counts: np.ndarray, length: int) -> np.ndarray:
         if (discounts > 0).all():
             return np.r_[0, discounts]
     warn(
-        f"The text is too small or too repetitive to estimate discounts for its {length}-grams, "
-        "so they are 0.5, 1 and 1.5. Give more text or a lower --order."
+        "The text is too small or too repetitive to estimate discounts for some lengths of n-gram, "
+        "so those are 0.5, 1 and 1.5. Give more text or a lower --order."
     )
     return np.array(_PLAIN_DISCOUNTS)

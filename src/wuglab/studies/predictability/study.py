@@ -250,16 +250,18 @@ study.test(
 
 @study.text
 def answer(power: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
-    name, unsure = partial(_response, power["language"].nunique() > 1), "is not shown to help"
-    for model, found in results.where(rival="baseline").by("model").items():
-        for clause in found.clauses(name, *(f"{v} to predict" for v in ("helps", unsure, unsure))):
-            yield f"The surprisal of {model} {clause}."
     if power["language"].nunique() == 1:
         power = power.assign(panel=_panels(power), model=power["model"].replace(COLUMNS))
         best = power.loc[power.groupby("panel", sort=False)["delta_loglik"].idxmax()]
         best = best[best["delta_loglik"] > 0]  # the others do worse than the baseline
         if parts := wuglab.joined(f"{row.model} for {row.panel}" for row in best.itertuples()):
             yield f"The best predictor is {parts}. Its lead over the others may not be reliable."
+    name = partial(_response, power["language"].nunique() > 1)
+    gains, unsure = results.where(rival="baseline"), "is not shown to help in"
+    for response in dict.fromkeys(map(name, gains)):
+        found = wuglab.Results(each for each in gains if name(each) == response)
+        clauses = found.clauses("{model}", "helps in", unsure, unsure)
+        yield f"For predicting {response}, surprisal {', but '.join(clauses)}."
 
 
 def _response(with_language: bool, row: Any) -> str:
