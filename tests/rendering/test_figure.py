@@ -116,6 +116,11 @@ def test_reordered_panels_keep_their_axis_at_the_bottom(tmp_path):
     assert at["q"][1] < at["p"][1] < at["Estimate"][1]
 
 
+def test_a_label_can_be_given_as_other_renamings_leave_it(means, tmp_path):
+    svg = drawn(means, tmp_path, label={"filled": "Full", "that, Full": "Both"})
+    assert "Both" in places(svg) and "that, Full" not in places(svg)
+
+
 def test_a_long_label_is_whole_and_is_wrapped_to_fit(tmp_path):
     chart = wuglab.charts.intervals(pd.DataFrame({"analysis": [LONG, "b"], "estimate": [1, 2]}))
     spec = specification(chart)

@@ -13,7 +13,7 @@ from wuglab.rendering.cells import VERDICT_TONES, Cell, ShownTable, verdict_cell
 from wuglab.rendering.theme import short_labels
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
-from wuglab.stats.wording import ONE_SIDED, rounded
+from wuglab.stats.wording import rounded
 
 _TEXTS = ["run", "model", "claim", "published", "observed", "compared", "verdict", "deviations"]
 _TEXTS += ["unit", "source", "needed", "expect"]
@@ -28,6 +28,7 @@ _UNCORRECTED = (
     "the verdict follows the p-value."
 )
 _FOUND_NOTHING = ("inconclusive", "also_null")  # the second is in folders of earlier releases
+_ONE_SIDED = "The test is one-sided, so it can be significant although the interval includes zero."
 _NO_EFFECT = {"none", "negligible"}
 _LABEL_ROOM = 30  # on a line from 0 to 100, between the label of zero and that of an end
 
@@ -85,7 +86,7 @@ class ShownResult:
         if is_lost_to_correction(result):
             return f"{text} {_UNCORRECTED}"
         is_one_sided = result.significant and result.side != "both" and result.low < 0
-        return f"{text} {ONE_SIDED}" if is_one_sided else text
+        return f"{text} {_ONE_SIDED}" if is_one_sided else text
 
     @property
     def power(self) -> str:

@@ -96,6 +96,9 @@ def _new_names(labels: Mapping[str, str] | Sequence[str], spec: Spec) -> dict[st
         pairs = [(str(old), str(new)) for old, new in labels.items()]
     else:
         pairs = [_pair(text, shown) for text in ([labels] if isinstance(labels, str) else labels)]
+    # A label may be given as the other renamings leave it, since that is what the user saw.
+    seen = {"".join(dict(pairs).get(part, part) for part in pieces[text]): text for text in pieces}
+    pairs = [(old if old in shown else seen.get(old, old), new) for old, new in pairs]
     for old, _ in pairs:
         if old not in shown:
             words = [repr(text) for text in pieces if any(map(str.isalpha, text))]

@@ -290,11 +290,10 @@ def _figure(column: _Column) -> Figure:
     frame = frame[frame["row"].isin(labels[:_MOST_DRAWN_ROWS])]
     # Runs on different checkpoints make one line, and runs on the same ones a line each.
     y, group = ("run", "row") if frame.duplicated(["row", "model"]).any() else ("row", None)
-    chart = intervals(frame, y=y, group=group, title=value.replace("_", " "), baseline=None)
+    title = value.replace("_", " ")
+    chart = intervals(frame, y=y, group=group, title=title, baseline=None)
     across, by = "over training" if in_training else "in each run", f", for each {joined(keys)}"
-    caption = (
-        f"The {value.replace('_', ' ')} {across}{by if keys else ''} (from {column.table}.csv)."
-    )
+    caption = f"The {title} {across}{by if keys else ''} (from {column.table}.csv)."
     caption += " Each has its 95% interval." if ends["low"].notna().any() else ""
     if len(labels) > _MOST_DRAWN_ROWS:
         caption += f" The first {_MOST_DRAWN_ROWS} of {len(labels)} rows are drawn."

@@ -7,8 +7,6 @@ import pandas as pd
 
 from wuglab.stats.intervals import ALPHA
 
-ONE_SIDED = "The test is one-sided, so it can be significant although the interval includes zero."
-
 
 def describe_p(p: float) -> str:
     return f"p = {p_text(p)}" if pd.notna(p) and 0.001 <= p <= 0.999 else f"p {p_text(p)}"

@@ -68,6 +68,11 @@ def _choose(
         trials = {(t.relation, t.direction): t for t in trials_of(sentence, causal=causal)}
         for relation, found in (full if len(sentence.words) >= _FEWEST_WORDS else short).items():
             trial = trials.get((relation, winners[relation]["direction"]))
-            if trial and len(found) < _SENTENCES:
+            if trial and len(found) < _SENTENCES and not _links_a_number(sentence, trial):
                 found.append((sentence, trial))
     return [each for name in winners for each in (full[name] + short[name])[:_SENTENCES]]
+
+
+def _links_a_number(sentence: Sentence, trial: Trial) -> bool:
+    """In an example, it could be read as a word's position."""
+    return any(sentence.words[at].form.isdigit() for at in (trial.source, trial.target))

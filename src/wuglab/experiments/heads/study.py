@@ -138,7 +138,7 @@ def by_model(
 
 @study.text
 def question(treebank: Treebank) -> str:
-    return f"Which attention heads track syntactic relations in {treebank.name}?"
+    return f"Which attention heads track syntactic relations in the treebank {treebank.name}?"
 
 
 @study.text

@@ -16,7 +16,7 @@ from wuglab.options import Arguments
 from wuglab.stats.predictive import FEWEST_GROUPS
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
-from wuglab.stats.wording import ONE_SIDED, rounded
+from wuglab.stats.wording import rounded
 from wuglab.tables.columns import column_list
 from wuglab.tables.reading import TableSource
 
@@ -54,7 +54,8 @@ def names(labels: Names, attention_names: Names, people: Responses) -> Names:
 
 
 def question(people: Responses) -> str:
-    return f"What helps to predict people's responses ({listing(people.formulas)})?"
+    what = "What helps" if people.column_predictors else "Does a model's surprisal help"
+    return f"{what} to predict people's responses, as recorded in {listing(people.formulas)}?"
 
 
 def answer(
@@ -142,13 +143,21 @@ def findings(
             yield _slope(each, names, is_column=True)
 
 
-def notes(counts: pd.DataFrame, people: Responses) -> Iterator[str]:
+def notes(
+    counts: pd.DataFrame, people: Responses, gain_results: Results, names: Names
+) -> Iterator[str]:
+    significant = gain_results.where(significant=True)
+    if weak := dict.fromkeys(names[each.model] for each in significant if each.low < 0):
+        yield (
+            f"The evidence for a gain is weak for {listing(weak)}, since the interval includes "
+            "zero. The test is significant because it is one-sided."
+        )
     reasons = _REASONS | {"excluded": f"{people.screening.reasons.get('excluded')} (see --exclude)"}
     for row in counts.to_dict("records"):
         if parts := [f"{row[name]:,} {text}" for name, text in reasons.items() if row.get(name)]:
             yield (
                 f"The analysis of {row['response']} uses {row['n']:,} of the {row['rows']:,} rows. "
-                f"These rows were left out: {'; '.join(parts)}."
+                f"The answer says nothing about the rows that were left out: {'; '.join(parts)}."
             )
 
 
@@ -230,9 +239,10 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         adding = [names[each.model] for each in others if each.significant]
         text = f"{opening} {name} is not shown to improve on the baseline. {gain}."
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
-    side = f" {ONE_SIDED}" if best.low < 0 else ""
+    if best.low < 0:
+        gain += f", and is only just significant ({best.describe_p()}, one-sided)"
     if not others:
-        return f"{opening} {name} improves the prediction. {gain}.{side}"
+        return f"{opening} {name} improves the prediction. {gain}."
     reliable = differences.where(response=best["response"], significant=True)
     beaten = sum(best.model in (each.model, each["against"]) for each in reliable)
     if len(others) == 1:
@@ -241,7 +251,7 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         lead = f"reliably more than {beaten} of the other {len(others)}"
     else:
         lead = "not shown to be more than any other"
-    return f"{opening} {name} improves the prediction most. {gain}, which is {lead}.{side}"
+    return f"{opening} {name} improves the prediction most. {gain}. It is {lead}."
 
 
 def _predictor(gain: Result, names: Names, people: Responses) -> str:

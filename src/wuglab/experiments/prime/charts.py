@@ -13,7 +13,8 @@ from wuglab.rendering.theme import INK, PALETTE
 
 
 def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
-    """The effect of each structure's primes on each structure's test sentences."""
+    """How much each structure's primes lower the surprisal of each structure's test sentences. A
+    larger number means more priming."""
     matrix = by_condition(matrix)
     chart = heat_map(
         matrix,
@@ -22,7 +23,7 @@ def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
         value="effect",
         x_title="Tested on",
         y_title="Primed with",
-        value_title="Bits per token",
+        value_title="Priming (bits per token)",
         diverging=bool((matrix["effect"] < 0).any()),
         labels=".2f" if matrix["effect"].abs().max() >= 0.1 else ".3f",
         tooltip=["low", "high"],

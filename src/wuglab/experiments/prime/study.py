@@ -43,7 +43,6 @@ priming.figure(compare.same_and_different, title=_GAIN)
 priming.figure(compare.shuffled, title=_GAIN)
 priming.figure(compare.classes, title="D", baseline=1, analysis="D: {group} = {condition}")
 command.table(compare.class_table, name="classes")
-command.open_with("advantage")
 
 
 def plan(
@@ -83,6 +82,9 @@ def advantage(results: Results) -> alt.TopLevelMixin | None:
     rows = rows.replace({"analysis": {compare.OVERALL: "all tests"}})
     rows["model"] = [_subject(each.model, each["learn"]) for each in found]
     return intervals(rows, title="Advantage of the same structure (bits per token)")
+
+
+command.open_with("advantage")
 
 
 @command.text

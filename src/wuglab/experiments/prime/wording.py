@@ -158,4 +158,4 @@ def _step(priming: Setup, trials: pd.DataFrame) -> str:
 
 def extent(lists: Lists) -> str:
     primes, tests = (counted(lists.sizes(phase), phase) for phase in ("prime", "test"))
-    return f"{counted(len(lists.names), 'list')} of {primes} and {tests} a structure"
+    return f"{counted(len(lists.names), 'list')}, each with {primes} and {tests} of each structure"
