@@ -145,7 +145,8 @@ def power(
 
     Returns:
         The sizes, `n`, `power`, `low`, `high`, `enough`, `singular` and `failed`. A size is
-        `enough` if the whole interval of its power reaches the target.
+        `enough` if the whole interval of its power reaches the target. The last two are shares of
+        the simulated fits, and the power allows for them.
     """
     from wuglab.runs.table_files import TableOutput
     from wuglab.stats.power import power_table

@@ -10,13 +10,15 @@ _MOST_SENTENCES = 4
 
 
 def first_item(items: pd.DataFrame, materials: Materials) -> list[str]:
-    """A line for each condition of the first item, or for the first prime and the first test."""
+    """A line for each condition of the first item, or for two kinds of prime and one test."""
     if "sentence" not in items or "word" in items:
         return []
     labels = list(factors(materials)) or [n for n in ("condition", "structure") if n in items]
     rows = items[items[labels].ne(FILLER).all(axis=1)]
     if "phase" in rows and rows["phase"].nunique() > 1:
-        labels, rows = ["phase", *labels], rows.drop_duplicates("phase")
+        labels = ["phase", *labels]
+        rows = rows.drop_duplicates(labels)
+        rows = pd.concat([rows[rows["phase"] != "test"][:2], rows[rows["phase"] == "test"][:1]])
     elif item := [name for name in column_list(materials.item) if name in rows]:
         rows = rows[item].head(1).merge(rows)
     rows = rows.drop_duplicates(labels).head(_MOST_SENTENCES) if labels else rows.head(1)

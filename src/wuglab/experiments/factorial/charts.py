@@ -40,12 +40,9 @@ def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.T
         color=alt.Color("condition:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
     )
     y = alt.Y("mean:Q", title="Surprisal (bits)", scale=alt.Scale(zero=False))
-    strokes = alt.Legend(title=", ".join(others), orient="top", columns=1, symbolSize=600)
-    dashes = alt.StrokeDash(
-        "pattern:N",
-        scale=alt.Scale(domain=patterns, range=DASHES),
-        legend=strokes if others else None,
-    )
+    # The dots' shapes already tell the conditions apart, so the dashes need no legend.
+    strokes = alt.Scale(domain=patterns, range=DASHES)
+    dashes = alt.StrokeDash("pattern:N", scale=strokes, legend=None)
     bars, dots = with_interval(base, y).layer
     dots = dots.encode(tooltip=tooltips(means, means))
     means = means.assign(pattern=means["condition"].map(dict(zip(names, cycle(patterns)))))

@@ -150,7 +150,8 @@ def notes(
     if weak := dict.fromkeys(names[each.model] for each in significant if each.low < 0):
         yield (
             f"The evidence for a gain is weak for {listing(weak)}, since the interval includes "
-            "zero. The test is significant because it is one-sided."
+            "zero. The test is significant because it is one-sided. The gain is the stricter test, "
+            "so go by it and not by the slope."
         )
     reasons = _REASONS | {"excluded": f"{people.screening.reasons.get('excluded')} (see --exclude)"}
     for row in counts.to_dict("records"):
@@ -240,6 +241,7 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         text = f"{opening} {name} is not shown to improve on the baseline. {gain}."
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
     if best.low < 0:
+        name = f"there is weak evidence that {name}"
         gain += f", and is only just significant ({best.describe_p()}, one-sided)"
     if not others:
         return f"{opening} {name} improves the prediction. {gain}."

@@ -74,8 +74,9 @@ def _subject(model: Any, learn: Any = "") -> str:
 
 @command.figure
 def advantage(results: Results) -> alt.TopLevelMixin | None:
-    """How much more test sentences are helped by primes of their own structure than by other
-    primes. A dot is the mean of these paired differences, and a bar is its 95% interval."""
+    """How much more test sentences are helped by primes of their own structure than by those
+    of another. A dot is the mean of these paired differences, and a bar is its 95% interval. The
+    bar for all tests can be much shorter, because a structure's general strength cancels in it."""
     if not (found := results.where(family=["overall", compare.BY_TEST])):
         return None
     rows = found.table("analysis", "estimate", "low", "high")
@@ -99,13 +100,13 @@ def notes(priming: Setup, results: Results) -> Iterator[str]:
 @command.text
 def question(results: Results) -> str:
     if results.where(family="overall"):
-        return "Do primes help sentences of their own structure more than other primes do?"
+        return "Is a sentence helped more by primes of its own structure than by those of another?"
     return "How much do the primes change the surprisal of the test sentences?"
 
 
 @command.text
 def background(design: PrimingDesign) -> str:
-    reads = "learns from" if design.via == "weights" else "reads"
+    reads = "is trained on" if design.via == "weights" else "reads"
     return (
         f"The model {reads} a few sentences of one structure (the primes), and is then tested on "
         "other sentences. The primes help a test sentence if they make it less surprising."
@@ -125,8 +126,8 @@ def answer(results: Results, matrix: pd.DataFrame, trials: pd.DataFrame) -> Iter
         helps = "help" if each.significant else "are not shown to help"
         yield (
             f"In {subject}, primes {helps} sentences of their own structure "
-            f"{'less' if each.sign < 0 else 'more'} than other primes do. The difference is "
-            f"{each.describe_value()}."
+            f"{'less' if each.sign < 0 else 'more'} than primes of another structure do. The "
+            f"difference is {each.describe_value()}."
         )
     if reason := why_untested(trials):
         yield reason
