@@ -146,6 +146,8 @@ def by_region(
 ) -> Iterator[tuple[str, alt.TopLevelMixin, str]]:
     if len(means) and not training_steps(means["model"]):
         caption = f"Mean surprisal of {_measured(settings)}, with 95% within-item intervals."
+        if others := list(factors)[1:]:
+            caption += f" Solid and dashed lines differ in {joined(others)}."
         yield "regions", region_chart(means, factors, settings.spillover), caption
 
 

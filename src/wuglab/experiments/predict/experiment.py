@@ -44,8 +44,8 @@ _TABLES = {
 study = Command(
     "predict",
     question="What predicts people's responses?",
-    background="A baseline predicts people's responses from simple properties of the words. We add "
-    "each predictor, such as a model's surprisal, and measure how much better the "
+    background="A baseline predicts people's responses, such as reading times or ratings, from "
+    "simple properties of the words. We add each predictor, such as a model's surprisal, and measure how much better the "
     "prediction becomes. That gain is in nats: 0 means no gain, and 0.01 means that the "
     "prediction gives each real response about 1% more probability. Gains are usually small, and "
     "can be compared only on the same responses. A word's surprisal says how unexpected the model "

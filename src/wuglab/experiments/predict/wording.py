@@ -74,7 +74,8 @@ def answer(
     for response, gains in list(gain_results.by("response").items())[:_MOST_ANSWERED]:
         best, words = _ranked(gains)[0], _best_predictor(gains, difference_results, names, people)
         is_column = best.model in people.column_predictors
-        yield f"{words} {_slope(best, names, is_column)}" if best.significant else words
+        is_clear = best.significant and not best.low < 0
+        yield f"{words} {_slope(best, names, is_column)}" if is_clear else words
         yield from (_attention(each, names) for each in attention_results.where(response=response))
     if attention_results:
         yield (
@@ -148,11 +149,7 @@ def notes(
 ) -> Iterator[str]:
     significant = gain_results.where(significant=True)
     if weak := dict.fromkeys(names[each.model] for each in significant if each.low < 0):
-        yield (
-            f"The evidence for a gain is weak for {listing(weak)}, since the interval includes "
-            "zero. The test is significant because it is one-sided. The gain is the stricter test, "
-            "so go by it and not by the slope."
-        )
+        yield (f"The evidence for a gain is weak for {listing(weak)}, so report it as borderline.")
     reasons = _REASONS | {"excluded": f"{people.screening.reasons.get('excluded')} (see --exclude)"}
     for row in counts.to_dict("records"):
         if parts := [f"{row[name]:,} {text}" for name, text in reasons.items() if row.get(name)]:
@@ -242,7 +239,8 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
     if best.low < 0:
         name = f"there is weak evidence that {name}"
-        gain += f", and is only just significant ({best.describe_p()}, one-sided)"
+        gain += f". This is borderline: a one-sided test gives {best.describe_p()}, but the "
+        gain += "interval, which is two-sided, includes zero"
     if not others:
         return f"{opening} {name} improves the prediction. {gain}."
     reliable = differences.where(response=best["response"], significant=True)
