@@ -45,11 +45,11 @@ study = Command(
     "predict",
     question="What predicts people's responses?",
     background="A baseline predicts people's responses, such as reading times or ratings, from "
-    "simple properties of the words. We add each predictor, such as a model's surprisal, and measure how much better the "
-    "prediction becomes. That gain is in nats: 0 means no gain, and 0.01 means that the "
-    "prediction gives each real response about 1% more probability. Gains are usually small, and "
-    "can be compared only on the same responses. A word's surprisal says how unexpected the model "
-    "finds it, in bits: one more bit means half the probability.",
+    "simple properties of the words. We add each predictor, such as a model's surprisal, and "
+    "measure how much better the prediction becomes. That gain is in nats: 0 means no gain, and "
+    "0.01 means that the prediction gives each real response about 1% more probability. Gains are "
+    "usually small, and can be compared only on the same responses. A word's surprisal says how "
+    "unexpected the model finds it, in bits: one more bit means half the probability.",
     takes=["source", "reading_options"],
     references=["goodkind2018", "wilcox2023"],
 )
@@ -189,5 +189,6 @@ for text in (wording.question, wording.answer, wording.findings, wording.notes, 
     study.text(text)
 study.text(ratings.rating_notes, name="notes")
 study.text(ratings.rating_results, name="results_paragraph")
+study.text(wording.example)
 study.text(wording.results_paragraph)
 study.text(ratings.rating_methods, name="methods")

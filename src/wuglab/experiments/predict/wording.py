@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from textwrap import shorten
 
 import pandas as pd
 
@@ -21,6 +22,7 @@ from wuglab.tables.columns import column_list
 from wuglab.tables.reading import TableSource
 
 UNIT = "nats per observation"
+_LONGEST_EXAMPLE = 160  # characters
 _MOST_ANSWERED, _MOST_LISTED = 3, 15  # responses; predictors
 _REASONS = {
     "inaccurate": "from participants under --min-accuracy",
@@ -55,7 +57,13 @@ def names(labels: Names, attention_names: Names, people: Responses) -> Names:
 
 def question(people: Responses) -> str:
     what = "What helps" if people.column_predictors else "Does a model's surprisal help"
-    return f"{what} to predict people's responses, as recorded in {listing(people.formulas)}?"
+    return f"{what} to predict people's responses to what they read?"
+
+
+def example(people: Responses, specs: list) -> Iterator[str]:
+    if specs:  # without a model, the table need not hold a text
+        yield f"what people read: {shorten(people.reading.texts[0].text, _LONGEST_EXAMPLE)}"
+    yield f"their responses: {listing(people.formulas)}, from the table of results"
 
 
 def answer(

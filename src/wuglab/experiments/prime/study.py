@@ -76,8 +76,8 @@ def _subject(model: Any, learn: Any = "") -> str:
 def advantage(results: Results) -> alt.TopLevelMixin | None:
     """How much more test sentences are helped by primes of their own structure than by those
     of another. A dot is the mean of these paired differences, and a bar is its 95% interval. The
-    top bar can be much shorter. If a list's primes of one structure happen to help every sentence,
-    they raise one advantage and lower the other, which cancels in the mean of all tests."""
+    top bar can be shorter than the others. Primes that happen to help every sentence raise one
+    structure's advantage and lower another's, which cancels in the mean of all tests."""
     if not (found := results.where(family=["overall", compare.BY_TEST])):
         return None
     rows = found.table("analysis", "estimate", "low", "high")

@@ -28,7 +28,7 @@ _MOST_WORDS_SHOWN = 2  # in the example
 
 study = Command(
     "teach",
-    question="What does the model learn about the new words?",
+    question="Does the model use each new word in the way that it was taught?",
     background="The model learns the new words from the teaching sentences, and is then tested on "
     "others. In a gap, it must choose among the new words. The expected word is the one "
     "that the author of the sentences says should fit, given how each word was taught. Surprisal, "
@@ -169,9 +169,9 @@ def _chance(trials: pd.DataFrame) -> float | None:
 
 @study.text
 def example(items: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
-    """From the first list: a prime and a gap for each word, and a sentence with a marked role."""
+    """From the first list: a prime, a gap and a sentence with a marked role for each word."""
     rows = trials.assign(sentence=items["sentence"], word=trials["words"].str[0])
-    rows["word"] = rows["word"].where(rows["kind"] == PRIME, rows["expected"])
+    rows["word"] = rows["word"].where(rows["kind"] != CHOICE, rows["expected"])
     rows = rows[rows["list"] == rows["list"].iloc[0]].drop_duplicates(["kind", "word"])
     for kind, label in {PRIME: "teaches {}", CHOICE: "expects {}", REGION: "test"}.items():
         for row in rows[rows["kind"] == kind].head(_MOST_WORDS_SHOWN).itertuples():
@@ -198,6 +198,7 @@ def answer(
             values = zip(rows["condition"], rows["surprisal"], strict=True)
             each = joined(f"{bits:.2f} bits for {_named(name, regions)}" for name, bits in values)
             yield f"In {model}, the mean surprisal of the words marked as “{role}” is {each}."
+        yield "These means are not tested. To compare them, give regions.csv to wuglab fit."
     if len(taught):
         yield f"The run folder holds the taught models, for -m: {listing(taught['folder'], 3)}."
 
