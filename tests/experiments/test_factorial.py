@@ -14,7 +14,7 @@ FILLER, GAP = "filler (what − that)", "gap (empty − filled)"
 
 def test_effects_are_the_plain_differences_within_items(causal):
     run = wuglab.factorial(GAPS, causal, factor=["filler", "gap"])
-    assert run.record["title"] == "Do “filler” and “gap” change the surprisal of a region?"
+    assert run.record["title"].startswith("Do the factors “filler” and “gap” change the surprisal")
     assert "At the region “object”, no item has a score in every condition" in " ".join(
         run.record["notes"]
     )

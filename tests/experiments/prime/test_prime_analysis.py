@@ -53,6 +53,7 @@ def test_planted_effects_are_recovered(planted):
         "tested passive": 0.6,
         "primed active": 0.5,
         "shuffled cleft": 0.9,
+        "same against different, beyond shuffled words": (0.6 + 0.5 + 0.5) / 3,
         "class voice = active": 0.2,
     }
     assert dict(tests.loc[list(expected), "estimate"]) == pytest.approx(expected, abs=0.02)
@@ -70,6 +71,13 @@ def test_the_answer_follows_the_data(causal, advantage, helps, more):
     overall = wuglab.Results(outcome.tables["tests"]).one(family="overall")
     assert overall.comparison == "same − different"
     assert (overall.first_mean, overall.second_mean) == pytest.approx((1 + advantage, 1), abs=0.02)
+
+
+def test_an_advantage_that_shuffled_words_give_too_is_not_put_down_to_word_order(causal):
+    frame = stimuli(lists=3).query("structure != 'cleft'")
+    outcome = outcome_of(frame, causal, shuffled=True, gain=lambda p, t, kind: 1 + 0.5 * (p == t))
+    assert "primes help sentences" in outcome.answer[0]
+    assert "is not shown to differ from the 0.5" in outcome.answer[1]
 
 
 def test_d_and_the_tree_follow_the_planted_classes(planted):

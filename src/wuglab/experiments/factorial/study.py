@@ -55,7 +55,7 @@ study = Command(
 
 @study.text
 def question(factors: Factors) -> str:
-    verb = "Does" if len(factors) == 1 else "Do"
+    verb = "Does the factor" if len(factors) == 1 else "Do the factors"
     return f"{verb} {joined(f'“{name}”' for name in factors)} change the surprisal of a region?"
 
 
@@ -251,8 +251,7 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
     }
     most = max(simple, key=lambda each: abs(simple[each].estimate))
     direction = "raises" if simple[most].estimate > 0 else "lowers"
-    which = f"“{level}” as {name}" if level in factors[other] else f"“{level}”"
-    how = f": {which} {direction} surprisal more when {other} is “{most}”"
+    how = f": {name} “{level}” {direction} surprisal more when {other} is “{most}”"
     first, second = simple.values()
     if first.estimate * second.estimate < 0:  # "more" would suggest one direction in both cases
         how = ", and changes direction" if first.sign * second.sign < 0 else ""

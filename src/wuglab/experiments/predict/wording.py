@@ -63,7 +63,10 @@ def question(people: Responses) -> str:
 def example(people: Responses, specs: list) -> Iterator[str]:
     if specs:  # without a model, the table need not hold a text
         yield f"what people read: {shorten(people.reading.texts[0].text, _LONGEST_EXAMPLE)}"
-    yield f"their responses: {listing(people.formulas)}, from the table of results"
+    for name in list(people.formulas)[:_MOST_ANSWERED]:
+        column = people.formulas[name].response.columns()[0]
+        median = people.columns[column].median()
+        yield f"their response: the table's column {column}, whose median is {median:g}"
 
 
 def answer(

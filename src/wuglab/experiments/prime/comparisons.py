@@ -12,7 +12,7 @@ from wuglab.experiments.prime.observations import Cell, Conditions, Means
 
 OVERALL = "same against different"
 BY_PRIME, BY_TEST, CLASSES, SHUFFLED = "by prime", "by test", "classes", "shuffled"
-LEARN = "learn"
+LEARN, BEYOND_WORDS = "learn", "beyond shuffled"
 _Class = tuple[str, str, list[str], list[str]]  # column, class, members and non-members
 
 
@@ -20,6 +20,10 @@ def comparisons(mean: Means, priming: Setup) -> Iterator[tuple[str, str, Conditi
     lists, both = priming.lists, priming.lists.on_both_sides
     if by_test := same_and_different(mean, priming):
         yield OVERALL, "overall", _by_test(mean, lists, both)
+        if set(priming.shuffled) == set(lists.primed) and not priming.tested_after_shuffled:
+            of = {"intact": "gain", "shuffled": "shuffled"}
+            advantages = {k: sub(*_by_test(mean, lists, both, of[k]).values()) for k in of}
+            yield f"{OVERALL}, beyond shuffled words", BEYOND_WORDS, advantages
         if mean.baseline is not None:
             advantages = {
                 each.learn: sub(*_by_test(each, lists, both).values())
@@ -92,11 +96,11 @@ def class_table(
     ]
 
 
-def _by_test(mean: Means, lists: Lists, tested: Sequence[str]) -> Conditions:
+def _by_test(mean: Means, lists: Lists, tested: Sequence[str], of: str = "gain") -> Conditions:
     """The sentences are the same on both sides, so the gain needs no correction."""
     return {
-        "same": mean([(name, name) for name in tested], "gain"),
-        "different": mean(_across(lists.primed, tested), "gain"),
+        "same": mean([(name, name) for name in tested], of),
+        "different": mean(_across(lists.primed, tested), of),
     }
 
 

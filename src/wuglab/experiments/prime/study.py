@@ -92,9 +92,11 @@ command.open_with("advantage")
 @command.text
 def notes(priming: Setup, results: Results) -> Iterator[str]:
     if results.tested:
+        yield f"The run has {extent(priming.lists)}."
+    if results.where(family="overall") and not priming.shuffled:
         yield (
-            f"The run has {extent(priming.lists)}. An advantage may come from any word that one "
-            "structure's sentences share, such as “by” in passives, and not only from syntax."
+            "An advantage may come from any word that one structure's sentences share, such as "
+            "“by” in passives, and not only from syntax. To test that, add --shuffled."
         )
 
 
@@ -129,6 +131,14 @@ def answer(results: Results, matrix: pd.DataFrame, trials: pd.DataFrame) -> Iter
             f"In {subject}, primes {helps} sentences of their own structure "
             f"{'less' if each.sign < 0 else 'more'} than primes of another structure do. The "
             f"difference is {each.describe_value()}."
+        )
+    for each in results.where(family=compare.BEYOND_WORDS):
+        intact, shuffled = each.rounded_means()
+        than = each.choose("larger than", "smaller than", "not shown to differ from")
+        yield (
+            f"In {_subject(each.model, each['learn'])}, that advantage of {intact} is {than} the "
+            f"{shuffled} that is left when the primes' words are shuffled. The difference, "
+            f"which is due to word order, is {each.describe_value()}."
         )
     if reason := why_untested(trials):
         yield reason

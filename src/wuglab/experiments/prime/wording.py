@@ -102,7 +102,8 @@ def methods(step_is_told: bool, priming: Setup, trials: pd.DataFrame) -> Iterato
         yield (
             "No weights changed: a structure's primes stood before each test sentence as its "
             "context. The priming effect is the mean score after the other structures' primes, "
-            "less the score after these (Sinclair et al., 2022)."
+            "less the score after these (Sinclair et al., 2022). Comparisons on the same test "
+            "sentences use the gain, which is the fall from the score with no context."
         )
     else:
         yield (
@@ -111,7 +112,7 @@ def methods(step_is_told: bool, priming: Setup, trials: pd.DataFrame) -> Iterato
             "the weights and scored every test sentence. We regressed the fall in its score on the "
             "centred score before adaptation; the adaptation effect is the intercept plus the "
             "residual (Prasad et al., 2019). Comparisons on the same test sentences use the fall "
-            "itself."
+            "itself (the gain)."
         )
     if design.conditions:
         yield describe_parts(design.conditions)

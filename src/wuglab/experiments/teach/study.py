@@ -193,14 +193,21 @@ def answer(
     for model, of_model in by_condition.by("model").items():
         for name, results in of_model.by("condition").items():
             yield f"For “{name}”, {model} chooses it in {_shares(results)}."
-    if len(means):
-        for (model, role), rows in means.groupby(["model", "role"], sort=False):
-            values = zip(rows["condition"], rows["surprisal"], strict=True)
-            each = joined(f"{bits:.2f} bits for {_named(name, regions)}" for name, bits in values)
-            yield f"In {model}, the mean surprisal of the words marked as “{role}” is {each}."
-        yield "These means are not tested. To compare them, give regions.csv to wuglab fit."
+    if not by_list:
+        yield from findings(means, regions)
     if len(taught):
         yield f"The run folder holds the taught models, for -m: {listing(taught['folder'], 3)}."
+
+
+@study.text
+def findings(means: pd.DataFrame, regions: pd.DataFrame) -> Iterator[str]:
+    if not len(means):
+        return
+    for (model, role), rows in means.groupby(["model", "role"], sort=False):
+        values = zip(rows["condition"], rows["surprisal"], strict=True)
+        each = joined(f"{bits:.2f} bits for {_named(name, regions)}" for name, bits in values)
+        yield f"In {model}, the mean surprisal of the words marked as “{role}” is {each}."
+    yield "These means are not tested. To compare them, give regions.csv to wuglab fit."
 
 
 def _named(condition: str, regions: pd.DataFrame) -> str:
