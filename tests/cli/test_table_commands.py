@@ -174,7 +174,8 @@ def test_a_foreign_table_reaches_a_result_with_no_editing(command, masked_folder
             rows.append(f"{number};{tense};swapped;She {verb} the {b} a {a}.")
     Path("theirs.csv").write_text("\r\n".join([*rows, "9;past;filler;It rained."]), "utf-16")
     options = "--rename 'stimulus text=sentence' --where order!=filler --item set,tense"
-    assert command(f"mark theirs.csv {options} --role verb=2 object=diff:2 -o a.csv").err == ""
+    said = command(f"mark theirs.csv {options} --role verb=2 object=diff:2 -o a.csv").err
+    assert said == "The first sentence is now: She {verb:gave} the man a {object:book}.\n"
     flags = "--head 1-1 --source object --target verb -o b.csv"
     assert command(f"attention a.csv -m {masked_folder} {flags}").status == 0
     terms = command("fit b.csv 'attention ~ order + (1|set)'").table.set_index("term")

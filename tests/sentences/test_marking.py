@@ -24,10 +24,10 @@ def test_positions_and_patterns(place, result):
     assert marked(['"Well," the co-author didn\'t (ever) reply.'], f"x={place}") == [result]
 
 
-def test_the_first_marked_sentence_is_shown(caplog):
+def test_the_first_marked_sentence_is_shown_if_the_table_goes_to_a_file(caplog, tmp_path):
     with caplog.at_level("INFO", "wuglab"):
-        marked(["A cat sat.", "A dog ran."], "x=2")
-    assert caplog.messages == ["The first sentence is now: A {x:cat} sat."]
+        mark(pd.DataFrame({"sentence": ["A cat sat."]}), role="x=2", out=tmp_path / "a.csv")
+    assert "The first sentence is now: A {x:cat} sat." in caplog.messages
 
 
 def test_from_a_column_of_words_or_positions():

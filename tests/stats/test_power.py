@@ -103,7 +103,7 @@ def test_the_limit_counts_rows():
 def test_the_search_stops_when_there_are_enough_and_the_command_agrees(tmp_path, capsys):
     how = {"levels": "c=a,b", "effect": "c=1.5", "sd": "residual=1", "simulations": 20}
     found = wuglab.power("y ~ c", plot=tmp_path / "curve.json", **how)
-    assert (found["power"] >= 0.9).tolist() == [False] * (len(found) - 1) + [True]
+    assert found["enough"].tolist() == [False] * (len(found) - 1) + [True]
     assert f"rows = {found[found['enough']]['rows'].min()} (" in found.attrs["answer"]
     drawn = max(json.loads((tmp_path / "curve.json").read_text())["datasets"].values(), key=len)
     assert [row["power"] for row in drawn] == found["power"].tolist()

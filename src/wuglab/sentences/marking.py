@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from wuglab.characters import printable
 from wuglab.errors import WuglabError, listing, warn
 from wuglab.options import Arguments, TableOptions
 from wuglab.sentences.as_read import as_read
@@ -35,8 +36,9 @@ def mark_table(table: TableSource, settings: Arguments, options: TableOptions) -
         if len(reasons) == len(source):
             raise source.error(0, f"{reasons[0]}. No other row could be marked either.")
     result = source.frame.assign(sentence=[render_markup(s.text, s.roles) for s in sentences])
-    # A miscounted position marks the wrong word in every row, and no check can tell.
-    logging.getLogger("wuglab").info("The first sentence is now: %s", result["sentence"].iloc[0])
+    if settings.out is not None:  # or a miscounted position would pass unseen
+        first = printable(result["sentence"].iloc[0])
+        logging.getLogger("wuglab").info("The first sentence is now: %s", first)
     if not failures:
         return result
     _list_failures(source, failures)

@@ -98,7 +98,8 @@ class _Experiment:
             for step in _LADDER if len(given) < len(sizes) else [0]:
                 row = self.at(dict.fromkeys(sizes, step) | dict(zip(given, values, strict=True)))
                 yield row
-                if row["power"] >= (1 + target) / 2 or row["n"] > _LADDER_ROWS / 2:
+                is_clear = row["power"] >= (1 + target) / 2 and row["low"] >= target
+                if is_clear or row["power"] == 1 or row["n"] > _LADDER_ROWS / 2:
                     break
 
     def at(self, sizes: Sizes) -> dict[str, Any]:

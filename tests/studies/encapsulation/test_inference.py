@@ -191,7 +191,8 @@ def test_the_report_says_what_the_data_show_and_in_how_many_sets(outcome):
     assert "about equally strong for the indirect object" in first_set
     assert "in every set of items for the direct object and the subject" in in_sets
     assert "reversed for the direct object" in reversal and "second-best head" in reversal
-    assert "beyond predictability, for the direct object and the subject" in accounts
+    assert accounts.startswith("For the direct object and the subject in")
+    assert accounts.endswith("plausibility, beyond predictability.")
     main = outcome.tables["conclusions"].query("family == 'main'").set_index("relation")
     assert main["by_set"].to_dict() == {"dobj": "↑↑", "nsubj": "↓↓", "pobj": "··", "iobj": "··"}
     assert main["holds_in"].to_dict() == {"dobj": 2, "nsubj": 2, "pobj": 0, "iobj": 0}
