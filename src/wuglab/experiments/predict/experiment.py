@@ -25,7 +25,7 @@ from wuglab.runs.timing import scoring_workload
 from wuglab.stats.results import Results
 from wuglab.tables.reading import TableSource
 
-_ADAPTING_PASSES = 12
+_ADAPTING_PASSES = 8
 _MOST_CURVES = 4  # for each response
 _TABLES = {
     "power": "What each predictor adds to the baseline, in nats an observation, with a 95% "

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from textwrap import shorten
 
 import pandas as pd
 
@@ -62,11 +61,14 @@ def question(people: Responses) -> str:
 
 def example(people: Responses, specs: list) -> Iterator[str]:
     if specs:  # without a model, the table need not hold a text
-        yield f"what people read: {shorten(people.reading.texts[0].text, _LONGEST_EXAMPLE)}"
-    for name in list(people.formulas)[:_MOST_ANSWERED]:
-        column = people.formulas[name].response.columns()[0]
-        median = people.columns[column].median()
-        yield f"their response: the table's column {column}, whose median is {median:g}"
+        text = people.reading.texts[0].text
+        yield f"what people read: {text[:_LONGEST_EXAMPLE]}{'…' if text[_LONGEST_EXAMPLE:] else ''}"
+    yield f"the responses in the table: {listing(people.formulas)}"
+
+
+def _is_borderline(gain: Result) -> bool:
+    """The one-sided test is significant, but the two-sided interval includes zero."""
+    return gain.significant and gain.low < 0
 
 
 def answer(
@@ -85,7 +87,7 @@ def answer(
     for response, gains in list(gain_results.by("response").items())[:_MOST_ANSWERED]:
         best, words = _ranked(gains)[0], _best_predictor(gains, difference_results, names, people)
         is_column = best.model in people.column_predictors
-        is_clear = best.significant and not best.low < 0
+        is_clear = best.significant and not _is_borderline(best)
         yield f"{words} {_slope(best, names, is_column)}" if is_clear else words
         yield from (_attention(each, names) for each in attention_results.where(response=response))
     if attention_results:
@@ -158,8 +160,7 @@ def findings(
 def notes(
     counts: pd.DataFrame, people: Responses, gain_results: Results, names: Names
 ) -> Iterator[str]:
-    significant = gain_results.where(significant=True)
-    if weak := dict.fromkeys(names[each.model] for each in significant if each.low < 0):
+    if weak := dict.fromkeys(names[each.model] for each in filter(_is_borderline, gain_results)):
         yield (f"The evidence for a gain is weak for {listing(weak)}, so report it as borderline.")
     reasons = _REASONS | {"excluded": f"{people.screening.reasons.get('excluded')} (see --exclude)"}
     for row in counts.to_dict("records"):
@@ -248,7 +249,7 @@ def _best_predictor(gains: Results, differences: Results, names: Names, people: 
         adding = [names[each.model] for each in others if each.significant]
         text = f"{opening} {name} is not shown to improve on the baseline. {gain}."
         return f"{text} The gain is smaller but reliable for {listing(adding)}." if adding else text
-    if best.low < 0:
+    if _is_borderline(best):
         name = f"there is weak evidence that {name}"
         gain += f". This is borderline: a one-sided test gives {best.describe_p()}, but the "
         gain += "interval, which is two-sided, includes zero"

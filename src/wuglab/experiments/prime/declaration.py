@@ -22,7 +22,7 @@ from wuglab.rendering import estimates
 from wuglab.stats.result import Result
 
 Quantities = Iterator[tuple[dict[str, Any], pd.Series]]  # labels, and a value an observation
-_PASSES = {"lessons": 10, "preamble": 1, "test_rows": 1}
+_PASSES = {"lessons": 6, "preamble": 1, "test_rows": 1}
 _ARGUMENTS = ("mean", "primed", "tested", "settings", "priming")
 _COMPARED = ["comparison", "first_label", "first_mean", "second_label", "second_mean"]
 _COLUMNS = ["model", "analysis", "prime_set", "value", "runs", "part", "family", "means"]

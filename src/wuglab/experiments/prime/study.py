@@ -80,8 +80,9 @@ def advantage(results: Results) -> alt.TopLevelMixin | None:
     structure's advantage and lower another's, which cancels in the mean of all tests."""
     if not (found := results.where(family=["overall", compare.BY_TEST])):
         return None
-    rows = found.table("analysis", "estimate", "low", "high")
-    rows = rows.replace({"analysis": {compare.OVERALL: "all tests"}})
+    rows = found.table("estimate", "low", "high")
+    names = pd.Series([each.analysis.removesuffix(f" (learn {each['learn']})") for each in found])
+    rows["analysis"] = names.replace(compare.OVERALL, "all tests")
     rows["model"] = [_subject(each.model, each["learn"]) for each in found]
     return intervals(rows, title="Advantage of the same structure (bits per token)")
 

@@ -28,10 +28,9 @@ def answer(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:
         return
     yield "Yes. Some primes change a head's attention more or less than their controls do."
     top = max(reliable, key=lambda result: abs(result.estimate))
-    yield (
-        f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}, which "
-        f"is a change of {expm1(abs(top.estimate)):.1%} in the odds of attending to the word."
-    )
+    yield f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}."
+    if top["tested"] != GAP:
+        yield f"That changes the odds of attending to the word by {expm1(top.estimate):+.1%}."
 
 
 def each_test(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:

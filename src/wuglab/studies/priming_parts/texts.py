@@ -34,7 +34,9 @@ def answer(results: wuglab.Results, sample: pd.DataFrame) -> Iterator[str]:
 
 
 def _largest(results: wuglab.Results, shared: str) -> str:
-    parts = (each for each in results.where(family=shared) if each["part"] != ALL)
+    found = results.where(family=shared)
+    if not (parts := [each for each in found if each["part"] != ALL and pd.notna(each.estimate)]):
+        return f"no part has an estimate for {shared}"
     top = max(parts, key=lambda each: each.estimate)
     return f"the largest estimate for {shared} is that of the {top['part']}, {top.describe_value()}"
 
