@@ -161,7 +161,7 @@ def notes(
     counts: pd.DataFrame, people: Responses, gain_results: Results, names: Names
 ) -> Iterator[str]:
     if weak := dict.fromkeys(names[each.model] for each in filter(_is_borderline, gain_results)):
-        yield (f"The evidence for a gain is weak for {listing(weak)}, so report it as borderline.")
+        yield f"The evidence for a gain is weak for {listing(weak)}, so report it as borderline."
     reasons = _REASONS | {"excluded": f"{people.screening.reasons.get('excluded')} (see --exclude)"}
     for row in counts.to_dict("records"):
         if parts := [f"{row[name]:,} {text}" for name, text in reasons.items() if row.get(name)]:
