@@ -210,9 +210,8 @@ def deviations(
 def notes(gains: pd.DataFrame, stimuli: str) -> Iterator[str]:
     if stimuli == "published":
         yield (
-            "The authors' primes use about 35 different words in all, and so do their tests. "
-            "A gain on new sentences is therefore a gain on few new words. All other words are "
-            "in the fillers, which are not tested."
+            "The authors' primes use only about 35 different words, and their tests another 35 or "
+            "so. The results may not hold for other words."
         )
     adaptations = gains[gains["shared"] == WORDS].groupby(["model", "lr"], sort=False)
     for (model, lr), diverged in adaptations["diverged"]:

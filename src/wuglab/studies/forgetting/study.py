@@ -61,10 +61,10 @@ CLAIMS = {
     ),
 }
 
-CHANGES = {  # the stages compared, and how the later one stands if the estimate is positive or not
-    "learnt": ("After the first genre it is {} than before", "lower", "higher"),
-    "forgotten": ("After both it is {} than after the first", "higher", "lower"),
-    "kept": ("After both it is {} than before", "lower", "higher"),
+CHANGES = {  # what each test asks, and its answers if the estimate is positive or negative
+    "learnt": ("Does the first genre lower it?", "Yes", "No, it raises it"),
+    "forgotten": ("Does the second genre then raise it?", "Yes", "No, it lowers it"),
+    "kept": ("Does it end lower than it began?", "Yes", "No, it ends higher"),
 }
 
 
@@ -227,9 +227,9 @@ def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
 
 
 def _change(result: wuglab.Result) -> str:
-    text, expected, opposite = CHANGES[result.analysis]
-    how = result.choose(expected, opposite, f"not shown to be {expected}", f"no {expected}")
-    return f"{text.format(how)} ({result.describe_p()})."
+    question, expected, opposite = CHANGES[result.analysis]
+    said = result.choose(expected, opposite, "This run cannot tell", "No, any change is too small")
+    return f"{question} {said} ({result.describe_p()})."
 
 
 @study.text
