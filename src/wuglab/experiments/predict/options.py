@@ -1,11 +1,10 @@
 """The options that `predict` and `Responses` share.
 
-In `ResponseOptions`, None means that an option was not given. A named data set then chooses it, or
-else `FALLBACKS`.
+A named data set chooses those of `ResponseOptions` that are left at their defaults. A switch that
+it may turn on is None by default, so that the user can turn it off.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from typing_extensions import TypedDict
@@ -13,30 +12,16 @@ from typing_extensions import TypedDict
 from wuglab.flags import Flag
 from wuglab.measures.options import AttentionHeads, Layers
 from wuglab.options import (
-    Column,
     Correction,
     ExclusionOptions,
     FrequencyOptions,
     Seed,
-    Spacing,
     StartToken,
     TableOptions,
-    chosen,
+    WordRowOptions,
 )
 
 FOLDS = 10
-FALLBACKS = {
-    "response": (),
-    "predictor": (),
-    "baseline": ".",
-    **chosen({}, FrequencyOptions),
-    "keep_gaps": False,
-    "spacing": "written",
-    "keep_zeros": False,
-    "keep_punctuated": False,
-    "correction": True,
-    "start_token": "auto",
-}
 _Repeated = Annotated[str | Sequence[str] | None, Flag("A,B", several="repeated")]
 
 
@@ -46,44 +31,29 @@ class _Regression(TypedDict, total=False):
     Attributes:
         response: The columns to predict, or functions of them such as 'log(rt)'.
         predictor: Columns to set beside the models, such as cloze surprisal.
-        baseline: By default, length, frequency and punctuation, with lags. '. + trial' adds to
-            those.
+        baseline: The dot stands for length, frequency and punctuation, with lags. '. + trial' adds
+            to those.
         lag: How many earlier words each predictor has too. By default 2 for words, or else 0.
-        frequencies: wordfreq (the default), subtlex-us, or a table of word and count.
-        language: The language that wordfreq looks in. By default, en.
     """
 
-    response: _Repeated
-    predictor: _Repeated
-    baseline: Annotated[str | None, Flag("TERMS")]
+    response: Annotated[_Repeated, Flag(default=())]
+    predictor: Annotated[_Repeated, Flag(default=())]
+    baseline: Annotated[str, Flag("TERMS", default=".")]
     lag: Annotated[int | None, Flag("N")]
-    frequencies: Annotated[str | Path | None, Flag("SOURCE")]
-    language: Annotated[str | None, Flag("CODE")]
 
 
 class _Reading(TypedDict, total=False):
     """What people read.
 
     Attributes:
-        words: The column of words, in a table with a word a row.
-        group: The columns that tell texts apart, such as item,condition.
-        order: The column that gives each word's position in its text.
         keep_gaps: Let the model read a text in which a word is empty or a position is skipped.
-        spacing: Join the words as people write (the default), with a space between all, or with
-            none.
-        space_after: The column that says whether a space follows each word.
         role: In a table of sentences with several marked roles, the one that was responded to.
         reader: The columns that tell readers apart, if each has rows of their own.
         item: The columns whose rows stay together in folds and tests. By default, a text or an
             item.
     """
 
-    words: Column
-    group: _Repeated
-    order: Column
     keep_gaps: bool | None
-    spacing: Spacing | None
-    space_after: Column
     role: Annotated[str | None, Flag("NAME")]
     reader: _Repeated
     item: _Repeated
@@ -102,9 +72,11 @@ class _Exclusions(ExclusionOptions, total=False):
     keep_punctuated: bool | None
 
 
-class ResponseOptions(_Regression, _Reading, _Exclusions, total=False):
-    correction: Correction | None
-    start_token: StartToken | None
+class ResponseOptions(
+    _Regression, _Reading, WordRowOptions, FrequencyOptions, _Exclusions, total=False
+):
+    correction: Annotated[Correction, Flag(default=True)]
+    start_token: Annotated[StartToken, Flag(default="auto")]
 
 
 class PredictorOptions(TypedDict, total=False):

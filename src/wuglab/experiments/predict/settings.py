@@ -9,4 +9,4 @@ from wuglab.stats.exclusions import Exclusions
 
 @dataclass(frozen=True)
 class Settings(Exclusions, fields_of(ResponseOptions)):  # type: ignore[misc]
-    """The options of `Responses`, as the caller, a named data set or `FALLBACKS` chose them."""
+    """The options of `Responses`, as the caller or a named data set chose them."""
