@@ -1,5 +1,7 @@
-"""Progress bars on standard error, drawn only in a terminal."""
+"""Progress bars on standard error, drawn only in a terminal. Elsewhere, long work is logged."""
 
+import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +11,8 @@ from wuglab.characters import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+_FIRST_LINE = 60  # seconds; each later line comes when the time so far has doubled
 
 
 @cache
@@ -31,13 +35,15 @@ def _bars() -> "Progress":
 
 
 @contextmanager
-def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances the bar. Bars nest."""
+def progress(
+    description: str, total: float, *, done: int = 0, logged: bool = True
+) -> Iterator[Callable[[float], None]]:
+    """Yield a function that advances the bar. Bars nest. `done` is what an earlier run did."""
     bars = _bars()
     if bars.disable:
-        yield lambda amount: None
+        yield _Log(description, total, done).advance if logged else lambda amount: None
         return
-    task = bars.add_task(printable(description), total=total)
+    task = bars.add_task(printable(description), total=total, completed=done)
     bars.start()
     try:
         yield lambda amount: bars.advance(task, amount)
@@ -45,3 +51,29 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         bars.remove_task(task)
         if not bars.tasks:
             bars.stop()
+
+
+class _Log:
+    def __init__(self, description: str, total: float, done: float) -> None:
+        self.description, self.total, self.earlier, self.done = description, total, done, done
+        self.start, self.next_line = time.monotonic(), float(_FIRST_LINE)
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        elapsed = time.monotonic() - self.start
+        if elapsed < self.next_line or not self.earlier < self.done < self.total:
+            return
+        self.next_line = 2 * elapsed
+        left = elapsed * (self.total - self.done) / (self.done - self.earlier)
+        logging.getLogger("wuglab").info(
+            f"{self.description}: {self.done / self.total:.0%} done after "
+            f"{describe_duration(elapsed)}. About {describe_duration(left)} left for this part."
+        )
+
+
+def describe_duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(1, round(seconds))} s"
+    if seconds < 100 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{seconds / 3600:.1f} h"

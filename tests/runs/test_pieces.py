@@ -116,6 +116,22 @@ def test_the_time_left_follows_the_measured_speed(causal, monkeypatch, caplog):
     assert said == ["", "About 40 s left.", "About 30 s left.", ""]
 
 
+def test_one_long_unit_revises_its_time_too(causal, monkeypatch, caplog):
+    """Each step takes 25 s. A line comes after a minute, and whenever the time has doubled."""
+    steps = []
+    stepper = type(causal.new_stepper(causal.learning_weights(None)))
+    step = stepper.step
+    monkeypatch.setattr(stepper, "step", lambda *given: steps.append(1) or step(*given))
+    monkeypatch.setattr(time, "monotonic", lambda: 25 * len(steps))
+    caplog.set_level(logging.INFO, "wuglab")
+    with causal.adapted(["The dog ran."] * 12):
+        pass
+    assert [line for line in caplog.messages if line.startswith("Adapting")] == [
+        "Adapting: 25% done after 75 s. About 4 min left for this part.",
+        "Adapting: 50% done after 2 min. About 2 min left for this part.",
+    ]
+
+
 @pytest.mark.parametrize(("kind", "tokens"), [("causal", 18), ("masked", 26 * 13)])
 def test_a_masked_model_counts_a_pass_for_each_token(kind, tokens, request, monkeypatch, tmp_path):
     """A causal model reads 70% of the pair's 26 tokens, as a pair shares its beginning."""

@@ -136,8 +136,7 @@ def _train(
     if not state["losses"]:
         note("validation", trainer.loss(held_out))
     saved_at = time.monotonic()
-    with progress(f"Tuning {schedule.model.label}", steps) as advance:
-        advance(state["step"])
+    with progress(f"Tuning {schedule.model.label}", steps, done=state["step"]) as advance:
         for step in range(state["step"], steps):
             rate = recipe.rate(step, steps)
             random = step_random(schedule.seed, _DROPOUT, step)

@@ -108,9 +108,9 @@ class Study(BaseStudy):
         that survives an interruption, and `unit_folder`, whose `models/` joins the run folder.
 
         `gives` names the tables of a function that returns a dict of them. `passes` is how often
-        the model goes over each word, for the estimate of time; a step of adapting counts six.
-        It may be a function of the settings. With `untrained`, the model is a copy with random
-        weights. `save=False` writes no CSV.
+        the model goes over each word, for the estimate of time. It may be a function of the
+        settings, or a dict by argument, in which "adapt" marks a table that is learnt. With
+        `untrained`, the model is a copy with random weights. `save=False` writes no CSV.
         """
         place = Place.of_caller()
         source = Lookup(over, copy, place, over) if isinstance(over, str) else _step(over, place)

@@ -25,7 +25,7 @@ TEXTS: tuple[str, ...] = ("question", "background", "example", "answer", "findin
 TEXTS += ("methods", "results_paragraph", "deviations", "references")
 TEXT_FILES = (".txt", ".R")
 Coding = Mapping[str, float]  # two labels, and the numbers that stand for them in a column
-Passes = float | Mapping[str, float]
+Passes = float | Mapping[str, float | Literal["adapt"]]
 _NO_SETTINGS = make_dataclass("Settings", [], frozen=True)
 
 

@@ -22,13 +22,12 @@ from wuglab.protocol.importing import import_path, importing_afresh, open_folder
 from wuglab.protocol.parts import GIVEN, IN_A_UNIT, Measure
 from wuglab.protocol.steps import Step, Values, as_table
 from wuglab.runs.plan import Job, Tables
+from wuglab.runs.timing import STEP_PASSES, TOKENS_A_WORD
 from wuglab.runs.worker import key_seed
 from wuglab.tables.origins import rows_of
 from wuglab.tables.table import Table
 
 MODELS = "models"
-_TOKENS_A_WORD = 1.3
-_ADAPTING_PASSES = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,14 +130,15 @@ def works(study: Study, measure: Measure, values: Values, stimuli: Table | None)
 def workload(study: Study, settings: Any, measure: Measure, work: Work) -> int:
     """Tokens through the model, as a plan counts them."""
     declared = measure.passes(settings) if callable(measure.passes) else measure.passes
-    passes = declared or (_ADAPTING_PASSES if "adapt" in study.parts.needs else 1)
+    passes = declared or (STEP_PASSES if "adapt" in study.parts.needs else 1)
     words = 0.0
     for name, table in work.arguments.items():
         if isinstance(table, pd.DataFrame):
             cells = table.filter(["word"] if "word" in table else ["sentence", "context"])
             count = sum(len(str(cell).split()) for cell in cells.to_numpy().ravel())
-            words += count * (passes.get(name, 0) if isinstance(passes, Mapping) else passes)
-    return round(_TOKENS_A_WORD * words)
+            each = passes.get(name, 0) if isinstance(passes, Mapping) else passes
+            words += count * (STEP_PASSES if each == "adapt" else each)
+    return round(TOKENS_A_WORD * words)
 
 
 def _units(measure: Measure, values: Values) -> Iterator[Mapping[str, Any]]:

@@ -274,7 +274,8 @@ class _Work:
     def _perform(self, worker: Worker | Cluster, units: list[Unit]) -> None:
         tasks = (self._task(unit) for unit in units if unit.model.label not in self.errors)
         pace = Pace(units, len(self.plan.units))
-        with progress(self.plan.title, sum(unit.size for unit in units)) as advance:
+        size = sum(unit.size for unit in units)
+        with progress(self.plan.title, size, logged=False) as advance:  # `pace` logs it
             for task, outcome in worker.perform_all(tasks):
                 if isinstance(outcome, Exception):
                     self._fail(task.unit.model, outcome)

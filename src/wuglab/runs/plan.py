@@ -77,8 +77,8 @@ class Plan:
     # Gets the units' tables joined by name, in the plan's order, with a first column `model`.
     # A model with a failed unit is left out whole.
     combine: Callable[[Tables], Outcome]
-    # Tokens through a model's layers (a weight update counts its tokens ten times), over all
-    # units. Where it is given, the run prints an estimate of its time before it starts.
+    # Tokens through a model's layers over all units, where a learnt token counts several times.
+    # Where it is given, the run prints an estimate of its time before it starts.
     workload: int | None = None
     # Files that units will keep, as far as is known: one in the way is then found before the work.
     keeps: Sequence[str] = ()

@@ -8,11 +8,14 @@ from contextlib import suppress
 
 from wuglab.errors import WuglabError
 from wuglab.models.spec import ModelSpec
+from wuglab.progress import describe_duration
 from wuglab.rendering.theme import short_label
 from wuglab.runs.plan import Unit
 
 _log = logging.getLogger("wuglab")
-_TOKENS_A_WORD, _MASKED_WINDOW = 1.3, 512
+TOKENS_A_WORD = 1.3
+STEP_PASSES = 5  # learning a sentence takes about as long as reading it this many times
+_MASKED_WINDOW = 512
 _SHORTEST_ESTIMATE = 60  # seconds; in a shorter run, loading and analysing take most of the time
 _LEAST_SHARE = 0.05  # of the work that is left; less says too little about its speed
 
@@ -50,7 +53,7 @@ def scoring_workload(specs: Iterable[ModelSpec], texts: Iterable[str], shared: f
 
     A causal model reads only once the `shared` part, with which several texts begin.
     """
-    lengths, tokens = [_TOKENS_A_WORD * len(text.split()) for text in texts], 0.0
+    lengths, tokens = [TOKENS_A_WORD * len(text.split()) for text in texts], 0.0
     for spec in specs:
         with suppress(WuglabError):  # a model that cannot be opened fails later, by itself
             masked = "fill" in spec.abilities()
@@ -67,11 +70,3 @@ def log_estimate(seconds: float, model: str) -> None:
         f"Estimated time: about {describe_duration(seconds)}, "
         f"at the speed of {short_label(model)} here."
     )
-
-
-def describe_duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{max(1, round(seconds))} s"
-    if seconds < 100 * 60:
-        return f"{round(seconds / 60)} min"
-    return f"{seconds / 3600:.1f} h"

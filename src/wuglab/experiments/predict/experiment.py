@@ -21,11 +21,10 @@ from wuglab.protocol.command import Command
 from wuglab.rendering.theme import short_labels
 from wuglab.runs.plan import Tables
 from wuglab.runs.run import Run
-from wuglab.runs.timing import scoring_workload
+from wuglab.runs.timing import STEP_PASSES, scoring_workload
 from wuglab.stats.results import Results
 from wuglab.tables.reading import TableSource
 
-_ADAPTING_PASSES = 8
 _MOST_CURVES = 4  # for each response
 _TABLES = {
     "power": "What each predictor adds to the baseline, in nats an observation, with a 95% "
@@ -88,7 +87,7 @@ def people(source: TableSource, reading_options: Mapping[str, Any], specs: list)
 @study.record
 def recorded(people: Responses, settings: Arguments, specs: list) -> dict:
     texts = (text.text for text in people.reading.texts) if specs else ()
-    passes = 1 + (_ADAPTING_PASSES if settings.adapt else 0) + (1 if settings.attention else 0)
+    passes = 1 + (1 + STEP_PASSES if settings.adapt else 0) + (1 if settings.attention else 0)
     return {
         "title": "Predicting people's responses",
         "settings": asdict(people.settings) | asdict(settings),

@@ -17,16 +17,17 @@ from wuglab.experiments.prime.observations import Conditions, Means
 from wuglab.protocol.checking import require_known
 from wuglab.protocol.claims import Claim
 from wuglab.protocol.declaration import Study
+from wuglab.protocol.parts import Passes
 from wuglab.protocol.steps import Function, Place, Step, explained
 from wuglab.rendering import estimates
 from wuglab.stats.result import Result
 
 Quantities = Iterator[tuple[dict[str, Any], pd.Series]]  # labels, and a value an observation
-_PASSES = {"lessons": 6, "preamble": 1, "test_rows": 1}
+_PASSES: Passes = {"lessons": "adapt", "preamble": 1, "test_rows": 1}
 _ARGUMENTS = ("mean", "primed", "tested", "settings", "priming")
 _COMPARED = ["comparison", "first_label", "first_mean", "second_label", "second_mean"]
 _COLUMNS = ["model", "analysis", "prime_set", "value", "runs", "part", "family", "means"]
-_COLUMNS += ["group", "condition", *_COMPARED, "learn"]
+_COLUMNS += ["group", "condition", *_COMPARED, "learn", "quantity"]
 
 
 class Priming:
@@ -94,7 +95,7 @@ class Priming:
 
         def declare(function: Function) -> Function:
             test = self._add(Step(function.__name__, function, place), _differences)
-            keep = ["family", "means", "runs", *_COMPARED, "learn"]
+            keep = ["family", "means", "runs", *_COMPARED, "learn", "quantity"]
             test(family="{family}", keep=keep, claim=claim, unit=unit, figure=figure, bound=bound)
             return function
 
@@ -165,6 +166,7 @@ class Priming:
                         if runs := len(each.dropna().index.unique("run")):
                             rows = observations.independent_values(each)
                             rows = rows.assign(model=model, part=part, runs=runs, **labels)
+                            rows["quantity"] = rows["analysis"]  # the same whatever learns
                             if mean.learn:
                                 rows["analysis"] += f" (learn {mean.learn})"
                             tables.append(rows.assign(learn=mean.learn))

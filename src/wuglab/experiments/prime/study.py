@@ -81,8 +81,9 @@ def advantage(results: Results) -> alt.TopLevelMixin | None:
     if not (found := results.where(family=["overall", compare.BY_TEST])):
         return None
     rows = found.table("estimate", "low", "high")
-    names = pd.Series([each.analysis.removesuffix(f" (learn {each['learn']})") for each in found])
-    rows["analysis"] = names.replace(compare.OVERALL, "all tests")
+    rows["analysis"] = [
+        "all tests" if each.family == "overall" else each["quantity"] for each in found
+    ]
     rows["model"] = [_subject(each.model, each["learn"]) for each in found]
     return intervals(rows, title="Advantage of the same structure (bits per token)")
 

@@ -84,8 +84,7 @@ class Training:
         checkpoint, course = scratch / "checkpoint.pt", self._resumed(scratch / "checkpoint.pt")
         first_step, started = course.step, time.monotonic()
         saved, timed = started, False
-        with progress(f"Training {folder.name}", self.steps) as advance:
-            advance(course.step)
+        with progress(f"Training {folder.name}", self.steps, done=course.step) as advance:
             while course.step < self.steps and course.setbacks < self.recipe.patience:
                 self.step()
                 if course.step % self.steps_an_epoch == 0:

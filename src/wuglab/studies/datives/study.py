@@ -98,7 +98,7 @@ def frozen(model: wuglab.Model, items: pd.DataFrame) -> pd.DataFrame:
     return items[SENTENCE].join(_scores(items, model))
 
 
-@study.measure(over=design.adaptations, passes={"lessons": 6, "unseen": 1}, save=False)
+@study.measure(over=design.adaptations, passes={"lessons": "adapt", "unseen": 1}, save=False)
 def adapted(
     model: wuglab.Model, lessons: pd.DataFrame, unseen: pd.DataFrame, rate: str, settings: Settings
 ) -> dict[str, pd.DataFrame]:

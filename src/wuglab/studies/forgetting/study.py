@@ -103,7 +103,9 @@ def courses(
             yield labels | {"primes": primes, "seconds": seconds, "held_out": held_out}
 
 
-@study.measure(over="courses", passes={"primes": 6, "seconds": 6, "held_out": 4}, save=False)
+@study.measure(
+    over="courses", passes={"primes": "adapt", "seconds": "adapt", "held_out": 4}, save=False
+)
 def scored(
     model: wuglab.Model,
     primes: pd.DataFrame,

@@ -98,7 +98,7 @@ def trials(model: wuglab.Model, items: pd.DataFrame, settings: Settings) -> pd.D
     return means.assign(item_order=means.index + 1, change=change)
 
 
-study.measure(blocks.blocks, over=blocks.units, passes={"lessons": 6, "test_rows": 1})
+study.measure(blocks.blocks, over=blocks.units, passes={"lessons": "adapt", "test_rows": 1})
 
 
 @study.table
