@@ -28,7 +28,7 @@ def assert_reads(command, source, sentences, **options):
     for sentence in sentences if len(sentences) > 1 else []:
         with (
             warnings.catch_warnings(action="error", category=WuglabWarning),
-            pytest.raises(WuglabWarning, match=r"^1 sentences .* are held out too"),
+            pytest.raises(WuglabWarning, match=r"held out too are not trained on: 1 in all"),
         ):
             command(source, validation=table(sentence), **options)
 
@@ -120,7 +120,7 @@ def test_held_out_sentences_are_not_trained_on_and_add_no_words():
     assert 98 <= text["sentences"]["held out"] <= 102
     assert text["sentences"].sum() == 2000
     assert text["unknown_share"].tolist() == [0, 1 / 6]  # each sentence has a word of its own
-    with pytest.warns(WuglabWarning, match="2 sentences of the table .* are not trained on"):
+    with pytest.warns(WuglabWarning, match="of the table .* are not trained on: 2 in all"):
         text = trained(MANY, order=2, validation=MANY[:2]).text
     assert text["sentences"]["training"] == 998
     assert text["unknown_share"].tolist() == [0, 1 / 6]

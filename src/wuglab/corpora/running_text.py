@@ -78,7 +78,9 @@ def report_overlap(given: int, kept: int, name: str) -> None:
             f"Every sentence of {name} is in the validation text too. Hold out other sentences."
         )
     if kept < given:
-        warn(f"{given - kept} sentences of {name} are held out too, and so are not trained on.")
+        warn(
+            f"Sentences of {name} that are held out too are not trained on: {given - kept} in all."
+        )
 
 
 def _table_sentences(table: Table, marks: str) -> Iterator[str]:

@@ -29,5 +29,9 @@ def seed_groups(models: Iterable[str]) -> dict[str, list[str]]:
     }
 
 
+def group_of_each_seed(models: Iterable[str]) -> dict[str, str]:
+    return {seed: group for group, seeds in seed_groups(models).items() for seed in seeds}
+
+
 def is_seed_group(name: str) -> bool:
     return bool(_GROUP.search(name))

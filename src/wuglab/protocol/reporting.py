@@ -11,7 +11,7 @@ import pandas as pd
 
 import wuglab
 from wuglab.errors import listing
-from wuglab.models.seed_names import seed_groups
+from wuglab.models.seed_names import group_of_each_seed, seed_groups
 from wuglab.protocol import wording
 from wuglab.protocol.declaration import Study
 from wuglab.protocol.finding import bundled
@@ -120,8 +120,7 @@ def _answer_from(study: Study, values: Values, results: Results) -> list[str]:
     def given(name: str) -> Any:
         if name == "results":
             return results
-        groups = seed_groups(values("models")["model"])
-        group_of = {seed: group for group, seeds in groups.items() for seed in seeds}
+        group_of = group_of_each_seed(values("models")["model"])
         return with_short_models(values(name).replace({"model": group_of}))
 
     needs = {name for step in study.parts.texts if step.name == "answer" for name in step.arguments}

@@ -18,7 +18,7 @@ from wuglab.runs.run import Run, new_run
 from wuglab.runs.shared_notes import once_for_all_seeds
 from wuglab.runs.storage import read_unit
 from wuglab.runs.worker import collected_warnings, unit_id
-from wuglab.tables.writing import formula_cells
+from wuglab.tables.writing import formula_warning
 
 
 def combine(
@@ -46,9 +46,7 @@ def combine(
     ]
     # What a unit has said too is given once, with the names of its models.
     before, after = ([m for m in said if m not in warned] for said in (outcome.warnings, messages))
-    run = new_run(record, replace(outcome, warnings=before), [*notes, *after])
-    run.record["warnings"] += of_cells  # but not its notes, since they do not limit the answer
-    return run
+    return new_run(record, replace(outcome, warnings=before), [*notes, *after], of_cells)
 
 
 def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, list[str]]]:
@@ -66,12 +64,9 @@ def _gather(units: list[Unit], folder: RunFolder) -> tuple[Tables, dict[str, lis
 
 
 def _formula_warnings(tables: Tables) -> list[str]:
-    found = ((name, cell) for name, frame in tables.items() for cell in formula_cells(frame))
-    return [
-        f"A spreadsheet would run the cell {cell[:40]!r} of {name}.csv as a formula. The CSV has "
-        "it as typed, which suits R; for a spreadsheet, import it as text and save it as .xlsx."
-        for name, cell in islice(found, 1)
-    ]
+    remedy = "import it as text and save it as .xlsx"
+    found = (formula_warning(frame, remedy, f"{name}.csv") for name, frame in tables.items())
+    return list(islice(filter(None, found), 1))
 
 
 def _labelled(frame: pd.DataFrame, label: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wuglab.characters import printable
-from wuglab.models.seed_names import seed_groups
+from wuglab.models.seed_names import group_of_each_seed
 from wuglab.rendering.cells import ShownTable, show_table
 from wuglab.rendering.claims import ShownClaim, deviations, show_claims, verdict_grid
 from wuglab.rendering.page import ShownFigure
@@ -83,7 +83,7 @@ class Report:
     def models(self) -> list[str]:
         labels = dict.fromkeys(model["model"] for model in self.record["models"])
         measured = [label for label in labels if label not in self.record.get("failed", {})]
-        group_of = {seed: name for name, seeds in seed_groups(measured).items() for seed in seeds}
+        group_of = group_of_each_seed(measured)
         return list(dict.fromkeys(group_of.get(label, label) for label in measured))
 
     @cached_property

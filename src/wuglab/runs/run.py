@@ -178,7 +178,10 @@ class Run(BaseRun):
         return self._html("notebook.html")
 
 
-def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> Run:
+def new_run(
+    record: Record, outcome: Outcome, warnings: Sequence[str] = (), of_files: Sequence[str] = ()
+) -> Run:
+    """The warnings `of_files` do not limit the answer, and so are not among its notes."""
     tables = {name: storage.plain_table(frame) for name, frame in outcome.tables.items()}
     works, warnings = references(outcome.references), [*outcome.warnings, *warnings]
     results = outcome.results or " ".join(outcome.answer or outcome.findings)
@@ -196,7 +199,7 @@ def new_run(record: Record, outcome: Outcome, warnings: Sequence[str] = ()) -> R
         "findings": list(outcome.findings),
         "notes": list(dict.fromkeys([*outcome.notes, *warnings])),
         "quick_notice": outcome.quick_notice,
-        "warnings": warnings,
+        "warnings": [*warnings, *of_files],
         "methods": outcome.methods,
         "results": results,
         "references": [work.text for work in works],

@@ -77,17 +77,19 @@ def _texts(frame: pd.DataFrame) -> list[str]:
     return [cell for column in cells for cell in column.unique() if isinstance(cell, str)]
 
 
-def formula_cells(frame: pd.DataFrame) -> list[str]:
-    """The cells that a spreadsheet would run if it opened the table as CSV."""
-    return [text for text in _texts(frame) if _FORMULA.match(text)]
+def formula_warning(frame: pd.DataFrame, remedy: str, file: str = "") -> str:
+    """About the first cell that a spreadsheet would run if it opened the table as CSV, if any."""
+    if (cell := next(filter(_FORMULA.match, _texts(frame)), None)) is None:
+        return ""
+    return (
+        f"A spreadsheet would run the cell {cell[:40]!r}{file and f' of {file}'} as a formula. The "
+        f"CSV has it as typed, which suits R; for a spreadsheet, {remedy}."
+    )
 
 
 def _warn_of_formulas(frame: pd.DataFrame) -> None:
-    if formulas := formula_cells(frame):
-        warn(
-            f"A spreadsheet would run the cell {formulas[0][:40]!r} as a formula. The CSV has it "
-            "as typed, which suits R; for a spreadsheet, write .xlsx, where it stays text."
-        )
+    if message := formula_warning(frame, "write .xlsx, where it stays text"):
+        warn(message)
 
 
 def _workbook(frame: pd.DataFrame) -> bytes:
