@@ -39,6 +39,21 @@ def test_effects_are_the_plain_differences_within_items(causal):
     assert_legible(run)
 
 
+def test_a_third_factor_gets_the_interaction_of_the_others_at_each_of_its_levels(causal):
+    asked = GAPS.assign(frame="asked", sentence="They ask if " + GAPS["sentence"])
+    table = pd.concat([GAPS.assign(frame="plain"), asked], ignore_index=True)
+    run = wuglab.factorial(table, causal, factor="filler,gap,frame", role="after")
+    effects = run.tables["effects"].set_index("effect")["estimate"]
+    alone = wuglab.factorial(asked, causal, role="after", **CROSSED).tables["effects"]
+    both = f"{FILLER} × {GAP}"
+    at = {level: effects[f"{both} at frame {level}"] for level in ("plain", "asked")}
+    assert at["asked"] == pytest.approx(alone.set_index("effect")["estimate"][both], abs=1e-4)
+    assert effects[f"{both} × frame (asked − plain)"] == pytest.approx(at["asked"] - at["plain"])
+    drawn = run.figures["regions"].to_json()
+    assert ', asked"' in drawn and '"what, empty"' in drawn and "what, empty, asked" not in drawn
+    assert_legible(run)
+
+
 def test_a_level_is_renamed_in_every_condition_that_has_it(causal, tmp_path):
     run = wuglab.factorial(GAPS, causal, **CROSSED)
     svg = wuglab.figure(run, "regions", label="empty=none", out=tmp_path / "a.svg").read_text()

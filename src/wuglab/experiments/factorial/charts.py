@@ -1,15 +1,15 @@
 """Surprisal region by region, a line a condition."""
 
-from itertools import cycle
+from itertools import cycle, product
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from wuglab.experiments.factorial.contrasts import Factors, condition_names
+from wuglab.experiments.factorial.contrasts import Factors, condition_name, condition_names
 from wuglab.rendering.charts import group_means, tooltips
 from wuglab.rendering.layers import in_panels, with_interval
-from wuglab.rendering.theme import DASHES, PALETTE
+from wuglab.rendering.theme import DASHES, PALETTE, short_labels
 from wuglab.stats.wording import counted
 
 
@@ -26,7 +26,8 @@ def condition_means(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.TopLevelMixin:
-    """Colour tells the first factor's levels, and the line's pattern the other factors'."""
+    """Colour tells the first factor, the line's pattern the second, and panels the rest."""
+    means, factors = _with_panels(means, factors), dict(list(factors.items())[:2])
     roles, names = means["role"].unique().tolist(), condition_names(factors)
     others = dict(list(factors.items())[1:])
     patterns = condition_names(others) if others else [""]
@@ -49,3 +50,13 @@ def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.T
     layers = [base.mark_line(strokeWidth=1.8).encode(y=y, strokeDash=dashes), bars, dots]
     panel = alt.layer(*layers, data=means).properties(width=max(240, 95 * len(roles)), height=250)
     return in_panels(panel, means, "model", 2)
+
+
+def _with_panels(means: pd.DataFrame, factors: Factors) -> pd.DataFrame:
+    """Factors after the second move from the condition's name to that of the panel."""
+    cells = {condition_name(levels): levels for levels in product(*factors.values())}
+    levels = [cells[name] for name in means["condition"]]
+    models = means["model"].map(short_labels(means["model"].unique()))
+    panels = [", ".join([model, *each[2:]]) for model, each in zip(models, levels, strict=True)]
+    lines = [condition_name(each[:2]) for each in levels]
+    return means.assign(model=panels, condition=lines) if len(factors) > 2 else means

@@ -62,6 +62,10 @@ def _contrasts(factors: Factors) -> Iterator[tuple[_Levels, _Levels]]:
         for name, other in permutations(factors):
             for level, at in product(factors[name][1:], factors[other]):
                 yield {name: level}, {other: at}
+    if len(factors) == 3:  # as in a study of islands, where the third is the structure
+        first, second, third = factors
+        for a, b, at in product(factors[first][1:], factors[second][1:], factors[third]):
+            yield {first: a, second: b}, {third: at}
 
 
 def effect_name(factors: Factors, chosen: _Levels, at: _Levels) -> str:

@@ -146,8 +146,8 @@ def by_region(
 ) -> Iterator[tuple[str, alt.TopLevelMixin, str]]:
     if len(means) and not training_steps(means["model"]):
         caption = f"Mean surprisal of {_measured(settings)}, with 95% within-item intervals."
-        if others := list(factors)[1:]:
-            caption += f" Solid and dashed lines differ in {joined(others)}."
+        if len(factors) > 1:
+            caption += f" The lines' patterns differ with {list(factors)[1]}."
         yield "regions", region_chart(means, factors, settings.spillover), caption
 
 
@@ -242,6 +242,8 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
         mean = "on average over all conditions, " if len(factors) > 1 else ""
         than = f"when {name} is “{level}” than when it is “{baseline}”"
         return f"{mean}surprisal is {result.choose('higher', 'lower', '')} {than}, by {size}"
+    if len(chosen) == len(factors) == 3:
+        return _three_way(result, of_region, factors)
     if len(factors) > 2:
         return f"{joined(chosen)} interact: {result['effect']} is {result.describe_value()}"
     other, at = others[0]
@@ -266,6 +268,21 @@ def _effect(result: Result, of_region: Results, factors: Factors) -> str:
         f"the effect of {name} depends on {other}{how}. "
         f"{parts} The change from the first case to the second is the interaction, "
         f"{result.describe_value()}"
+    )
+
+
+def _three_way(result: Result, of_region: Results, factors: Factors) -> str:
+    *pair, (third, level) = effect_levels(factors)[result["effect"]].items()
+    (first, a), (second, b) = pair
+    parts = " ".join(
+        f"When {third} is “{at}”, it is "
+        f"{of_region.one(effect=effect_name(factors, dict(pair), {third: at})).describe_value()}."
+        for at in (factors[third][0], level)
+    )
+    return (
+        f"the interaction of {first} and {second} depends on {third}. It is how much more {first} "
+        f"“{a}” raises surprisal when {second} is “{b}” than when it is “{factors[second][0]}”. "
+        f"{parts} The change from the first case to the second is {result.describe_value()}"
     )
 
 
