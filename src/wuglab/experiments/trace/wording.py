@@ -43,8 +43,10 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
         yield "No site is shown to carry this difference."
     if inputs := _largest(carriers.where(site=INPUTS)):
         yield f"The difference arrives through {joined(map(_with_share, inputs))}."
-    if layers := carriers.where(site="residual"):
-        yield f"The difference is largest {joined(_stretches(layers))}."
+    if stretches := joined(_stretches(carriers.where(site="residual"))):
+        yield f"Half or more of the difference is {stretches}."
+    elif carriers.where(site="residual"):
+        yield "No marked word holds half of the difference at any layer."
     if components := _largest(carriers.where(site=["head", "mlp"]))[:_NAMED_COMPONENTS]:
         named = joined(map(_with_share, components))
         where = " (see “Further figures”)" if sites.where(site=["residual", *INPUTS]) else ""
@@ -62,8 +64,9 @@ def describe_in_apa(watched: Watched, column: str, whole: Result, sites: Results
     if not whole.significant:
         return
     carriers = sites.where(sign=1)
-    if layers := carriers.where(site="residual"):
-        yield f"The difference was largest {joined(_stretches(layers))}."
+    layers = carriers.where(site="residual")
+    if stretches := joined(_stretches(layers)):
+        yield f"Half or more of the difference was {stretches}."
     # The difference starts at the words that differ, so only where it ends up is a finding.
     last = max((each["layer"] for each in layers), default=0)
     kinds = [layers.where(layer=last)] if last else []
@@ -103,11 +106,10 @@ def _with_share(site: Result) -> str:
 
 
 def _stretches(residuals: Results) -> Iterator[str]:
-    """Each role with the neighbouring layers in which it leads."""
-    leaders = {
-        layer: _largest(of_layer)[0]["role"] for layer, of_layer in residuals.by("layer").items()
-    }
-    for role, run in groupby(range(max(leaders) + 1), leaders.get):
+    """Each role with the neighbouring layers in which it leads, and holds half or more."""
+    best = (_largest(of_layer)[0] for of_layer in residuals.by("layer").values())
+    leaders = {each["layer"]: each["role"] for each in best if each["share"] >= 0.5}
+    for role, run in groupby(range(max(leaders, default=-1) + 1), leaders.get):
         first, *others = run
         if role is not None:
             where = f"layers {first} to {others[-1]}" if others else f"layer {first}"
