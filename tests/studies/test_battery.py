@@ -95,6 +95,7 @@ def test_r_gives_the_same_estimates(runs):
 MODEL_INTERNALS = {name for base in wuglab.Model.__bases__ for name in vars(base)}
 MODEL_INTERNALS |= {"origin", "vocabulary", "changes", "start_tokens_used"}
 MODEL_INTERNALS -= {"can", "kind", "n_layers", "n_heads", "default_lr"}
+RESPONSES_INTERNALS = {"reading", "screening", "formulas", "column_predictors"}
 
 
 def unavailable_to_users(source):
@@ -110,6 +111,10 @@ def unavailable_to_users(source):
                 yield f"wuglab.{name}"
             case ast.Attribute(ast.Name("model") | ast.Attribute(_, "model"), name) if (
                 name in MODEL_INTERNALS
+            ):
+                yield ast.unparse(node)
+            case ast.Attribute(owner, name) if (
+                name in RESPONSES_INTERNALS and "responses" in ast.unparse(owner).lower()
             ):
                 yield ast.unparse(node)
             case ast.Attribute(owner, name) if name[0] == "_" and not name.startswith("__"):
@@ -140,6 +145,7 @@ def test_a_bundled_study_uses_only_what_a_user_can(name):
         "wuglab.protocol",
         "model._changes",
         "job.model.vocabulary",
+        "each['responses'].reading.few_texts",
     ],
 )
 def test_private_use_is_noticed(line):

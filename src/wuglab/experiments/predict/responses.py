@@ -117,6 +117,11 @@ class Responses(BaseResponses):
         """The rows as they were read."""
         return self.reading.table.frame.copy()
 
+    @property
+    def has_few_texts(self) -> bool:
+        """Whether the texts are too few to test over, so that each sentence counts as a text."""
+        return self.reading.few_texts
+
     def score(self, model: Model, **options: Unpack[PredictorOptions]) -> pd.DataFrame:
         """The model reads each text once. Gives `variant`, `part`, `word`, `surprisal`, `unknown`.
 

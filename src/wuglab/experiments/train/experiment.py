@@ -19,6 +19,8 @@ from wuglab.runs.plan import Plan, Unit
 from wuglab.runs.run import Run
 from wuglab.tables.reading import TableSource
 
+_OWN_OPTION = {"lstm": "repeats", "ngram": "order"}
+
 
 def run_train(
     corpus: TableSource | Sequence[TableSource], settings: Arguments, options: Mapping[str, Any]
@@ -66,17 +68,13 @@ def _read(
 
 def _in_effect(settings: Arguments) -> dict[str, Any]:
     """The settings that the report lists: those of the kinds that are trained."""
-    listed = {
-        "kind": sorted(settings.kind),
-        "tokens": settings.tokens,
-        "min_count": settings.min_count if settings.vocabulary is None else None,
-        "case": settings.case,
-    }
-    if "lstm" in settings.kind:
-        listed |= asdict(settings.recipe) | {"repeats": settings.repeats}
-    if "ngram" in settings.kind:
-        listed["order"] = settings.order
-    return listed
+    unlisted = {"seed", "validation", "vocabulary", "device", "recipe"}  # recorded elsewhere
+    unlisted |= {own for kind, own in _OWN_OPTION.items() if kind not in settings.kind}
+    listed = {name: value for name, value in vars(settings).items() if name not in unlisted}
+    listed["kind"] = sorted(settings.kind)
+    if settings.vocabulary is not None:
+        listed["min_count"] = None
+    return listed | (asdict(settings.recipe) if "lstm" in settings.kind else {})
 
 
 def _units(corpus: Corpus, settings: Arguments) -> dict[str, Unit]:

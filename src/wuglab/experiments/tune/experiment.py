@@ -52,11 +52,12 @@ def _plan(corpus: Corpus, specs: list[ModelSpec], recipe: Recipe, settings: Argu
         Unit(spec, ("tune", repeat), partial(_tune, corpus, recipe, folder, repeat))
         for spec, repeat, folder in tunings
     ]
+    listed = {n: v for n, v in vars(settings).items() if n not in ("seed", "validation")}
     return Plan(
         command="tune",
         title=f"Fine-tuning on {corpus.name}",
         seed=settings.seed,
-        settings=asdict(recipe) | {"repeats": repeats},
+        settings=asdict(recipe) | listed,
         inputs={},
         units=units,
         combine=partial(outcome, corpus, recipe),
