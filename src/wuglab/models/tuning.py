@@ -122,7 +122,7 @@ def _train(
     per_epoch = schedule.steps_per_epoch
     steps = recipe.epochs * per_epoch
     if recipe.warmup >= steps:
-        warn(f"The warm-up outlasts the {steps} steps, so the rate never reaches {recipe.lr}.")
+        warn(f"The warm-up is longer than the tuning, so the rate never reaches {recipe.lr:g}.")
 
     def note(split: str, nats: float, rate: float = math.nan) -> None:
         done = state["step"]

@@ -22,7 +22,7 @@ def sample_sizes(rows: pd.DataFrame, formula: Formula, test: Test) -> Sizes:
     """The numbers of levels of the `sampled` columns or the random effects, or else of rows."""
     groups = [each.group[0].columns()[0] for each in formula.random if len(each.group) == 1]
     counts = {name: rows[name].replace("", None).nunique() for name in (*test.sampled, *groups)}
-    row = "item" if "item" in rows and rows["item"].is_unique else "observation"
+    row = next((n for n in ("item", "list") if n in rows and rows[n].is_unique), "observation")
     return {name: n for name, n in counts.items() if n} or {row: len(rows)}
 
 

@@ -69,7 +69,7 @@ def planted(monkeypatch, masked, treebank):
 def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(planted):
     result = planted([0])
     assert result.tables["claims"]["verdict"].tolist()[2:] == ["replicated", "within_bound"]
-    assert "did not reliably change the bias" in result.answer[0]
+    assert "hardly changed the bias in log odds" in result.answer[0]
     assert "In probability" in result.answer[1] and "strengthened" in result.answer[1]
 
 

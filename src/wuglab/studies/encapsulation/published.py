@@ -43,7 +43,7 @@ SAYS = {
     ("overtaking", "positive"): "In implausible sentences, the lure gets more attention than "
     "the {}",
 }
-_EACH_SET = "each set in turn (↑ higher if plausible, ↓ lower, · not significant):"
+_EACH_SET = "each set in turn (↑ higher if plausible, ↓ lower, · not significant, × untested):"
 
 
 def relation_of(row: Any) -> str:

@@ -20,7 +20,7 @@ study = wuglab.Study(
     question="Does adapting to a second genre erase what the model learnt from the first?",
     background="The model learns from sentences of one genre, and then from sentences of a second. "
     "We test it on unseen sentences of the first genre. Lower perplexity means better "
-    "prediction.",
+    "prediction. The tests measure changes in bits, where one bit halves or doubles perplexity.",
     models=["openai-community/gpt2"],
     needs=["predict", "adapt"],
     materials=wuglab.Materials(
@@ -60,11 +60,16 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-
+ERASES = (
+    "makes the first harder to predict again",
+    "makes the first still easier to predict",
+    "is not shown to make the first harder to predict",
+    "hardly changes how well the first is predicted",
+)
 CHANGES = {  # what each test asks, and its answers if the estimate is positive or negative
     "learnt": ("Does the first genre lower it?", "Yes", "No, it raises it"),
     "forgotten": ("Does the second genre then raise it?", "Yes", "No, it lowers it"),
-    "kept": ("Does it end lower than it began?", "Yes", "No, it ends higher"),
+    "kept": ("Is any of the gain left at the end?", "Yes", "No, it ends higher than it began"),
 }
 
 
@@ -221,9 +226,11 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
         before, first, both = _geometric_means(overall).loc[model]
+        erases = of_model.one(analysis="forgotten").choose(*ERASES)
         yield (
-            f"In {model}, perplexity on the first genre is {before:,.1f} before adapting, "
-            f"{first:,.1f} after the first genre and {both:,.1f} after both."
+            f"In {model}, the second genre {erases}. Perplexity on the first genre is "
+            f"{before:,.1f} before adapting, {first:,.1f} after the first genre and {both:,.1f} "
+            "after both."
         )
         yield " ".join(map(_change, of_model.tested)) or "These changes could not be tested."
 

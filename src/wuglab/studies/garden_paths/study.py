@@ -305,6 +305,7 @@ def notes(results: wuglab.Results) -> Iterator[str]:
     for cost in results.where(analysis="frozen penalty"):
         if not cost.exceeds(BLOCK_BOUND):
             yield f"In {cost.model}, the penalty may start too small to be seen shrinking."
+    yield "The tests generalise to other items of this kind, but not to other learning rates."
 
 
 @study.text

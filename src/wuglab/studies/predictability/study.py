@@ -249,6 +249,13 @@ study.test(
 
 
 @study.text
+def example(items: pd.DataFrame) -> str:
+    first = items[items["text"] == items["text"].iloc[0]]
+    words = first.drop_duplicates("position") if "position" in first else first
+    return f"a text begins: {' '.join(words['word'].head(12))}"
+
+
+@study.text
 def answer(power: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
     if power["language"].nunique() == 1:
         power = power.assign(panel=_panels(power), model=power["model"].replace(COLUMNS))
@@ -272,7 +279,7 @@ def _response(with_language: bool, row: Any) -> str:
 
 @study.text
 def notes(people: list[Any]) -> Iterator[str]:
-    if few := [each["language"] for each in people if each["responses"].reading.few_texts]:
+    if few := [each["language"] for each in people if each["responses"].has_few_texts]:
         yield (
             f"The texts are too few to test over ({wuglab.joined(few)}), so each sentence counts "
             "as a text. The results hold for these texts and say nothing of others."

@@ -18,8 +18,9 @@ def bias(verbs: pd.DataFrame) -> alt.TopLevelMixin:
 
 
 def interaction(changes: pd.DataFrame) -> alt.TopLevelMixin:
-    """What tuning changed, with a dot for each verb. The bias grew if subject-biased verbs lie
-    above object-biased ones."""
+    """What tuning changed. The claims are about "edited - baseline": the bias grew if
+    subject-biased verbs lie above object-biased ones, and shrank if they lie below. A small dot is
+    a verb, and black marks give the mean and its 95% interval."""
     verbs = changes.groupby(["model", "contrast", "verb", "bias"], sort=False)["log_odds"].mean()
     title = "Change in log odds of subject's pronoun"
     return _by_class(verbs.reset_index(), "contrast", "log_odds", title)

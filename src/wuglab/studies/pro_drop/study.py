@@ -42,9 +42,11 @@ study = wuglab.Study(
     question="Does tuning on text with more or fewer subject pronouns change the model's "
     "implicit-causality bias?",
     background="After some verbs people expect a pronoun for the subject, and after others a "
-    "pronoun for the object. This is the implicit-causality bias. We train the model "
-    "further (tune it) on a text whose subject pronouns have been added or deleted, and "
-    "on the same text unedited, and compare the bias of the two.",
+    "pronoun for the object. This is the implicit-causality bias. Pro-drop is leaving out a "
+    "subject pronoun. We train the model further (tune it) on a text whose subject pronouns have "
+    "been added, which demotes pro-drop, or deleted, which promotes it. The baseline is tuned on "
+    "the same text unedited, and we compare the bias of the two. It is measured in probability, "
+    "as in the paper, and in log odds, which do not depend on how likely any pronoun is.",
     models=default_model,
     needs="tune",
     materials=materials.required,
@@ -156,9 +158,10 @@ for table in (tables.stages, tables.cells, materials.edits, materials.samples, t
 for unshown in (tables.verbs, tables.seed_means, tables.pairs, tables.seed_pairs, tables.changes):
     study.table(unshown)
 study.table(materials.corpora)
-for figure in (figures.bias, figures.interaction, figures.pronoun_probability, figures.cells):
+for figure in (figures.interaction, figures.bias, figures.pronoun_probability, figures.cells):
     study.figure(figure)
 study.figure(figures.loss)
+study.text(texts.example)
 for text in (texts.answer, texts.findings, texts.deviations, texts.notes, texts.methods):
     study.text(text)
 for stage in ("baseline", "edited"):

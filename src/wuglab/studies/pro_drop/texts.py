@@ -14,23 +14,28 @@ from .materials import TREEBANKS
 from .tables import MAIN
 
 PAPER_SENTENCES = {"es": " (paper: 4,000)", "it": " (paper: 3,798)", "en": " (paper: 4,000)"}
+EXAMPLE_LENGTH = 45  # characters
 UNCHANGED = "did not reliably change"
 
 
+def example(sentences: pd.DataFrame, corpora: pd.DataFrame) -> Iterator[str]:
+    if len(corpora):
+        nearest = (corpora["baseline"].str.len() - EXAMPLE_LENGTH).abs().argmin()
+        for stage, label in {"baseline": "unedited (baseline)", "edited": "edited"}.items():
+            yield f"tuning text, {label}: {corpora[stage].iloc[nearest]}"
+    for row in sentences.drop_duplicates("bias").itertuples():
+        yield f"test, {row.bias}-biased verb: {row.sentence}"
+
+
 def answer(results: wuglab.Results) -> Iterator[str]:
-    for result in results.where(analysis=f"{MAIN} log odds interaction"):
-        yield (
-            "Compared with tuning on the unedited text, the edits "
-            f"{result.choose('strengthened', 'weakened', UNCHANGED)} the bias of {result.model}. "
-            f"The change is {result.describe_value()}."
-        )
-    # The paper's scale can disagree.
-    for result in results.where(analysis=f"{MAIN} probability interaction", significant=True):
-        yield (
-            "In probability, which also depends on how likely any pronoun is, the edits "
-            f"{result.choose('strengthened', 'weakened', UNCHANGED)} the bias of {result.model} "
-            f"by {result.describe_size()}."
-        )
+    for model, found in results.by("model").items():
+        for scale in ("log odds", "probability"):  # the second can rise with pronouns as a whole
+            result = found.one(analysis=f"{MAIN} {scale} interaction")
+            how = result.choose("strengthened", "weakened", UNCHANGED, "hardly changed")
+            yield (
+                f"In {model}, compared with the unedited text, the edited text {how} the bias in "
+                f"{scale}. The change is {result.describe_value()}."
+            )
 
 
 def findings(results: wuglab.Results, stages: pd.DataFrame) -> Iterator[str]:

@@ -175,6 +175,12 @@ study.test(
 
 
 @study.text
+def example(texts: pd.DataFrame) -> str:
+    first = texts.merge(texts[["story", "sentence"]].head(1))
+    return f"a story begins: {' '.join(first['word'])}"
+
+
+@study.text
 def deviations(readings: pd.DataFrame, texts: pd.DataFrame) -> Iterator[str]:
     yield "tested over stories, and reading times by held-out likelihood"
     if readings["reader"].eq("").all():
