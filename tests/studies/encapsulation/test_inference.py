@@ -198,7 +198,7 @@ def test_the_report_says_what_the_data_show_and_in_how_many_sets(outcome):
     assert main["holds_in"].to_dict() == {"dobj": 2, "nsubj": 2, "pobj": 0, "iobj": 0}
     choices = outcome.tables["robustness"].set_index(["relation", "choice"])
     assert choices.loc[("dobj", "runner-up head 7-9"), "high"] < 0
-    assert outcome.tables["claims"]["observed"][1].count("not significant): ↓↓; ") == 1
+    assert outcome.tables["claims"]["observed"][1].count("× untested): ↓↓; ") == 1
     assert "control pairs is negative for the subject; not" in " ".join(outcome.findings)
     (weak,) = (note for note in outcome.notes if "larger than in control pairs" in note)
     assert "direct object" in weak and "subject" not in weak

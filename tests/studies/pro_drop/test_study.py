@@ -70,7 +70,7 @@ def test_a_rise_in_pronouns_alone_inflates_the_raw_bias_but_not_the_log_odds(pla
     result = planted([0])
     assert result.tables["claims"]["verdict"].tolist()[2:] == ["replicated", "within_bound"]
     assert "hardly changed the bias in log odds" in result.answer[0]
-    assert "In probability" in result.answer[1] and "strengthened" in result.answer[1]
+    assert "the bias in probability" in result.answer[1] and "strengthened" in result.answer[1]
 
 
 def test_a_planted_interaction_is_found_over_seeds_and_again_from_the_runs_own_scores(planted):
