@@ -176,9 +176,12 @@ def answer(results: wuglab.Results) -> Iterator[str]:
         shown = [all(each.sign > 0 for each in both) for both in (words, syntax)]
         yield f"In {model}, adaptation {_LEARNS[shown[0], shown[1]]}."
         (first, second), sizes = STRUCTURES, [_gain(each) for each in (*words, *syntax)]
+        same_form = [found.one(analysis=f"{SYNTAX}, primed {form}") for form in STRUCTURES]
+        neither = np.mean([a.estimate - b.estimate for a, b in zip(same_form, syntax, strict=True)])
         yield (
             f"The primes' own words, put in the other form, gain {sizes[0]} after {first} primes, "
-            f"and {sizes[1]} after {second} primes."
+            f"and {sizes[1]} after {second} primes. For comparison, sentences that share neither "
+            f"the words nor the form with the primes gain {neither:.2f} on average."
         )
         yield (
             "Sentences with new words test the syntax. Their extra gain from primes of the same "

@@ -60,11 +60,11 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-ERASES = (
-    "makes the first harder to predict again",
-    "makes the first still easier to predict",
-    "is not shown to make the first harder to predict",
-    "hardly changes how well the first is predicted",
+ERASES = (  # by the test of what is kept: positive, negative, undecided, or within the bound
+    "the second genre does not erase all that was learnt from the first",
+    "the model ends worse at the first genre than it began",
+    "this run cannot tell whether the second genre erases what was learnt from the first",
+    "the model ends about as good at the first genre as it began",
 )
 CHANGES = {  # what each test asks, and its answers if the estimate is positive or negative
     "learnt": ("Does the first genre lower it?", "Yes", "No, it raises it"),
@@ -226,9 +226,9 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
         before, first, both = _geometric_means(overall).loc[model]
-        erases = of_model.one(analysis="forgotten").choose(*ERASES)
+        erases = of_model.one(analysis="kept").choose(*ERASES)
         yield (
-            f"In {model}, the second genre {erases}. Perplexity on the first genre is "
+            f"In {model}, {erases}. Perplexity on the first genre is "
             f"{before:,.1f} before adapting, {first:,.1f} after the first genre and {both:,.1f} "
             "after both."
         )
