@@ -148,3 +148,33 @@ def test_the_notice_of_a_removed_mark_speaks_of_participants(caplog):
         not wuglab.lists(table, fillers=fillers(4))["sentence"].str.contains("*", regex=False).any()
     )
     assert "Participants will see the text without its judgement marks" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("word", "place", "first"),
+    [("word", "position", 1), ("Value", "Parameter", 1), ("Word", "Word number", 0)],
+)
+def test_each_word_that_people_read_is_joined_to_its_role(word, place, first, caplog):
+    caplog.set_level("INFO", "wuglab")
+    items = pd.DataFrame(
+        [
+            ("T1", "They {verb:had} had {object:a {noun:cold}}."),
+            ("T2", "The old men {verb:left}, sadly."),
+            ("T3", ""),  # a filler
+        ],
+        columns=["trial_id", "marked_sentence"],
+    )
+    read = {"T1": "They had had a cold.", "T2": "The old men left, sadly.", "T3": "It rained."}
+    rows = [(t, w, i) for t, text in read.items() for i, w in enumerate(text.split(), first)]
+    results = pd.DataFrame(rows, columns=["trial_id", word, place]).assign(
+        y=[2**i for i in range(12)]
+    )
+
+    def mean(table, role):
+        return wuglab.fit(table, "y ~ 1", join=items, where=f"role={role}")["estimate"][0]
+
+    assert mean(results, "verb") == pytest.approx((2**1 + 2**8) / 2)
+    assert mean(results, "object,noun") == pytest.approx((2**3 + 2**4) / 2)
+    with pytest.raises(WuglabError, match="no column 'role'"):
+        mean(results.replace("old", "young"), "verb")
+    assert "do not give the joined sentences one word at a time" in caplog.text

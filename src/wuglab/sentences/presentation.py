@@ -13,7 +13,7 @@ from wuglab.options import Arguments, LatinSquareOptions, chosen
 from wuglab.sentences.as_read import as_read
 from wuglab.sentences.counterbalancing import FILLER, counterbalance
 from wuglab.tables.columns import column_list
-from wuglab.tables.joining import TRIAL_ID
+from wuglab.tables.joining import MARKED, TRIAL_ID
 from wuglab.tables.markup import read_marked
 from wuglab.tables.reading import Table, TableSource, read_table
 
@@ -36,7 +36,7 @@ def lists_table(
         items = ["/".join(key).strip("/") for key in zip(*map(table.labels, keys), strict=True)]
         table = table.renamed({table.column("item"): "input_item"} if table.has("item") else {})
         table = table.with_columns(item=items)
-    added = ["list", "trial", TRIAL_ID, "marked_sentence"]
+    added = ["list", "trial", TRIAL_ID, MARKED]
     # PCIbex would take a column of either name as its own.
     added += {"csv": [], "pcibex": ["html", "group", "label"], "jspsych": ["html"]}[format]
     clashing = [table.column(name) for name in added if table.has(name)]
@@ -76,7 +76,7 @@ def _as_shown(table: Table) -> Table:
     table = as_read(table, who="Participants will see")
     sentences = read_marked(table)
     if any(sentence.roles for sentence in sentences):
-        table = table.with_columns(marked_sentence=table.texts("sentence"))
+        table = table.with_columns(**{MARKED: table.texts("sentence")})
     return table.with_columns(sentence=[sentence.text for sentence in sentences])
 
 

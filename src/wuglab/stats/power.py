@@ -270,7 +270,8 @@ def _answer(found: pd.DataFrame, groups: list[str], term: str, target: float) ->
     if close.empty:
         return answer
     undecided = f"It is too close to call at {listed(close, '; and at ')}."
-    return f"{answer} {undecided} More --simulations may decide it."
+    remedy = "Four times as many --simulations would halve the interval, and may decide it."
+    return f"{answer} {undecided} {remedy}"
 
 
 def _warn_of_failures(found: pd.DataFrame, simulations: int) -> None:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, listing
 from wuglab.tables.labels import tidy_label
+from wuglab.tables.markup import parse_markup, word_spans
 from wuglab.tables.table import Table
 
-TRIAL_ID = "trial_id"
+TRIAL_ID, MARKED = "trial_id", "marked_sentence"
+_WORD_AND_PLACE = (("word", "position"), ("Word", "Word number"), ("Value", "Parameter"))
 _PLACES = ("list", "group", "trial", TRIAL_ID)
 _KEYS = (
     [TRIAL_ID],
@@ -55,7 +57,37 @@ def with_item_columns(results: Table, items: Table) -> Table:
             f"{names} and are left out, starting with row {results.rows[is_trial.argmin()]}."
         )
     rows = added.iloc[[places[key] for key in wanted if all(key)]].reset_index(drop=True)
-    return results.subset(is_trial).with_columns(**dict(rows.items()))
+    return _with_roles(results.subset(is_trial).with_columns(**dict(rows.items())))
+
+
+def _with_roles(table: Table) -> Table:
+    """In a table with a word a row, each word's role in the sentence that was marked."""
+    columns = next((pair for pair in _WORD_AND_PLACE if all(map(table.has, pair))), None)
+    if columns is None or table.has("role") or not table.has(MARKED):
+        return table
+    (words, places), sentences = map(table.texts, columns), table.texts(MARKED)
+    parsed = {sentence: _words_and_roles(sentence) for sentence in set(sentences)}
+    rows = [i for i, place in enumerate(places) if place.isdecimal() and parsed[sentences[i]]]
+    if not rows:
+        return table
+    for first in (1, 0):  # programs differ in where they start to count
+        found = {i: parsed[sentences[i]].get(int(places[i]) - first, ("", "")) for i in rows}
+        if all(word == words[i] for i, (word, _) in found.items()):
+            return table.with_columns(role=[found.get(i, ("", ""))[1] for i in range(len(table))])
+    logging.getLogger("wuglab").info(
+        f"{table.name} gets no column role, because its columns {' and '.join(columns)} do not "
+        "give the joined sentences one word at a time."
+    )
+    return table
+
+
+def _words_and_roles(sentence: str) -> dict[int, tuple[str, str]]:
+    """By place, from 0. Of nested roles, a word has the innermost. Empty if nothing is marked."""
+    marked, found = parse_markup(sentence), {}
+    for place, (start, end) in enumerate(word_spans(marked.text) if marked.roles else ()):
+        roles = [name for name, (a, b) in marked.roles.items() if a < end and start < b]
+        found[place] = marked.text[start:end], roles[-1] if roles else ""
+    return found
 
 
 def _shared_keys(results: Table, items: Table) -> list[str]:
