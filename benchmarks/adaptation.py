@@ -12,6 +12,7 @@ import resource
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -126,6 +127,47 @@ def beside_checkout(older):
         show_ratio(job, "older", old[name][0], new[name][0], memory)
     gap = (pd.Series(old["scores"]) - pd.Series(new["scores"])).abs().max()
     print(f"The adapted surprisals of words differ by at most {gap:.5f} bits.")
+    steps, job = sum(map(len, orders())), "Only the products, if eight ran side by side"
+    show_ratio(job, "older", old["short"][0], steps * products_side_by_side())
+
+
+def products_side_by_side(together=8, rows=15, rank=146):
+    """Seconds a step, if adaptations shared the frozen weights and kept their updates beside them.
+
+    This leaves out all other work, so it is a limit for that design. Eight fill twice the memory,
+    and `rank` is the mean number of tokens that an adaptation has already learnt.
+    """
+    from harness import timed
+
+    from wuglab.models.kernels import _thin_products, _threads
+
+    shapes = [(768, 2304), (768, 768), (768, 3072), (3072, 768)] * 12 + [(768, 50256)]
+    weights = [torch.randn(shape) for shape in shapes]
+    updates = [
+        [torch.randn(rank, side) for side in shape] for shape in shapes * 3
+    ]  # past the cache
+    states = {side: torch.randn(together * rows, side) for shape in shapes for side in shape}
+    compiled = _thin_products(os.getpid())
+
+    def shared():
+        for weight in weights:
+            states[weight.shape[0]] @ weight, states[weight.shape[1]] @ weight.T
+
+    def by_torch(x, first, second):
+        return x @ first.T @ second
+
+    def by_numba(x, first, second):
+        inner = compiled.times_transpose(x.numpy(), first.numpy(), _threads())
+        return compiled.times_matrix(inner, second.numpy(), _threads())
+
+    def own(product):
+        for factors in updates:
+            for first, second in (factors, factors[::-1]):
+                product(states[first.shape[1]][:rows], first, second)
+
+    ways = (by_torch, by_numba) if compiled else (by_torch,)
+    fastest = min(timed(partial(own, product), 3)[0] for product in ways)
+    return timed(shared, 3)[0] / together + fastest / 3
 
 
 if __name__ == "__main__":
