@@ -52,7 +52,7 @@ BOUND = 0.1  # bits a token: about a tenth of the paper's smallest change, from 
 CLAIMS = {
     "learnt": ("Adapting to a genre lowers its perplexity", "perplexity fell from about 240 to 38"),
     "forgotten": (
-        "A second genre undoes part of the gain from the first",
+        "A second genre raises the perplexity of the first",
         "perplexity rose from about 38 to 73",
     ),
     "kept": (
@@ -60,16 +60,25 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-ERASES = (  # by the test of what is kept: positive, negative, undecided, or within the bound
-    "the second genre does not erase all that was learnt from the first",
-    "the model ends worse at the first genre than it began",
-    "this run cannot tell whether the second genre erases what was learnt from the first",
-    "the model ends about as good at the first genre as it began",
-)
-CHANGES = {  # what each test asks, and its answers if the estimate is positive or negative
-    "learnt": ("Does the first genre lower it?", "Yes", "No, it raises it"),
-    "forgotten": ("Does the second genre then raise it?", "Yes", "No, it lowers it"),
-    "kept": ("Is any of the gain left at the end?", "Yes", "No, it ends higher than it began"),
+CHANGES = {  # if each estimate is positive, negative, undecided, or within the bound
+    "forgotten": (
+        "the second genre makes the first harder to predict",
+        "the second genre makes the first easier to predict",
+        "this run cannot tell whether the second genre makes the first harder to predict",
+        "the second genre hardly changes how well the first is predicted",
+    ),
+    "kept": (
+        "The model still ends better at the first genre than it began",
+        "The model ends worse at the first genre than it began",
+        "This run cannot tell whether the earlier learning is erased completely, or some remains",
+        "The model ends about as good at the first genre as it began",
+    ),
+    "learnt": (
+        "is reliable",
+        "is reliable",
+        "is not significant",
+        "is shown to be too small to matter",
+    ),
 }
 
 
@@ -226,19 +235,18 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
         before, first, both = _geometric_means(overall).loc[model]
-        erases = of_model.one(analysis="kept").choose(*ERASES)
+        said = {name: _change(of_model.one(analysis=name), name) for name in CHANGES}
+        yield f"In {model}, {said['forgotten']}. {said['kept']}."
         yield (
-            f"In {model}, {erases}. Perplexity on the first genre is "
-            f"{before:,.1f} before adapting, {first:,.1f} after the first genre and {both:,.1f} "
-            "after both."
+            f"Perplexity on the first genre is {before:,.1f} before adapting, {first:,.1f} after "
+            f"the first genre and {both:,.1f} after both. The first of these changes "
+            f"{said['learnt']}."
         )
-        yield " ".join(map(_change, of_model.tested)) or "These changes could not be tested."
 
 
-def _change(result: wuglab.Result) -> str:
-    question, expected, opposite = CHANGES[result.analysis]
-    said = result.choose(expected, opposite, "This run cannot tell", "No, any change is too small")
-    return f"{question} {said} ({result.describe_p()})."
+def _change(result: wuglab.Result, name: str) -> str:
+    test = result.describe_p() if result.tested else "it could not be tested"
+    return f"{result.choose(*CHANGES[name])} ({test})"
 
 
 @study.text
