@@ -168,7 +168,9 @@ def heat_map(
         ),
         tooltip=tooltips(frame, shown),
     )
-    hue = alt.Color(f"{value}:Q", scale=scale, title=value_title or value)
+    # Left to itself, Vega would label the end of a scale at 0.73 as 1.
+    legend = alt.Legend(format=".3~r", values=[-reach, 0, reach] if diverging else alt.Undefined)
+    hue = alt.Color(f"{value}:Q", scale=scale, title=value_title or value, legend=legend)
     layers = [base.mark_rect(stroke="white", strokeWidth=1).encode(color=hue)]
     if labels:
         layers.append(

@@ -1,5 +1,7 @@
 """The figures of a priming run."""
 
+from collections.abc import Iterator
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -11,10 +13,18 @@ from wuglab.experiments.prime.wording import by_condition
 from wuglab.rendering.charts import heat_map, with_short_models
 from wuglab.rendering.theme import INK, PALETTE
 
+_CAPTIONS = {
+    "weights": "How much each structure's primes lower the surprisal of each structure's test "
+    "sentences, adjusted for the surprisal before priming. A larger number means more priming.",
+    "context": "How much less surprising each structure's test sentences are after each "
+    "structure's primes than after the other structures' primes. A negative number means that "
+    "these primes help less than the others, and not that they do harm.",
+}
 
-def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
-    """How much each structure's primes lower the surprisal of each structure's test sentences. A
-    larger number means more priming."""
+
+def matrix_chart(
+    priming: Setup, matrix: pd.DataFrame
+) -> Iterator[tuple[str, alt.TopLevelMixin, str]]:
     matrix = by_condition(matrix)
     chart = heat_map(
         matrix,
@@ -29,7 +39,8 @@ def matrix_chart(matrix: pd.DataFrame) -> alt.TopLevelMixin:
         tooltip=["low", "high"],
         row=_models(matrix),
     )
-    return chart.resolve_axis(x="independent") if _models(matrix) else chart
+    chart = chart.resolve_axis(x="independent") if _models(matrix) else chart
+    yield "matrix", chart, _CAPTIONS[priming.design.via]
 
 
 def tree_chart(priming: Setup, matrix: pd.DataFrame) -> alt.TopLevelMixin | None:
