@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import vl_convert
-from vl_convert import vegalite_to_svg
 
 from wuglab import charts
 
@@ -49,6 +48,6 @@ def test_intervals_stay_beside_their_labels_in_panels_of_different_spacing():
 
 def test_the_ends_of_a_colour_bar_have_their_true_values():
     cells = pd.DataFrame({"a": ["x", "y"], "b": "z", "effect": [0.73, -0.42]})
-    chart = wuglab.charts.heat_map(cells, x="a", y="b", value="effect", diverging=True)
-    svg = vegalite_to_svg(chart.to_dict())
+    chart = charts.heat_map(cells, x="a", y="b", value="effect", diverging=True)
+    svg = vl_convert.vegalite_to_svg(chart.to_dict())
     assert ">0.73<" in svg and ">−0.73<" in svg and ">1<" not in svg

@@ -60,25 +60,22 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-CHANGES = {  # if each estimate is positive, negative, undecided, or within the bound
-    "forgotten": (
-        "the second genre makes the first harder to predict",
-        "the second genre makes the first easier to predict",
-        "this run cannot tell whether the second genre makes the first harder to predict",
-        "the second genre hardly changes how well the first is predicted",
-    ),
-    "kept": (
-        "The model still ends better at the first genre than it began",
-        "The model ends worse at the first genre than it began",
-        "This run cannot tell whether the earlier learning is erased completely, or some remains",
-        "The model ends about as good at the first genre as it began",
-    ),
-    "learnt": (
-        "is reliable",
-        "is reliable",
-        "is not significant",
-        "is shown to be too small to matter",
-    ),
+RAISES = (  # if the estimate is positive, negative, undecided, or within the bound
+    "the second genre makes the first harder to predict",
+    "the second genre makes the first easier to predict",
+    "this run cannot tell whether the second genre makes the first harder to predict",
+    "the second genre hardly changes how well the first is predicted",
+)
+ENDS = (
+    "The model still ends better at the first genre than it began",
+    "The model ends worse at the first genre than it began",
+    "This run cannot tell whether the model ends better or worse at the first genre than it began",
+    "The model ends about as good at the first genre as it began",
+)
+STEPS = {
+    "learnt": "The first genre",
+    "forgotten": "The second genre then",
+    "kept": "The whole course",
 }
 
 
@@ -234,19 +231,20 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 @study.text
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
-        before, first, both = _geometric_means(overall).loc[model]
-        said = {name: _change(of_model.one(analysis=name), name) for name in CHANGES}
-        yield f"In {model}, {said['forgotten']}. {said['kept']}."
-        yield (
-            f"Perplexity on the first genre is {before:,.1f} before adapting, {first:,.1f} after "
-            f"the first genre and {both:,.1f} after both. The first of these changes "
-            f"{said['learnt']}."
-        )
+        learnt, forgotten, kept = (of_model.one(analysis=name) for name in CONTRASTS)
+        doubt = "" if learnt.sign > 0 else " Even its learning of the first genre is not shown."
+        yield f"In {model}, {forgotten.choose(*RAISES)}. {kept.choose(*ENDS)}.{doubt}"
+        means = _geometric_means(overall).loc[model]
+        changes = " ".join(_change(each, means) for each in of_model.tested)
+        yield f"The tests are of perplexity on the first genre. {changes}".strip()
 
 
-def _change(result: wuglab.Result, name: str) -> str:
-    test = result.describe_p() if result.tested else "it could not be tested"
-    return f"{result.choose(*CHANGES[name])} ({test})"
+def _change(result: wuglab.Result, means: pd.Series) -> str:
+    start, end = (means[stage] for stage in STAGES if stage in CONTRASTS[result.analysis])
+    return (
+        f"{STEPS[result.analysis]} takes it from {start:,.1f} to {end:,.1f}, which is "
+        f"{'' if result.significant else 'not '}a reliable change ({result.describe_p()})."
+    )
 
 
 @study.text
