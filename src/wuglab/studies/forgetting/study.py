@@ -60,22 +60,16 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-RAISES = (  # if the estimate is positive, negative, undecided, or within the bound
-    "the second genre makes the first harder to predict",
-    "the second genre makes the first easier to predict",
-    "this run cannot tell whether the second genre makes the first harder to predict",
-    "the second genre hardly changes how well the first is predicted",
-)
-ENDS = (
-    "The model still ends better at the first genre than it began",
-    "The model ends worse at the first genre than it began",
-    "This run cannot tell whether the model ends better or worse at the first genre than it began",
-    "The model ends about as good at the first genre as it began",
+ERASES = (  # if what is kept is positive, negative, undecided, or within the bound
+    "the second genre does not erase all of the learning",
+    "the model ends worse at the first genre than it began",
+    "this run cannot tell whether the second genre erases all of the learning",
+    "the model ends about as good at the first genre as it began",
 )
 STEPS = {
-    "learnt": "The first genre",
-    "forgotten": "The second genre then",
-    "kept": "The whole course",
+    "learnt": "When the model learns the first genre",
+    "forgotten": "When it then learns the second",
+    "kept": "From start to end",
 }
 
 
@@ -231,19 +225,22 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 @study.text
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
-        learnt, forgotten, kept = (of_model.one(analysis=name) for name in CONTRASTS)
-        doubt = "" if learnt.sign > 0 else " Even its learning of the first genre is not shown."
-        yield f"In {model}, {forgotten.choose(*RAISES)}. {kept.choose(*ENDS)}.{doubt}"
+        yield f"In {model}, {of_model.one(analysis='kept').choose(*ERASES)}."
         means = _geometric_means(overall).loc[model]
-        changes = " ".join(_change(each, means) for each in of_model.tested)
-        yield f"The tests are of perplexity on the first genre. {changes}".strip()
+        yield from (_change(each, means) for each in of_model)
 
 
 def _change(result: wuglab.Result, means: pd.Series) -> str:
     start, end = (means[stage] for stage in STAGES if stage in CONTRASTS[result.analysis])
+    how = (
+        "consistent enough across genres to be"
+        if result.significant
+        else "too uneven across genres to be"
+    )
+    test = f"is {how} reliable ({result.describe_p()})" if result.tested else "was not tested"
     return (
-        f"{STEPS[result.analysis]} takes it from {start:,.1f} to {end:,.1f}, which is "
-        f"{'' if result.significant else 'not '}a reliable change ({result.describe_p()})."
+        f"{STEPS[result.analysis]}, perplexity on the first {'falls' if end < start else 'rises'} "
+        f"from {start:,.1f} to {end:,.1f}. This change {test}."
     )
 
 
