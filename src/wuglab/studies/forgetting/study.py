@@ -60,11 +60,17 @@ CLAIMS = {
         "perplexity fell from about 240 to 73",
     ),
 }
-ERASES = (  # if what is kept is positive, negative, undecided, or within the bound
-    "the second genre does not erase all of the learning",
-    "the model ends worse at the first genre than it began",
-    "this run cannot tell whether the second genre erases all of the learning",
-    "the model ends about as good at the first genre as it began",
+SECOND_GENRE = (  # if the estimate is positive, negative, undecided, or within the bound
+    "makes the first harder to predict",
+    "makes the first easier to predict",
+    "is not shown to make the first harder to predict",
+    "hardly changes how well the first is predicted",
+)
+IN_THE_END = (
+    "and some of the learning survives",
+    "and the model ends worse at it than it began",
+    "but this run cannot tell whether any learning survives",
+    "and the model ends about as good at it as it began",
 )
 STEPS = {
     "learnt": "When the model learns the first genre",
@@ -225,7 +231,9 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 @study.text
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
-        yield f"In {model}, {of_model.one(analysis='kept').choose(*ERASES)}."
+        second = of_model.one(analysis="forgotten").choose(*SECOND_GENRE)
+        end = of_model.one(analysis="kept").choose(*IN_THE_END)
+        yield f"In {model}, the second genre {second}, {end}."
         means = _geometric_means(overall).loc[model]
         yield from (_change(each, means) for each in of_model)
 
@@ -235,7 +243,7 @@ def _change(result: wuglab.Result, means: pd.Series) -> str:
     how = (
         "consistent enough across genres to be"
         if result.significant
-        else "too uneven across genres to be"
+        else "too uneven in size to be"
     )
     test = f"is {how} reliable ({result.describe_p()})" if result.tested else "was not tested"
     return (
