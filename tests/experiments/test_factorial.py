@@ -70,6 +70,13 @@ def test_a_named_baseline_turns_the_effect_round(causal, masked):
     assert first["estimate"].tolist() == pytest.approx((-second["estimate"]).tolist())
 
 
+def test_the_methods_of_a_masked_model_and_one_factor_claim_no_more(masked):
+    run = wuglab.factorial(GAPS[GAPS["gap"] == "empty"], masked, factor="filler", role="after")
+    methods = run.record["methods"]
+    assert "pseudo-log-likelihood" in methods
+    assert "word-boundary" not in methods and "interaction" not in methods
+
+
 def retyped(row, old, new):
     sentences = GAPS["sentence"]
     return GAPS.assign(sentence=sentences.mask(GAPS.index == row, sentences.str.replace(old, new)))

@@ -57,6 +57,13 @@ def test_a_planted_balance_is_found_with_one_row_for_each_item_and_condition(tab
     assert "are balanced on x and y" in chosen.attrs["answer"]
 
 
+def test_the_figure_gives_no_unit_to_a_column_of_the_users(tmp_path):
+    table = candidates(8, n_each=3).rename(columns={"x": "frequency", "y": "length"})
+    wuglab.match(table, on="frequency,length", plot=tmp_path / "balance.svg")
+    drawn = (tmp_path / "balance.svg").read_text()
+    assert ("frequency" in drawn, "Zipf" in drawn, "characters" in drawn) == (True, False, False)
+
+
 def test_it_finds_a_balance_whenever_trying_every_choice_does():
     found = []
     for seed in range(12):

@@ -138,7 +138,8 @@ def test_a_comparison_sets_estimates_side_by_side(older):
     ]
     assert both.tables["estimates"].loc[1, ["run 2 low", "run 2 high"]].tolist() == [8, 12]
     assert both.answer[1] == (
-        "The runs differ most for “It spreads”, where the estimate is 5.00 bits (95% CI 4.00 to "
+        "Relative to the intervals, the runs differ most for “It spreads”, "
+        "where the estimate is 5.00 bits (95% CI 4.00 to "
         "6.00) in run 1 and 10.00 bits (95% CI 8.00 to 12.00) in run 2. These intervals do not "
         "overlap."
     )

@@ -235,6 +235,23 @@ def deviations(
             yield f"{flag} set to {shown(value)}, where the paper had {shown(theirs)}"
 
 
+def masked_methods(models: pd.DataFrame) -> Iterator[str]:
+    if models["kind"].eq("masked").any():
+        yield (
+            "Masked models were scored by pseudo-log-likelihood, masking each token with the rest "
+            "of its word (Kauf & Ivanova, 2023)."
+        )
+
+
+def surprisal_methods(models: pd.DataFrame, correction: bool) -> Iterator[str]:
+    if models["kind"].eq("causal").any():
+        yield (
+            f"Surprisal was measured {'with' if correction else 'without'} the word-boundary "
+            "correction for subword causal models (Oh & Schuler, 2024; Pimentel & Meister, 2024)."
+        )
+    yield from masked_methods(models)
+
+
 def adaptation_methods(models: pd.DataFrame, settings: Any, start_token: str) -> str:
     lr = getattr(settings, "lr", None)
     rates = models["lr"] if lr is None else pd.Series(lr, models.index)

@@ -22,7 +22,8 @@ _HEIGHT, _CHARACTER, _LINE = 220, 6.4, 15  # pixels
 def surprisal_chart(result: pd.DataFrame, settings: Mapping[str, Any]) -> alt.TopLevelMixin:
     """`settings` holds the arguments with which `surprisal` gave the result."""
     unit = {"2": "bits", "10": "log10 units"}.get(str(settings["base"]).removesuffix(".0"), "nats")
-    y_title = f"Surprisal ({unit})"
+    more = f", with a spillover of {settings['spillover']}" if settings["spillover"] else ""
+    y_title = f"Surprisal ({unit}){more}"
     several_models = len(result.attrs.get("models", ())) > 1
     points = _points(result, settings)
     points["model"] = result["model"] if several_models else ""

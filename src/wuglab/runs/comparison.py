@@ -1,5 +1,6 @@
 """Finished runs side by side: what differs in their settings, their verdicts and their numbers."""
 
+import re
 import textwrap
 from dataclasses import dataclass
 from itertools import chain
@@ -70,11 +71,12 @@ class _Column:
         is_estimate = self.table == "claims" or self.value == "estimate"
         what = "the estimate" if is_estimate else self.value.replace("_", " ")
         if part["estimate"].nunique() == 1:
-            return [f"In every row of {self.table}.csv, {what} is the same in every run."]
+            return [f"In every row of {self.table}.csv that the runs share, {what} is the same."]
         part = part.sort_values("estimate").iloc[[0, -1]]
         least, most = Results(part.filter(["estimate", "low", "high", "unit", "series_"]))
         label = _label(part[[key for key in self.keys if key != "unit"]].iloc[0]).rstrip(".")
-        text = f"The runs differ most for “{label}”, where {what} is " + joined(
+        opening = "Relative to the intervals, the" if _distance(part)[0] else "The"
+        text = f"{opening} runs differ most for “{label}”, where {what} is " + joined(
             f"{each.describe_value()} in {each['series_']}" for each in (least, most)
         )
         if pd.isna(most.low - least.high):
@@ -125,9 +127,15 @@ def compare(runs: list[Run]) -> Run:
         "Each run's report gives its methods.",
         captions=captions,
         notes=[_UNTESTED, *_notes(named)],
-        background=runs[0].record.get("background", ""),
+        background=_shared_background(runs),
     )
     return new_run(_record(named), outcome)
+
+
+def _shared_background(runs: list[Run]) -> str:
+    """A sentence about one run's options, such as its spillover, is false of the others."""
+    texts = [re.split(r"(?<=\.) (?=[A-Z])", run.record.get("background", "")) for run in runs]
+    return " ".join(part for part in texts[0] if all(part in text for text in texts))
 
 
 def _names(runs: list[Run]) -> list[str]:

@@ -67,6 +67,14 @@ def test_in_context_the_baseline_is_the_other_structures_primes(causal):
     assert found == pytest.approx((passive + cleft) / 2 - active, abs=1e-4)
 
 
+def test_in_context_the_mean_fall_is_from_no_context_and_the_role_is_named(causal):
+    table = TABLE[(TABLE["phase"] == "test") == (TABLE["structure"] == "cleft")]
+    run = wuglab.prime(table, causal, via="context", repeats=1, role="verb")
+    stated = float(run.answer[0].split(" is ")[1].split()[0].replace("−", "-"))
+    assert stated == pytest.approx(run.tables["trials"]["gain"].mean(), rel=0.05)
+    assert "only at the region “verb”" in run.record["background"]
+
+
 def test_a_masked_model_is_primed_reproducibly(masked):
     table = TABLE.query("structure != 'cleft'")
     first, again = (wuglab.prime(table, masked, repeats=1).tables["trials"] for _ in range(2))

@@ -28,6 +28,7 @@ from wuglab.options import Arguments
 from wuglab.protocol.command import Command
 from wuglab.protocol.example import first_item
 from wuglab.protocol.materials import Materials
+from wuglab.protocol.wording import surprisal_methods
 from wuglab.rendering.checkpoints import training_steps
 from wuglab.rendering.claims import is_lost_to_correction
 from wuglab.stats.paired import varies
@@ -343,17 +344,20 @@ def notes(
 
 
 @study.text
-def methods(marked: pd.DataFrame, results: Results, settings: Arguments) -> Iterator[str]:
+def methods(
+    marked: pd.DataFrame, results: Results, settings: Arguments, models: pd.DataFrame
+) -> Iterator[str]:
     after = f" and up to {settings.spillover} after it" if settings.spillover else ""
-    corrected = "with" if settings.correction else "without"
+    main = "main effect (averaged over the other factors) and interaction"
     items, used = marked["item"].nunique(), results.tested.column("n")
     yield (
         f"There were {items} items, each in {marked['condition'].nunique()} "
-        f"conditions. The measure was the summed surprisal of each region's words{after}, in bits, "
-        f"{corrected} the word-boundary correction (Oh & Schuler, 2024; Pimentel & Meister, "
-        "2024). Each main effect (averaged over the other factors) "
-        "and interaction was computed within each item, and tested over items, which "
-        "lets it vary from item to item."
+        f"conditions. The measure was the summed surprisal of each region's words{after}, in bits."
+    )
+    yield from surprisal_methods(models, settings.correction)
+    yield (
+        f"Each {main if len(settings.factor) > 1 else 'effect'} was computed within each item, and "
+        "tested over items, which lets it vary from item to item."
     )
     if results.where(kind=SIMPLE):
         yield "Simple effects were a family of tests of their own."

@@ -50,10 +50,6 @@ _START = {
 study = Command(
     "heads",
     question="Which attention heads track syntactic relations?",
-    background="An attention head is a part of the model that lets each word attend to other "
-    "words. A relation links a governor, such as a verb, and a dependent, such as its object. A "
-    "head gets it right when one of the two (the source) attends most to the other (the target). "
-    "The baseline always picks the word at the most common distance.",
     takes=["treebank"],
 )
 
@@ -134,6 +130,18 @@ def by_model(
                 "relation. The relation's two words are in bold, and a thicker arc means more "
                 "attention. It is a hit when the arc between these words is the thickest.",
             )
+
+
+@study.text
+def background(settings: SearchSettings) -> Iterator[str]:
+    yield (
+        "An attention head is a part of the model that lets each word attend to other words. A "
+        "relation links a governor, such as a verb, and a dependent, such as its object. A head "
+        "gets it right when one of the two (the source) attends most to the other (the target)."
+    )
+    if settings.transpose:
+        yield "A governor must instead give its dependent more attention than any other word does."
+    yield "The baseline always picks the word at the most common distance."
 
 
 @study.text
@@ -263,4 +271,4 @@ def _described(best: Result) -> str:
 
 
 def _points(share: float) -> str:
-    return f"{share * 100:.10g} percentage points"
+    return f"{share * 100:.10g} percentage point{'' if share == 0.01 else 's'}"

@@ -24,6 +24,7 @@ from wuglab.tables.columns import column_list
 from wuglab.tables.reading import Table, TableSource, read_table
 
 _MEASURED = ("length", "frequency", "surprisal")
+_UNITS = {"length": "length (characters)", "frequency": "frequency (Zipf)"}
 _MOST_LEVELS = 10  # of a column of labels
 _FEWEST_ITEMS = 2  # a standard deviation needs them
 
@@ -80,8 +81,8 @@ class Pool:
 def match_table(
     pool: Pool, models: Sequence[ModelSpec], held_back: Sequence[ModelSpec], settings: Arguments
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
-    """The chosen rows, with "balance" and "answer" in `attrs`; their variables; and the model
-    whose surprisal a variable is."""
+    """The chosen rows, with "balance" and "answer" in `attrs`; their variables; and the axis
+    titles of those that were measured here. A user's own column may be in any unit."""
     on = [name.lower() if name.lower() in _MEASURED else name for name in column_list(settings.on)]
     _refuse_wrong_models(pool, on, models, held_back)
     names = [name for name in on if name != "surprisal" or not models]
@@ -104,8 +105,9 @@ def match_table(
     chosen = choose(candidates, n_items)
     kept = variables.loc[rows[chosen]].reset_index(drop=True)
     frame = table.subset(chosen).frame
-    model_of = {f"surprisal_{label}": label for label in labels.values()}
-    shown = {*frame, *_MEASURED, *model_of}
+    titles = {f"surprisal_{label}": f"surprisal, {label} (bits)" for label in labels.values()}
+    titles |= {name: title for name, title in _UNITS.items() if not pool.table.has(name)}
+    shown = {*frame, *_MEASURED, *titles}
     frame = frame.assign(**{name: kept[name] for name in kept if name in shown})  # no 0/1 columns
     kept.insert(0, "condition", frame["condition"])
     if candidates.items is None:
@@ -117,7 +119,7 @@ def match_table(
     frame = frame.reset_index(drop=True)
     answer = _answer(balance, candidates, n_items)
     frame.attrs = {"models": described, "balance": balance.to_dict("list"), "answer": answer}
-    return frame, kept, model_of
+    return frame, kept, titles
 
 
 def _texts(table: Table, role: str | None) -> list[Text]:

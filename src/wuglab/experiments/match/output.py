@@ -15,7 +15,6 @@ from wuglab.runs.table_files import TableOutput
 from wuglab.tables.writing import write_table
 
 _PANELS_A_ROW = 3
-_UNITS = {"length": "length (characters)", "frequency": "frequency (Zipf)"}
 
 
 class MatchOutput(TableOutput):
@@ -33,19 +32,18 @@ class MatchOutput(TableOutput):
             note_output(self.out.with_suffix(".balance.csv"))
 
     def save_match(
-        self, chosen: pd.DataFrame, variables: pd.DataFrame, model_of: Mapping[str, str]
+        self, chosen: pd.DataFrame, variables: pd.DataFrame, titles: Mapping[str, str]
     ) -> pd.DataFrame:
         self.save(chosen)
         if self.out is not None:
             write_table(pd.DataFrame(chosen.attrs["balance"]), self.out.with_suffix(".balance.csv"))
         if self._has_plot:
-            self.draw(_chart(variables, model_of))
+            self.draw(_chart(variables, titles))
         return chosen
 
 
-def _chart(variables: pd.DataFrame, model_of: Mapping[str, str]) -> alt.TopLevelMixin:
+def _chart(variables: pd.DataFrame, titles: Mapping[str, str]) -> alt.TopLevelMixin:
     """A panel a variable, with a dot for each chosen row over its `condition`."""
-    titles = _UNITS | {name: f"surprisal, {model} (bits)" for name, model in model_of.items()}
     panels = []
     for name in variables.columns.drop("condition"):
         title = titles.get(name, name)

@@ -123,8 +123,8 @@ def rating_results(correlation_results: Results) -> Iterator[str]:
     for results in correlation_results.by("response").values():
         for best, *_ in results.by("model").values():
             yield (
-                f"For {best.model}, the measure that correlated most with {best['response']} was "
-                f"the {_NAMES[best['measure']]}, r = {best.describe_apa()}."
+                f"For {best.model}, the measure that correlated most positively with "
+                f"{best['response']} was the {_NAMES[best['measure']]}, r = {best.describe_apa()}."
             )
 
 
@@ -141,7 +141,7 @@ def rating_methods(rating_tables: Tables, people: Responses) -> Iterator[str]:
 
 def scatter(rating_tables: Tables, labels: Mapping[str, str]) -> alt.TopLevelMixin | None:
     """Each sentence's mean response against the measure that correlates most positively with it
-    under each model, with the least-squares line."""
+    under each model, with the least-squares line. At most four panels are drawn."""
     if (table := rating_tables["correlations"]).empty:
         return None
     panels, sentences = [], rating_tables["sentences"].groupby(["response", "model"])

@@ -13,10 +13,11 @@ from wuglab.experiments.predict.variables import lag_names
 from wuglab.measures.attention_predictors import PREDICTORS
 from wuglab.models.head_names import with_names
 from wuglab.options import Arguments
+from wuglab.protocol.wording import masked_methods
 from wuglab.stats.predictive import FEWEST_GROUPS
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
-from wuglab.stats.wording import rounded
+from wuglab.stats.wording import counted, rounded
 from wuglab.tables.columns import column_list
 from wuglab.tables.reading import TableSource
 
@@ -178,6 +179,7 @@ def methods(
     specs: list,
     counts: pd.DataFrame,
     reader_gains: pd.DataFrame,
+    models: pd.DataFrame,
 ) -> Iterator[str]:
     unit, units, readers = people.reading.unit_name, counts["units"].max(), counts["readers"].max()
     if specs:
@@ -186,6 +188,9 @@ def methods(
             f"{'with' if people.settings.correction else 'without'} the word-boundary correction "
             "for subword causal models."
         )
+        yield from masked_methods(models)
+        if getattr(people.reading, "control", None) is not None:
+            yield "Each surprisal was a difference: that of the sentence minus that of its control."
     if settings.adapt:
         reset = "" if people.reading.sentences[1] is None else ", starting afresh on each text"
         yield (
@@ -196,7 +201,8 @@ def methods(
         yield f"The responses came from {credited}."
     for row in counts.to_dict("records") if people.screening.reasons else ():
         yield people.screening.sentence(row["response"], row)
-    lags = f", with its values at the {lag} words before," if (lag := people.settings.lag) else ""
+    lag = people.settings.lag
+    lags = f", with its values at the {counted(lag, 'word')} before," if lag else ""
     yield f"Each predictor{lags} joined the least-squares baseline {people.baseline}."
     if settings.attention:
         heads = "the heads of the last layer"
@@ -292,7 +298,8 @@ def _slope(gain: Result, names: Names, is_column: bool) -> str:
         verb = "raises" if slope.estimate > 0 else "lowers"
         change = f"{verb} {gain['response']} by {slope.describe_size()}"
     opening = "Each" if has_direction else "An extra"
-    text = f"{opening} {step} {names[gain.model]} {change}, in that column's units."
+    scale = "on that scale" if "(" in gain["response"] else "in that column's units"
+    text = f"{opening} {step} {names[gain.model]} {change}, {scale}."
     if curve.tested:
         better = "fits better" if curve.significant else "is not shown to fit better"
         text += f" That treats the relation as a straight line, and a curved one {better}."

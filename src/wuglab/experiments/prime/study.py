@@ -75,9 +75,9 @@ def _subject(model: Any, learn: Any = "") -> str:
 @command.figure
 def advantage(results: Results) -> alt.TopLevelMixin | None:
     """How much more test sentences are helped by primes of their own structure than by those
-    of another. A dot is the mean of these paired differences, and a bar is its 95% interval. The
-    top bar can be shorter than the others. Primes that happen to help every sentence raise one
-    structure's advantage and lower another's, which cancels in the mean of all tests."""
+    of another. A dot is the mean of these paired differences, with its 95% interval. The interval
+    for all tests can be shorter than the others. Primes that happen to help every sentence raise
+    one structure's advantage and lower another's, which cancels in the mean of all tests."""
     if not (found := results.where(family=["overall", compare.BY_TEST])):
         return None
     rows = found.table("estimate", "low", "high")
@@ -112,16 +112,22 @@ def question(results: Results) -> str:
 @command.text
 def background(design: PrimingDesign) -> str:
     reads = "is trained on" if design.via == "weights" else "reads"
+    where = f" Surprisal is measured only at the region “{design.role}”." if design.role else ""
     return (
         f"The model {reads} a few sentences of one structure (the primes), and is then tested on "
-        "other sentences. The primes help a test sentence if they make it less surprising."
+        f"other sentences. The primes help a test sentence if they make it less surprising.{where}"
     )
 
 
 @command.text
-def answer(results: Results, matrix: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
+def answer(
+    results: Results, matrix: pd.DataFrame, trials: pd.DataFrame, design: PrimingDesign
+) -> Iterator[str]:
     overall = results.where(family="overall")
     if not overall:
+        if design.via == "context":  # the effects are relative to each other, so their mean is 0
+            read = "whole list" if trials["primes"].eq("whole list").any() else "intact"
+            matrix = trials[trials["primes"] == read].assign(effect=lambda rows: rows["gain"])
         means = by_condition(matrix).groupby("model", sort=False)["effect"].mean().items()
         effects = joined(f"{rounded(mean)} bits per token in {model}" for model, mean in means)
         yield f"The mean effect of the primes, a fall in surprisal, is {effects}."

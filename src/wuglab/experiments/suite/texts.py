@@ -7,6 +7,7 @@ import pandas as pd
 from wuglab.errors import listing
 from wuglab.experiments.suite.comparison import FEWEST_SUITES, FORMULA
 from wuglab.options import Arguments
+from wuglab.protocol.wording import masked_methods
 from wuglab.rendering.checkpoints import training_steps
 from wuglab.sentences.predictions import TOLERANCE
 from wuglab.sentences.suites import Suite
@@ -130,20 +131,18 @@ def _n_items(suites: list[Suite]) -> int:
 def methods(
     suites: list[Suite], settings: Arguments, comparison: pd.DataFrame, models: pd.DataFrame
 ) -> Iterator[str]:
-    start = "no start token" if settings.start_token == "none" else "one start token"
-    yield f"We scored {_n_items(suites):,} items."
+    starts = {"none": "no start token", "spaced": "one start token and a space"}
+    yield f"We scored {counted(_n_items(suites), 'item')}."
     if models["kind"].ne("masked").any():
-        yield f"Causal models were given {start}."
-    if models["kind"].eq("masked").any():
-        yield (
-            "Masked models were scored by pseudo-log-likelihood, masking each token with the rest "
-            "of its word (Kauf & Ivanova, 2023)."
-        )
+        yield f"Causal models were given {starts.get(settings.start_token, 'one start token')}."
+    yield from masked_methods(models)
     if any(suite.acceptable for suite in suites):
         yield (
             "A minimal pair was correct if the summed surprisal of the acceptable sentence's "
             "tokens was lower than that of the unacceptable one's."
         )
+    if any(len(suite.acceptable) > 2 * len(set(suite.items)) for suite in suites):
+        yield "An item with more than two sentences was correct only if all its pairs were."
     if any(suite.predictions for suite in suites):
         correction = "with" if settings.correction else "without"
         held = "its first prediction" if settings.first_prediction else "all its predictions"

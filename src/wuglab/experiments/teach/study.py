@@ -255,18 +255,19 @@ def methods(trials: pd.DataFrame, models: pd.DataFrame, settings: Arguments) -> 
         f"Following Kim and Smolensky (2021), we added {joined(settings.new)} to the "
         "vocabulary. Each word's embedding started at the mean of the others, plus noise with a "
         "tenth of their standard deviation. All other weights were frozen. We used "
-        f"{_teaching(trials)}. Teaching took {settings.steps} steps of Adam at a rate of "
-        f"{settings.lr:g}, each on all the sentences that were taught together, and was done from "
-        f"{counted(settings.repeats, 'random start')}."
+        f"{_teaching(trials)}. Teaching took {counted(settings.steps, 'step')} of Adam at a rate "
+        f"of {settings.lr:g}, each on all the sentences that were taught together, and was done "
+        f"from {counted(settings.repeats, 'random start')}."
     )
     if trials["list"].nunique() > 1 and len(settings.new) > 1:
         yield "The words exchanged their starts from one list to the next."
     if settings.repeats > 1:
         yield "Every second start reversed the noise of the one before."
+    has_gaps = (trials["kind"] == CHOICE).any()
     if (models["kind"] == "masked").any():
-        yield "A masked model learnt to predict the masked new words, and filled a gap likewise."
+        likewise = ", and filled a gap likewise" if has_gaps else ""
+        yield f"A masked model learnt to predict the masked new words{likewise}."
     if (models["kind"] == "causal").any():
-        yield (
-            "A causal model learnt to predict each sentence from its first new word on. Its choice "
-            "for a gap was the word that made the whole sentence likeliest."
-        )
+        yield "A causal model learnt to predict each sentence from its first new word on."
+        if has_gaps:
+            yield "Its choice for a gap was the word that made the whole sentence likeliest."

@@ -17,9 +17,11 @@ from wuglab.models.scoring import Scoring
 from wuglab.options import Arguments
 from wuglab.protocol.command import Command
 from wuglab.protocol.materials import Materials
+from wuglab.protocol.wording import surprisal_methods
 from wuglab.stats.paired import varies
 from wuglab.stats.result import Result
 from wuglab.stats.results import Results
+from wuglab.stats.wording import counted
 from wuglab.tables.markup import Marked, parse_markup
 from wuglab.tables.reading import read_table
 
@@ -249,12 +251,12 @@ def _ending_before(sentence: Marked, role: str) -> str:
 
 @study.text
 def methods(
-    distinct: pd.DataFrame, watched: Watched, unit: str, settings: Arguments
+    distinct: pd.DataFrame, watched: Watched, unit: str, settings: Arguments, models: pd.DataFrame
 ) -> Iterator[str]:
     yield (
-        f"We ran each sentence of {distinct['item'].nunique()} pairs with one site's activations "
-        f"taken from the other sentence, and measured {quantity(watched)} in {unit}. A site's "
-        "effect was the change towards the other sentence's value, averaged over the two "
+        f"We ran each sentence of {counted(distinct['item'].nunique(), 'pair')} with one site's "
+        f"activations taken from the other sentence, and measured {quantity(watched)} in {unit}. "
+        "A site's effect was the change towards the other sentence's value, averaged over the two "
         "directions of the swap. Layers and heads are numbered from zero."
     )
     if settings.replace:
@@ -264,11 +266,7 @@ def methods(
             "that treebank, and was drawn at random from the ten nearest in frequency and length."
         )
     if not watched.head:
-        corrected = "with" if settings.correction else "without"
-        yield (
-            f"Surprisal was measured {corrected} the word-boundary correction (Oh & Schuler, 2024; "
-            "Pimentel & Meister, 2024)."
-        )
+        yield from surprisal_methods(models, settings.correction)
     if "components" in settings.through:
         yield (
             "For heads and MLPs we patched the direct path (Wang et al., 2023): every other head "

@@ -46,7 +46,7 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
     if stretches := joined(_stretches(carriers.where(site="residual"))):
         yield f"Half or more of the difference is {stretches}."
     elif carriers.where(site="residual"):
-        yield "No marked word holds half of the difference at any layer."
+        yield "No marked word is shown to hold half of the difference at any layer."
     if components := _largest(carriers.where(site=["head", "mlp"]))[:_NAMED_COMPONENTS]:
         named = joined(map(_with_share, components))
         where = " (see “Further figures”)" if sites.where(site=["residual", *INPUTS]) else ""
@@ -56,6 +56,9 @@ def describe(watched: Watched, column: str, whole: Result, sites: Results) -> It
 def describe_in_apa(watched: Watched, column: str, whole: Result, sites: Results) -> Iterator[str]:
     first, second = _conditions(column, whole)
     first_mean, second_mean = whole.rounded_means()
+    if not whole.tested:
+        yield f"In {whole.model}, the difference in {quantity(watched)} could not be tested."
+        return
     yield (
         f"In {whole.model}, {quantity(watched)} was {'' if whole.significant else 'not '}"
         f"significantly higher {first} (M = {first_mean}) than {second} (M = {second_mean}), "

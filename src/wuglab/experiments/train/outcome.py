@@ -86,7 +86,7 @@ def _methods(corpus: Corpus, settings: Arguments, text: pd.DataFrame) -> Iterato
     rare = (
         "outside a given list"
         if settings.vocabulary is not None
-        else f"seen fewer than {settings.min_count} times"
+        else f"seen fewer than {counted(settings.min_count, 'time')}"
     )
     source = "sentences held out at random" if settings.validation is None else "separate text"
     yield (
@@ -122,9 +122,10 @@ def _methods(corpus: Corpus, settings: Arguments, text: pd.DataFrame) -> Iterato
 def _notes(held_out: pd.DataFrame, settings: Arguments, unknown: float) -> Iterator[str]:
     yield "Compare perplexities only between models with the same vocabulary and held-out text."
     if unknown > _MANY_UNKNOWN:
+        remedy = "a lower --min-count" if settings.vocabulary is None else "a larger --vocabulary"
         yield (
             f"{unknown:.0%} of the held-out tokens are unknown. The unknown word is then easy to "
-            "predict, which makes perplexity too low. Give more text, or a lower --min-count."
+            f"predict, which makes perplexity too low. Give more text, or {remedy}."
         )
     for model, last in held_out.groupby("model", sort=False)["epoch"].max().items():
         if "lstm" in settings.kind and last < settings.recipe.epochs:

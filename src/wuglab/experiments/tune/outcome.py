@@ -26,23 +26,26 @@ def outcome(corpus: Corpus, recipe: Recipe, tables: Tables) -> Outcome:
         loss_after=("loss", "last"),
         lowest_loss=("loss", "min"),
     )
+    kinds = set(losses["kind"])
     return Outcome(
         question=f"Does tuning on {corpus.name} lower the loss on the validation sentences?",
         answer=_answer(tuned),
         findings=_answer(tuned),
         background="Tuning trains the model further on your text. The loss is the mean surprisal "
-        "of validation sentences, which it is not trained on. A lower loss is better.",
+        "of validation sentences, which it is not trained on. A lower loss is better."
+        + (" For a masked model, it counts only the hidden tokens." if "masked" in kinds else ""),
         results=" ".join(
-            f"After {row.steps:,} steps of tuning, the validation loss of {row.model} went from "
-            f"{row.loss_before:.2f} to {row.loss_after:.2f} bits per token."
+            f"After {counted(row.steps, 'step')} of tuning, the validation loss of {row.model} "
+            f"went from {row.loss_before:.2f} to {row.loss_after:.2f} bits per token."
             for row in tuned.itertuples()
         ),
         tables={"tuned": tuned, "losses": losses.drop(columns=["folder", "kind"])},
         figures={"loss": _figure(losses)},
         methods=(
-            f"We fine-tuned {', '.join(losses['model'].unique())} on {len(corpus.training):,} "
-            f"sentences of {corpus.name}, and measured the loss on {len(corpus.validation):,} "
-            f"validation sentences. {_describe_recipe(recipe, set(losses['kind']))}"
+            f"We fine-tuned {', '.join(losses['model'].unique())} on "
+            f"{counted(len(corpus.training), 'sentence')} of {corpus.name}, and measured the loss "
+            f"on {counted(len(corpus.validation), 'validation sentence')}. "
+            f"{_describe_recipe(recipe, kinds, tuned['steps'].max())}"
         ),
         captions={"tuned": "Each tuned model, with its validation loss in bits per token."},
         notes=list(_overfitting(tuned)),
@@ -82,13 +85,14 @@ def _figure(losses: pd.DataFrame) -> Figure:
     )
 
 
-def _describe_recipe(recipe: Recipe, kinds: set[str]) -> str:
+def _describe_recipe(recipe: Recipe, kinds: set[str], steps: int) -> str:
     objectives = {
         "masked": f"A masked model predicted a fresh {MASKED_SHARE:.0%} of the tokens in each "
         "epoch, of which 80% were masked, 10% replaced at random and 10% left.",
         "causal": "A causal model predicted each next token.",
     }
-    rise = f"rose linearly over {recipe.warmup} steps to" if recipe.warmup else "started at"
+    warmup = counted(recipe.warmup, "step")
+    rise = f"rose linearly over {warmup} to" if recipe.warmup else "started at"
     sentences = [
         f"The sentences were joined, with a separator token, and cut into blocks of "
         f"{recipe.block_size} tokens.",
@@ -96,7 +100,9 @@ def _describe_recipe(recipe: Recipe, kinds: set[str]) -> str:
         f"Tuning ran for {counted(recipe.epochs, 'epoch')} in batches of "
         f"{recipe.batch_size} blocks, with the model's own dropout, AdamW (weight decay "
         f"{recipe.weight_decay:g}) and the gradient's norm clipped to {MAX_GRADIENT_NORM:g}.",
-        f"The learning rate {rise} {recipe.lr:g} and fell linearly to 0.",
+        f"The learning rate {rise} {recipe.lr:g} and fell linearly to 0."
+        if recipe.warmup < steps
+        else f"Tuning ended during a linear warm-up of {warmup} towards a rate of {recipe.lr:g}.",
     ]
     if recipe.learn is not None:
         sentences.append(describe_parts([recipe.learn]))
