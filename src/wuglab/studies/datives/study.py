@@ -174,14 +174,21 @@ def answer(results: wuglab.Results) -> Iterator[str]:
             yield f"In {model}, the gains could not all be tested."
             continue
         shown = [all(each.sign > 0 for each in both) for both in (words, syntax)]
-        yield f"In {model}, adaptation {_LEARNS[shown[0], shown[1]]}."
-        (first, second), sizes = STRUCTURES, [_gain(each) for each in (*words, *syntax)]
         same_form = [found.one(analysis=f"{SYNTAX}, primed {form}") for form in STRUCTURES]
-        neither = np.mean([a.estimate - b.estimate for a, b in zip(same_form, syntax, strict=True)])
+        of_words, of_form, of_syntax = (
+            np.mean([each.estimate for each in both]) for both in (words, same_form, syntax)
+        )
+        neither = of_form - of_syntax
         yield (
-            f"The primes' own words, put in the other form, gain {sizes[0]} after {first} primes, "
-            f"and {sizes[1]} after {second} primes. For comparison, sentences that share neither "
-            f"the words nor the form with the primes gain {neither:.2f} on average."
+            f"In {model}, adaptation {_LEARNS[shown[0], shown[1]]}. Sentences that share neither "
+            f"words nor syntax with the primes gain {neither:.2f} bits a token on average. "
+            f"Sharing the words adds {of_words - neither:.2f} to that, and sharing the syntax adds "
+            f"{of_syntax:.2f}."
+        )
+        (first, second), sizes = STRUCTURES, [_gain(each) for each in (*words, *syntax)]
+        yield (
+            f"In all, the primes' own words, put in the other form, gain {sizes[0]} after {first} "
+            f"primes, and {sizes[1]} after {second} primes."
         )
         yield (
             "Sentences with new words test the syntax. Their extra gain from primes of the same "

@@ -72,6 +72,7 @@ IN_THE_END = (
     "but this run cannot tell whether any learning survives",
     "and the model ends about as good at it as it began",
 )
+DOUBT = " The learning itself is seen on average, but is not statistically reliable."
 STEPS = {
     "learnt": "When the model learns the first genre",
     "forgotten": "When it then learns the second",
@@ -221,9 +222,13 @@ study.test(
 
 @study.text
 def example(texts: pd.DataFrame) -> Iterator[str]:
-    rows = texts[texts["genre"] == texts["genre"].iloc[0]]
-    for phase, label in {"prime": "learns from", "test": "is tested on"}.items():
-        own = rows[rows["phase"] == phase]
+    first, second = texts["genre"].unique()[:2]
+    for label, genre, phase in [
+        ("learns from", first, "prime"),
+        ("then learns from", second, "prime"),
+        ("is tested on", first, "test"),
+    ]:
+        own = texts[(texts["genre"] == genre) & (texts["phase"] == phase)]
         row = own.iloc[int(own["sentence"].str[0].str.isalpha().argmax())]  # no bullet or bracket
         yield f"{label} {row['genre']}: {row['sentence']}"
 
@@ -233,7 +238,9 @@ def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
         second = of_model.one(analysis="forgotten").choose(*SECOND_GENRE)
         end = of_model.one(analysis="kept").choose(*IN_THE_END)
-        yield f"In {model}, the second genre {second}, {end}."
+        learnt = of_model.one(analysis="learnt")
+        is_doubtful = learnt.estimate > 0 and not learnt.significant
+        yield f"In {model}, the second genre {second}, {end}.{DOUBT if is_doubtful else ''}"
         means = _geometric_means(overall).loc[model]
         yield from (_change(each, means) for each in of_model)
 
