@@ -229,7 +229,8 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
         ("is tested on", first, "test"),
     ]:
         own = texts[(texts["genre"] == genre) & (texts["phase"] == phase)]
-        row = own.iloc[int(own["sentence"].str[0].str.isalpha().argmax())]  # no bullet or bracket
+        is_whole = own["sentence"].str.match(r"[^\W\d](?:\S*\s){4}")  # no bullet or greeting
+        row = own.iloc[int(is_whole.argmax())]
         yield f"{label} {row['genre']}: {row['sentence']}"
 
 
