@@ -58,6 +58,9 @@ def test_a_level_is_renamed_in_every_condition_that_has_it(causal, tmp_path):
     run = wuglab.factorial(GAPS, causal, **CROSSED)
     svg = wuglab.figure(run, "regions", label="empty=none", out=tmp_path / "a.svg").read_text()
     assert ">what, none<" in svg and ">that, none<" in svg and ">what, empty<" not in svg
+    assert (
+        wuglab.figure(run, "regions", label="Empty=none", out=tmp_path / "b.svg").read_text() == svg
+    )
 
 
 def test_a_named_baseline_turns_the_effect_round(causal, masked):

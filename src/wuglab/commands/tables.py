@@ -136,7 +136,8 @@ def power(
             That of the tested term is averaged over the other factors. With no pilot, those not
             given are 0.
         sd: A standard deviation: item for an intercept, item:condition for a slope, or residual.
-        thresholds: Those of an ordinal model, as fit gives them, in place of the pilot's.
+        thresholds: For ratings, the log odds of a rating at or below each point but the last, as
+            fit gives them. They are needed if there is no pilot.
         levels: With no pilot, a factor and its levels. Other predictors are standard normal.
         between: With no pilot, a predictor that is constant within each item or reader.
         simulations: At each size. With 200, a power of 80% is known to within 6 points.

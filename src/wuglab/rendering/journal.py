@@ -96,6 +96,7 @@ def _new_names(labels: Mapping[str, str] | Sequence[str], spec: Spec) -> dict[st
         pairs = [(str(old), str(new)) for old, new in labels.items()]
     else:
         pairs = [_pair(text, shown) for text in ([labels] if isinstance(labels, str) else labels)]
+    pairs = [(_in_its_case(old, shown), new) for old, new in pairs]
     # A label may be given as the other renamings leave it, since that is what the user saw.
     seen = {"".join(dict(pairs).get(part, part) for part in pieces[text]): text for text in pieces}
     pairs = [(old if old in shown else seen.get(old, old), new) for old, new in pairs]
@@ -111,6 +112,11 @@ def _new_names(labels: Mapping[str, str] | Sequence[str], spec: Spec) -> dict[st
         for text, parts in pieces.items()
         if new_names.keys() & {text, *parts}
     }
+
+
+def _in_its_case(label: str, shown: list[str]) -> str:
+    alike = {text for text in shown if text.casefold() == label.casefold()}
+    return alike.pop() if len(alike) == 1 else label
 
 
 def _pair(text: str, shown: list[str]) -> tuple[str, str]:
