@@ -73,6 +73,19 @@ def test_only_a_bundled_study_says_where_its_materials_came_from(runs):
     assert straight and not copy
 
 
+NOT_DONE = {  # in the small designs
+    "garden-paths": "tested over orders",
+    "implicit-causality": "English",
+    "priming-parts": "syntactic heads",
+}
+
+
+def test_the_methods_leave_out_what_the_run_did_not_do(runs):
+    record = runs[0].record
+    for name, words in NOT_DONE.items():
+        assert name not in record["command"] or words not in record["methods"]
+
+
 def test_the_figures_are_legible(runs):
     assert_legible(runs[1])
 

@@ -21,6 +21,7 @@ NAMES = {
     "passive": "passive",
 }
 OVERLAP_NAMES = {"none": "no shared word", "verb": "shared verb"}
+OVERLAP_METHODS = {"none": "no shared content word", "verb": "a shared verb"}
 ALTERNATION_OF = {name: kind for kind, names in ALTERNATIONS.items() for name in names}
 ROWS_A_UNIT = 400
 BOUND = 0.32  # bits: the smallest effect that matters makes a target 1.25 times as likely
@@ -208,12 +209,11 @@ def methods(pairs: pd.DataFrame) -> str:
     return (
         "Following Sinclair et al. (2022), each target sentence was scored after a prime of the "
         "same structure and after the same prime in the alternative structure; no weights "
-        "changed. The priming effect is the difference in the target's log probability, summed "
-        "over its tokens, in bits. Prime and target shared either no content word or their verb. "
-        f"There were {len(pairs) // 2} prime and target pairs. We averaged the effect over each "
-        "target's primes, tested it against zero over targets, and tested the boost from a shared "
-        "verb by regression, with a random intercept for a target that occurred in both "
-        "conditions. Priming counted as structural only if it was positive for both structures of "
-        "an alternation. Where targets shared verbs, we tested the effect over verbs, and let the "
-        "boost vary by verb."
+        "changed. The priming effect is the difference in the target's log probability (for a "
+        "masked model, its pseudo-log-likelihood), summed over its tokens, in bits. We used "
+        f"{wuglab.counted(len(pairs) // 2, 'prime and target pair')}, with "
+        f"{' or '.join(OVERLAP_METHODS[name] for name in pairs['overlap'].unique())}. We averaged "
+        "the effect over each target's primes, and tested it against zero over targets, or over "
+        "verbs where targets shared them."
+        + (" We tested the verb's boost by regression." if pairs["overlap"].nunique() > 1 else "")
     )

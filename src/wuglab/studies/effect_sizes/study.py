@@ -245,7 +245,7 @@ def methods(pairs: pd.DataFrame, lists: pd.DataFrame, settings: Settings) -> str
         "surprisal turned its difference between a hard sentence and its control into "
         f"milliseconds, for {wuglab.counted(pairs['item'].nunique(), 'item')}, with no "
         f"word-boundary correction. The adapted model read {lists['list'].nunique()} lists, each "
-        "from its original weights, with one version of each item among the fillers; it kept the "
+        "from its original weights, with one version of each item among any fillers; it kept the "
         "frozen model's slopes. Tests are over items, at the word after the critical one. People's "
         "effects were also regressed on the model's within constructions, with a standard error "
         "from leaving out each item in turn."

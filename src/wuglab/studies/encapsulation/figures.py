@@ -95,8 +95,9 @@ def _differences(
 def every_head(every_head: pd.DataFrame, settings: Any) -> Chart:
     """Every head's effect of plausibility against its specialisation for the relation. The ring
     marks the head that the study tests, and the dashed lines the equivalence bound. Verdicts are
-    corrected over all the heads of a panel. Without --treebank, specialisation is mean attention in
-    the stimuli, which cannot tell a syntactic head from one that attends a fixed distance away."""
+    corrected over all the heads of a panel. If no treebank was searched, specialisation is mean
+    attention in the stimuli, which cannot tell a syntactic head from one that attends a fixed
+    distance away."""
     if every_head.empty:
         return None
     numbers = ["specialisation", "estimate", "p_adjusted", "p_equivalence"]

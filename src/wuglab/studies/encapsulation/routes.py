@@ -154,10 +154,10 @@ def findings(routes: pd.DataFrame) -> Iterator[str]:
     }
     for head in routes.itertuples():
         said = (
-            f"In {head.model}'s head for {relation_of(head._asdict())}, the first set's effect "
-            f"arrives mainly through {_ROUTES[head.route]} ({head.share:.0%}; {head.route_test} on "
-            f"other sets). The {head.word} carries it from layer {head.from_layer} "
-            f"({head.word_test})."
+            f"In {head.model}'s head for {relation_of(head._asdict())}, the largest share of the "
+            f"first set's effect arrives through {_ROUTES[head.route]} ({head.share:.0%}; "
+            f"{head.route_test} on other sets). The {head.word} carries it from layer "
+            f"{head.from_layer} ({head.word_test})."
         )
         cause = causes.get(head.due_to)
         yield f"{said} With the same nouns in both conditions, {cause}." if cause else said

@@ -119,7 +119,7 @@ def _under_other_choices(
 
 def findings(judged: Results) -> Iterator[str]:
     for family, subject in FURTHER.items():
-        for model, results in estimated(judged, family).by("model").items():
+        for model, results in estimated(judged, family).tested.by("model").items():
             signs = results.describe_signs(relation_of, "positive", "negative", "not reliable")
             yield f"In {model}, over all items, {subject} is {signs}."
 
@@ -224,8 +224,7 @@ def notes(
         )
     if stimuli == "bundled" and attention["stimulus_set"].nunique() == 1:
         yield (
-            "The sentences come with wuglab, and were written by a language model that is not "
-            "tested here. The whole study has three sets of them. This run uses one, and the "
+            "The whole study has three sets of model-written sentences. This run uses one, and the "
             "others can give other results."
         )
     signs = {(each.model, each["relation"]): each.sign for each in estimated(judged, "main")}

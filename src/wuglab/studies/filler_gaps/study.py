@@ -157,18 +157,19 @@ def answer(results: wuglab.Results) -> Iterator[str]:
         if across := tested.where(family="existence"):
             parts = (
                 f"{_DIRECTIONS[each.analysis]} {each.choose('more', 'less', 'not reliably more')} "
-                f"than their shuffled words do, by {each.describe_size()}"
+                "than their shuffled words do, by "
+                f"{each.describe_size() if each.significant else each.describe_value()}"
                 for each in across.where(analysis=list(_DIRECTIONS))
             )
             yield f"In {model}, {', and '.join(parts)}."
         for opening, contrasts in {
-            "By the paper's comparison": tested.where(analysis=list(_RIVALS)),
-            "When each prime's general strength is allowed for": tested.where(family="adjusted"),
+            "by the paper's comparison": tested.where(analysis=list(_RIVALS)),
+            "when each prime's general strength is allowed for": tested.where(family="adjusted"),
         }.items():
             sizes = ("more than", "less than", "not clearly more or less than", "about as much as")
             if by_size := contrasts.clauses(_constraint, *(f"{how} others for" for how in sizes)):
                 agreeing = "questions that agree on a constraint prime each other"
-                yield f"{opening}, {agreeing} {', and '.join(by_size)}."
+                yield f"In {model}, {opening}, {agreeing} {', and '.join(by_size)}."
 
 
 def _constraint(result: wuglab.Result) -> str:
@@ -186,12 +187,17 @@ def notes(matrix: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def methods() -> str:
-    return (
+def methods(results: wuglab.Results) -> Iterator[str]:
+    yield (
         "Following Bhattacharya and van Schijndel (2020), the structures were questions that obey "
         "or violate constraints on filler-gap dependencies. The paper's contrast compares the gain "
         "from other constructions with the same sign for a constraint with that from those with "
-        "the opposite sign or none. As some constructions are stronger primes of everything, we "
+        "the opposite sign or none."
+    )
+    if not results.where(family="adjusted"):
+        return
+    yield (
+        "As some constructions are stronger primes of everything, we "
         "also took the coefficient of same_sign in gain ~ primed + tested + same_sign, over pairs "
         "of different constructions, as a percentage of their mean gain. Its bound was "
         f"{BOUND}%, the advantage that the paper found for D-linking. As a positive control, a "

@@ -39,7 +39,7 @@ CORPORA = {
     "brown": "Francis & Kučera, 1979",
     "masc": "Ide et al., 2010",
 }
-QUICK_GENRES, FIRST_ADAPTATIONS = 6, 5
+QUICK_GENRES, QUICK_SENTENCES, FIRST_ADAPTATIONS = 6, 30, 5
 PAIR = ["model", "repeat", "first", "second"]
 GENRES = {"first": "first_genre", "second": "second_genre"}
 STAGES = {"before": "before", "after_first": "after the first genre", "after_both": "after both"}
@@ -72,6 +72,7 @@ IN_THE_END = (
     "but this run cannot tell whether any learning survives",
     "and the model ends about as good at it as it began",
 )
+BETTER = "and the model ends better at it than it began"  # with no learning that could survive
 DOUBT = " The learning itself is seen on average, but is not statistically reliable."
 STEPS = {
     "learnt": "When the model learns the first genre",
@@ -86,7 +87,7 @@ class Settings:
     """The learning rate. By default 0.02, or an LSTM's own."""
     repeats: int | None = wuglab.setting(least=1)
     """How many samples of each genre to adapt to. Default: enough for five first adaptations."""
-    sentences: int = wuglab.setting(quick=30, paper=1000, least=1)
+    sentences: int = wuglab.setting(quick=QUICK_SENTENCES, paper=1000, least=1)
     """The most sentences of a genre to adapt to, and to hold out."""
     corpus: str | None = None
     """Whose genres: ud-english-ewt (the default), brown or masc, or some of them, as in
@@ -238,8 +239,8 @@ def example(texts: pd.DataFrame) -> Iterator[str]:
 def answer(results: wuglab.Results, overall: pd.DataFrame) -> Iterator[str]:
     for model, of_model in results.by("model").items():
         second = of_model.one(analysis="forgotten").choose(*SECOND_GENRE)
-        end = of_model.one(analysis="kept").choose(*IN_THE_END)
-        learnt = of_model.one(analysis="learnt")
+        learnt, kept = (of_model.one(analysis=name) for name in ("learnt", "kept"))
+        end = BETTER if kept.sign > 0 >= learnt.estimate else kept.choose(*IN_THE_END)
         is_doubtful = learnt.estimate > 0 and not learnt.significant
         yield f"In {model}, the second genre {second}, {end}.{DOUBT if is_doubtful else ''}"
         means = _geometric_means(overall).loc[model]
@@ -269,13 +270,13 @@ def deviations(courses: list[dict[str, Any]], settings: Settings, stimuli: str) 
 
 @study.text
 def notes(
-    items: pd.DataFrame, texts: pd.DataFrame, trials: pd.DataFrame, size: str
+    items: pd.DataFrame, texts: pd.DataFrame, trials: pd.DataFrame, settings: Settings
 ) -> Iterator[str]:
     yield (
         f"The tests generalise over genres, and this run has {trials['first'].nunique()}. With few "
         "genres, even a large change may not be significant."
     )
-    if size == "quick":
+    if settings.sentences <= QUICK_SENTENCES:
         yield (
             "With so few sentences, the model may learn more about isolated sentences than about "
             "a genre."

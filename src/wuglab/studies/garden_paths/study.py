@@ -311,21 +311,21 @@ def notes(results: wuglab.Results) -> Iterator[str]:
 @study.text
 def methods(regions: pd.DataFrame, trials: pd.DataFrame, settings: Settings) -> str:
     counts = regions["condition"].value_counts()
+    slopes = "and tested over orders and items" if settings.repeats > 1 else "but had no test"
     return (
         f"There were {counts['ambiguous']} items, each ambiguous and unambiguous, and "
         f"{counted(counts.get('filler', 0), 'filler')}. A list showed each item once, half of them "
-        "ambiguous, in random order among the fillers. Reversing each order and swapping the "
+        "ambiguous, in random order among any fillers. Reversing each order and swapping the "
         f"versions gave {trials['list'].nunique()} lists, and the model adapted afresh to each. "
         "The measure was the mean surprisal of the disambiguating verb and up to "
         f"{counted(settings.spillover, 'further word')}, "
         "before the sentence's own step. For each random order and condition, adapted minus "
         "frozen (unadapted) surprisal was regressed on item order; the penalty's slope is the "
         "ambiguous slope minus the unambiguous one. Each slope was split into its items' parts, "
-        "and tested over orders and items. "
-        "As the authors did, we removed the linear trend over trials before "
+        f"{slopes}. As the authors did, we removed the linear trend over trials before "
         "asking whether unambiguous items change. The frozen penalty was tested over items. In a "
         f"blocked design, the items were split in half at random {settings.splits} times. The "
         "model adapted afresh to one half's ambiguous versions, to its unambiguous versions, or "
-        "to as many fillers, and the penalty was measured on the other half. Changes were tested "
-        "by the corrected resampled t test (Nadeau & Bengio, 2003)."
+        "to up to as many fillers, and the penalty was measured on the other half. Changes were "
+        "tested by the corrected resampled t test (Nadeau & Bengio, 2003)."
     )

@@ -234,13 +234,14 @@ def methods(sentences: pd.DataFrame, settings: Settings, stimuli: str) -> Iterat
     if stimuli == "published":
         yield f"They were the authors', with verbs classed by the norms of {paper.norms}."
     did = "analysed given scores of" if settings.scored else "scored"
+    language = "" if stimuli == "own" else f"{paper.name} "  # --language may be just the default
     yield (
         f"Following Davis and van Schijndel (2021), we {did} {sentences['sentence'].nunique():,} "
-        f"{paper.name} sentences: {n.get('subject', 0)} subject-biased and {n.get('object', 0)} "
+        f"{language}sentences: {n.get('subject', 0)} subject-biased and {n.get('object', 0)} "
         f"object-biased verbs, with {counted(sentences['pair'].nunique(), 'pair')} of nouns. In "
         "each we took the probability, over the whole vocabulary, of the pronoun that refers to "
         "the subject and of the one that refers to the object. A model's bias is the natural log "
         "odds of the subject's pronoun over the object's after subject-biased verbs, minus the "
-        "same after object-biased verbs. The mixed models took means over the two orders of the "
-        "nouns. Tests in log odds left out both orders if a score was 0 or missing."
+        "same after object-biased verbs. The mixed models took means over the orders of each "
+        "pair of nouns. Tests in log odds left out a mean if one of its scores was 0 or missing."
     )

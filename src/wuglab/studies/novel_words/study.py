@@ -131,9 +131,9 @@ def preferences(regions: pd.DataFrame) -> pd.DataFrame | None:
 
 @study.figure
 def overview(results: wuglab.Results) -> alt.TopLevelMixin | None:
-    """Above: how often the word of the right category is chosen for a gap. Below: how much
-    likelier the verb is that agrees with the new noun. Bars are 95% intervals, and the dashed
-    lines mark what would happen if nothing had been learnt."""
+    """Accuracy is how often the word of the right category is chosen for a gap. Preference is how
+    much likelier the verb is that agrees with the new noun. Bars are 95% intervals, and a dashed
+    line marks what would happen if nothing had been learnt."""
     panels = []
     if categories := results.where(family=CATEGORIES):
         shares = categories.table("model", "analysis", "estimate", "low", "high")
@@ -207,23 +207,31 @@ def notes(gaps: pd.DataFrame) -> Iterator[str]:
 
 @study.text
 def deviations() -> str:
-    return "the words start near the mean embedding, and only the new words are masked"
+    return "the words start near the mean embedding, and no other word is masked"
 
 
 @study.text
-def methods(settings: Settings) -> str:
-    return (
+def methods(items: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[str]:
+    if stimuli == "published":
+        yield "The sentences of the test of agreement came with wuglab, and are model-written."
+    mirrored = ", which came in pairs on opposite sides of that mean" * (settings.repeats % 2 == 0)
+    yield (
         "We added two words to the vocabulary, starting near the mean embedding, and trained only "
         f"their embeddings, for {wuglab.counted(settings.steps, 'step')} of Adam at a rate of "
-        f"{settings.lr:g}. We averaged over random starts ({settings.repeats} for each list), "
-        "which came in pairs on opposite sides of that mean. A masked model "
-        "learnt to predict the masked word, and a causal model the word and the rest of its "
-        "sentence. Following Kim and Smolensky (2021), each word was taught in one grammatical "
-        "category, and we tested over sentences whether it was the likelier of the two in new "
-        "contexts of that category. A causal model chose by the probability of the whole sentence. "
-        "In the test of agreement, the two words were taught as nouns in the same sentences, after "
-        "a singular or a plural determiner. We measured the surprisal of the verb that disagreed "
-        "with the noun minus that of the verb that agreed, averaged it over the two nouns, and "
-        "tested it over lists and items. The verb followed the noun directly, or after an "
-        "attractor of the same or the opposite number; “either” is the mean of those two."
+        f"{settings.lr:g}. Each list had {wuglab.counted(settings.repeats, 'random start')}"
+        f"{mirrored}, and we report means. A masked model learnt to predict the masked word, and "
+        "a causal model the word and the rest of its sentence."
     )
+    yield from (text for name, text in METHODS.items() if items["experiment"].eq(name).any())
+
+
+METHODS = {
+    CATEGORIES: "Following Kim and Smolensky (2021), each word was taught in one grammatical "
+    "category, and we tested over sentences whether it was the likelier of the two in new "
+    "contexts of that category. A causal model chose by the probability of the whole sentence.",
+    AGREEMENT: "In the test of agreement, the two words were taught as a singular and a plural "
+    "noun (in the bundled lists, by the determiner alone). We measured the surprisal of the verb "
+    "that disagreed with the noun minus that of the verb that agreed, averaged it over the two "
+    "nouns, and tested it over lists and items. Any attractor before the verb had the same or the "
+    "opposite number; “either” is the mean of those two.",
+}

@@ -257,7 +257,7 @@ def example(items: pd.DataFrame) -> str:
 
 @study.text
 def answer(power: pd.DataFrame, results: wuglab.Results) -> Iterator[str]:
-    if power["language"].nunique() == 1:
+    if power["language"].nunique() == 1 and power["model"].nunique() > 1:
         power = power.assign(panel=_panels(power), model=power["model"].replace(COLUMNS))
         best = power.loc[power.groupby("panel", sort=False)["delta_loglik"].idxmax()]
         best = best[best["delta_loglik"] > 0]  # the others do worse than the baseline
@@ -295,10 +295,12 @@ def deviations(items: pd.DataFrame) -> Iterator[str]:
 
 
 @study.text
-def methods(counts: pd.DataFrame, items: pd.DataFrame) -> str:
+def methods(counts: pd.DataFrame, items: pd.DataFrame, people: Any, settings: Settings) -> str:
     return (
         f"Each predictor joined the baseline {_protocol(items).get('baseline', USUAL)}, "
         f"on the same {counts['n'].min():,} words or more. Gains in Gaussian log-likelihood were "
         "those of held-out texts, in folds, and the verdicts rest on tests over texts, and over "
         "readers if they read several. The table of power has permutation tests of the same gains."
+        + "".join(f" {note}" for note in notes(people))
+        + ("" if settings.folds else " Its estimates, and the figures, show the gains in sample.")
     )

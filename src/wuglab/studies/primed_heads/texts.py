@@ -28,7 +28,7 @@ def answer(results: wuglab.Results, controls: dict[str, str]) -> Iterator[str]:
         return
     yield "Yes. Some primes change a head's attention more or less than their controls do."
     top = max(reliable, key=lambda result: abs(result.estimate))
-    yield f"{_finding(top, controls)}. This is the largest difference: {top.describe_size()}."
+    yield f"{_finding(top, controls)}. This is the largest difference shown: {top.describe_size()}."
     if top["tested"] != GAP:
         yield f"That changes the odds of attending to the word by {expm1(top.estimate):+.1%}."
 

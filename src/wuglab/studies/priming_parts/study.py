@@ -119,7 +119,7 @@ def trials(primed: pd.DataFrame) -> pd.DataFrame:
 @study.table
 def rates(trials: pd.DataFrame) -> pd.DataFrame:
     """The weights that learnt in each condition, and the rate that predicted the held-out text
-    best. Random heads were drawn anew for each list, and had the syntactic heads' rate."""
+    best. Any random heads were drawn anew for each list, and had the syntactic heads' rate."""
     return trials.loc[trials["part"] != RANDOM, ["model", "part", "learn", "lr"]].drop_duplicates()
 
 

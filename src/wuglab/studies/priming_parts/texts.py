@@ -43,7 +43,7 @@ def _largest(results: wuglab.Results, shared: str) -> str:
 
 def _preferences(results: wuglab.Results) -> str:
     if results and len(results.where(sign=1)) == len(results):
-        return "Every part keeps a larger share of the priming of structure than of that of words."
+        return "Each part tested keeps a larger share of the priming of structure than of words."
     keeps = "a larger share of the priming of {} than of {} is kept by".format
     leaning = results.clauses("{part}", keeps("structure", "words"), keeps("words", "structure"))
     if not leaning:
@@ -51,15 +51,16 @@ def _preferences(results: wuglab.Results) -> str:
     return f"Of the whole model's priming, {', and '.join(leaning)}."
 
 
-def notes() -> Iterator[str]:
+def notes(trials: pd.DataFrame) -> Iterator[str]:
+    matched = " Only the syntactic and the random heads are matched in both."
     yield (
         "Each part learns at its own rate (see rates.csv), and the parts differ in size. So a part "
-        "can give more priming than another, or than the whole model, for those reasons alone. "
-        "Only the syntactic and the random heads are matched in both."
+        "can give more priming than another, or than the whole model, for those reasons alone."
+        + (matched if trials["part"].eq(RANDOM).any() else "")
     )
 
 
-def methods(sample: pd.DataFrame, held_out: pd.DataFrame) -> Iterator[str]:
+def methods(sample: pd.DataFrame, held_out: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
     lists = sample.groupby("construction", sort=False)["list"].nunique()
     sizes = sample.groupby(["construction", "list", "set", "structure"]).size()
     named = (f"{wuglab.counted(n, 'list')} of {name}" for name, n in lists.items())
@@ -72,12 +73,14 @@ def methods(sample: pd.DataFrame, held_out: pd.DataFrame) -> Iterator[str]:
         "(van Schijndel & Linzen, 2018), and only one part learnt. Where the embeddings and the "
         "output share one matrix, it learnt in both its uses."
     )
-    yield (
-        f"Each part's rate was the one with the lowest perplexity on {len(held_out)} held-out "
-        "sentences. The syntactic heads were those for objects, subjects and objects of "
-        "prepositions. Each list also had as many other heads, drawn at random from the same "
-        "layers, which learnt at the same rate."
-    )
+    text = wuglab.counted(len(held_out), "held-out sentence")
+    yield f"Each part's rate was the one with the lowest perplexity on {text}."
+    if trials["part"].eq(RANDOM).any():
+        yield (
+            "The syntactic heads were those for objects, subjects and objects of prepositions. "
+            "Each list also had as many other heads, drawn at random from the same layers, which "
+            "learnt at the same rate."
+        )
     yield (
         "Priming was a sentence's surprisal per token after primes that shared neither its "
         "structure nor its words, less that after primes that shared one of them. Each list gave "

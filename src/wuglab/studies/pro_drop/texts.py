@@ -15,7 +15,7 @@ from .tables import MAIN
 
 PAPER_SENTENCES = {"es": " (paper: 4,000)", "it": " (paper: 3,798)", "en": " (paper: 4,000)"}
 EXAMPLE_LENGTH = 45  # characters
-UNCHANGED = "did not reliably change"
+UNSHOWN = "not shown to change"
 
 
 def example(sentences: pd.DataFrame, corpora: pd.DataFrame) -> Iterator[str]:
@@ -31,19 +31,20 @@ def answer(results: wuglab.Results) -> Iterator[str]:
     for model, found in results.by("model").items():
         for scale in ("log odds", "probability"):  # the second can rise with pronouns as a whole
             result = found.one(analysis=f"{MAIN} {scale} interaction")
-            how = result.choose("strengthened", "weakened", UNCHANGED, "hardly changed")
+            how = result.choose("strengthened", "weakened", f"is {UNSHOWN}", "hardly changed")
+            size = "unknown" if pd.isna(result.estimate) else result.describe_value()
             yield (
                 f"In {model}, compared with the unedited text, the edited text {how} the bias in "
-                f"{scale}. The change is {result.describe_value()}."
+                f"{scale}. The change is {size}."
             )
 
 
 def findings(results: wuglab.Results, stages: pd.DataFrame) -> Iterator[str]:
     either = stages.groupby(["model", "stage"])["p_pronoun"].mean()
     for result in results.where(analysis=f"{MAIN} pronoun probability"):
-        p = either[result.model]
+        p, how = either[result.model], result.choose("raised", "lowered", f"are {UNSHOWN}")
         yield (
-            f"The edits {result.choose('raised', 'lowered', UNCHANGED)} the probability that "
+            f"The edits {how} the probability that "
             f"{result.model} gives either pronoun: {p['original']:.3g} in the original model, "
             f"{p['baseline']:.3g} after baseline tuning and {p['edited']:.3g} after edited tuning."
         )
@@ -60,7 +61,7 @@ def deviations(
         yield "judged over verbs and noun pairs, where the paper tested over rows"
         return
     n = corpora["split"].eq("training").sum()
-    yield f"{n:,} tuning sentences{PAPER_SENTENCES[settings.language]}"
+    yield f"{counted(n, 'tuning sentence')}{PAPER_SENTENCES[settings.language]}"
     if len(sentences) < len(items):
         yield f"{len(sentences):,} of the {len(items):,} test sentences"
     if settings.corpus == "treebank":
@@ -103,10 +104,14 @@ def _tuning_text(settings: Any, n: int) -> str:
     return f"From {', '.join(treebanks)} we took {n:,} sentences without a test verb, and {edit}."
 
 
-def _tuning(settings: Any, corpora: pd.DataFrame) -> str:
+def _tuning(settings: Any, corpora: pd.DataFrame, losses: pd.DataFrame) -> str:
     if settings.scored:
         return "We analysed given scores, and ran no model."
-    rise = f"rose linearly over {settings.warmup} steps to" if settings.warmup else "started at"
+    warmup = counted(settings.warmup, "step")
+    rise = f"rose linearly over {warmup} to" if settings.warmup else "started at"
+    rate = f"{rise} {settings.lr:g} and fell linearly to 0"
+    if settings.warmup >= losses["step"].max():
+        rate = f"was to rise linearly over {warmup} to {settings.lr:g}, but tuning ended first"
     return (
         f"{_tuning_text(settings, len(corpora))} The baseline corpus was the same sentences "
         f"unedited. We held {corpora['split'].eq('validation').sum():,} out for validation. On "
@@ -114,23 +119,23 @@ def _tuning(settings: Any, corpora: pd.DataFrame) -> str:
         f"the model with {counted(settings.repeats, 'seed')}, on its own objective, for "
         f"{counted(settings.epochs, 'epoch')} in batches of {settings.batch_size} blocks of 128 "
         f"tokens, with AdamW (weight decay 0.01, gradient norm clipped to 1). The learning rate "
-        f"{rise} {settings.lr:g} and fell linearly to 0."
+        f"{rate}."
     )
 
 
-def methods(settings: Any, sentences: pd.DataFrame, corpora: pd.DataFrame) -> str:
+def methods(settings: Any, sentences: pd.DataFrame, corpora: pd.DataFrame, losses: Any) -> str:
     return (
-        f"{_tuning(settings, corpora)} Following Davis and van Schijndel (2021), the original and "
-        f"the tuned models scored {sentences['sentence'].nunique():,} sentences, "
-        f"with {sentences['verb'].nunique()} verbs and {sentences['pair'].nunique()} pairs of "
-        "nouns. The bias is the natural log odds of the subject's pronoun over the object's after "
-        "subject-biased verbs, minus the same after object-biased verbs. Its interaction with "
-        "tuning was tested as the effect of verb class on the change in score, averaged over the "
-        "two orders of the nouns: in log odds, and in the difference between the two "
+        f"{_tuning(settings, corpora, losses)} Following Davis and van Schijndel (2021), the "
+        f"original and the tuned models scored {sentences['sentence'].nunique():,} sentences, with "
+        f"{sentences['verb'].nunique()} verbs and {counted(sentences['pair'].nunique(), 'pair')} "
+        "of nouns. The bias is the natural log odds of the subject's pronoun over the object's "
+        "after subject-biased verbs, minus the same after object-biased verbs. Its interaction "
+        "with tuning was tested as the effect of verb class on the change in score, averaged over "
+        "the orders of the nouns: in log odds, and in the difference between the two "
         "probabilities. The overall change in pronoun probability is the intercept of the same "
         "model for their sum. Where there were several seeds, each mixed model gave them an "
-        "intercept and a slope. Tests in log odds left out both orders if a score was 0 or "
-        "missing."
+        "intercept and a slope. Tests in log odds left out a mean if one of its scores was "
+        "0 or missing."
     )
 
 

@@ -223,17 +223,21 @@ def methods(texts: pd.DataFrame, settings: Settings, stimuli: str) -> Iterator[s
             "each one word early; we realigned them, which leaves a story's first word untimed."
         )
     yield (
-        "Each sentence was scored before its step, with the word-boundary correction. The model "
-        "adapted afresh to each story, and separately through all the stories and through each "
-        f"genre. Resetting kept most of the gain if it left over {KEPT_SHARE:.0%} of it. Untrimmed "
+        "Each sentence was scored before its step, with the word-boundary correction if the model "
+        "had subword tokens. The model adapted afresh to each story, and separately through all "
+        f"the stories{' and through each genre' if texts['genre'].ne('').any() else ''}. Untrimmed "
         "reading times were regressed on standardised word length, position in the sentence, "
         "frozen surprisal and adapted surprisal (reset for each story), with random intercepts for "
         "words and any readers. A controlled regression left out words with punctuation, and added "
         f"Zipf frequency ({Path(settings.frequency).name}), the log of the place in the story, and "
         "the previous word's length, frequency, punctuation and surprisals. Both were also fitted "
-        f"to each story of at least {regression.MIN_WORDS} timed words. As the two surprisals are "
-        "nearly collinear, we held out each story in turn, fitted the others by least squares with "
-        "times and predictors centred within story and reader, and took what each surprisal added "
-        "to the held-out log likelihood. Those gains, and the falls in surprisal, were tested over "
-        "stories, and over readers who read several."
+        f"to each story of at least {regression.MIN_WORDS} timed words."
     )
+    if texts["story"].nunique() > 1:
+        yield (
+            "As the two surprisals are nearly collinear, we held out each story in turn, fitted "
+            "the others by least squares with times and predictors centred within story and "
+            "reader, and took what each surprisal added to the held-out log likelihood. Those "
+            "gains, and the falls in surprisal, were tested over stories, and over readers who "
+            f"read several. Resetting kept most of the gain if it left over {KEPT_SHARE:.0%} of it."
+        )
