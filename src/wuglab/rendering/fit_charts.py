@@ -96,6 +96,7 @@ def _means(frame: pd.DataFrame, split: list[str]) -> alt.TopLevelMixin:
         axis = alt.Axis(labelAngle=0 if step * len(levels) <= 700 else -45)
         x = alt.X("x:N", sort=levels, title=x_title, axis=axis, scale=alt.Scale(paddingInner=0.5))
         base = base.encode(x=x, xOffset=alt.XOffset("colour:N", scale=order))
+    width = max(width, 7 * max(map(len, shown["panel"])))  # a panel is as wide as its title
     chart = with_interval(base, y, band=curve).properties(data=shown, width=width, height=240)
     return in_panels(chart, shown, "panel", 3) if panels else chart
 
