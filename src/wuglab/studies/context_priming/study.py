@@ -125,7 +125,7 @@ def targets(trials: pd.DataFrame) -> pd.DataFrame:
 @study.figure
 def priming(targets: pd.DataFrame) -> alt.TopLevelMixin:
     """How much likelier a target is after a prime of its own structure than after the
-    alternative. Black marks are means with 95% intervals, and any coloured dot is one target."""
+    alternative. Black marks are means with 95% intervals, and any small dot is one target."""
     return wuglab.charts.means(
         targets.replace({"structure": NAMES, "overlap": OVERLAP_NAMES}),
         x="structure",

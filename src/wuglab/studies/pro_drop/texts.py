@@ -14,13 +14,16 @@ from .materials import TREEBANKS
 from .tables import MAIN
 
 PAPER_SENTENCES = {"es": " (paper: 4,000)", "it": " (paper: 3,798)", "en": " (paper: 4,000)"}
-EXAMPLE_LENGTH = 45  # characters
+EXAMPLE_LENGTH = 45  # characters, in a sentence where only one word changes
 UNSHOWN = "not shown to change"
 
 
 def example(sentences: pd.DataFrame, corpora: pd.DataFrame) -> Iterator[str]:
     if len(corpora):
-        nearest = (corpora["baseline"].str.len() - EXAMPLE_LENGTH).abs().argmin()
+        before, after = (corpora[stage].str.lower().str.split() for stage in ("baseline", "edited"))
+        changed = [len(set(a) ^ set(b)) for a, b in zip(before, after, strict=True)]
+        distance = (corpora["baseline"].str.len() - EXAMPLE_LENGTH).abs()
+        nearest = distance.where([n == 1 for n in changed], distance + distance.max() + 1).argmin()
         for stage, label in {"baseline": "unedited (baseline)", "edited": "edited"}.items():
             yield f"tuning text, {label}: {corpora[stage].iloc[nearest]}"
     for row in sentences.drop_duplicates("bias").itertuples():
