@@ -174,6 +174,7 @@ def test_each_word_that_people_read_is_joined_to_its_role(word, place, first, ca
         return wuglab.fit(table, "y ~ 1", join=items, where=f"role={role}")["estimate"][0]
 
     assert mean(results, "verb") == pytest.approx((2**1 + 2**8) / 2)
+    assert mean(results.astype({place: float}).astype(str), "verb") == mean(results, "verb")
     assert mean(results, "object,noun") == pytest.approx((2**3 + 2**4) / 2)
     with pytest.raises(WuglabError, match="no column 'role'"):
         mean(results.replace("old", "young"), "verb")

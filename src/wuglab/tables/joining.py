@@ -1,6 +1,7 @@
 """`--join`: people's responses, with the columns of the items that they responded to."""
 
 import logging
+import re
 
 import numpy as np
 import pandas as pd
@@ -67,12 +68,13 @@ def _with_roles(table: Table) -> Table:
         return table
     (words, places), sentences = map(table.texts, columns), table.texts(MARKED)
     parsed = {sentence: _words_and_roles(sentence) for sentence in set(sentences)}
+    places = [re.sub(r"[.,]0+$", "", place) for place in places]  # as a spreadsheet writes 3.0
     rows = [i for i, place in enumerate(places) if place.isdecimal() and parsed[sentences[i]]]
     if not rows:
         return table
     for first in (1, 0):  # programs differ in where they start to count
         found = {i: parsed[sentences[i]].get(int(places[i]) - first, ("", "")) for i in rows}
-        if all(word == words[i] for i, (word, _) in found.items()):
+        if all(tidy_label(word) == tidy_label(words[i]) for i, (word, _) in found.items()):
             return table.with_columns(role=[found.get(i, ("", ""))[1] for i in range(len(table))])
     logging.getLogger("wuglab").info(
         f"{table.name} gets no column role, because its columns {' and '.join(columns)} do not "
