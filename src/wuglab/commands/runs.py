@@ -331,7 +331,7 @@ def rerun(
     """
     from wuglab.experiments.rerun.experiment import repeat_run
 
-    return repeat_run(folder, model, trust_code, options)
+    return repeat_run(folder, model, arguments_of(rerun, locals()), options)
 
 
 @command
@@ -355,7 +355,7 @@ def report(
     """
     from wuglab.runs.reporting import report_runs
 
-    return report_runs(runs, out, overwrite)
+    return report_runs(runs, arguments_of(report, locals()))
 
 
 @command

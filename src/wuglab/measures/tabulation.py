@@ -17,7 +17,7 @@ from wuglab.measures.texts import Text, sentence_texts
 from wuglab.measures.word_rows import WordRows
 from wuglab.models.model import Model
 from wuglab.models.scoring import TokenScores
-from wuglab.options import LayoutOptions, fields_of
+from wuglab.options import LayoutOptions, by_name, fields_of
 from wuglab.tables.reading import Table, TableSource, read_table
 
 EXTRAS = ("entropy", "rank", "frequency", "length")
@@ -71,8 +71,7 @@ class Layout(fields_of(LayoutOptions)):  # type: ignore[misc]
     def read(self, source: TableSource, options: Mapping[str, Any]) -> tuple[Table, list[Text]]:
         table = read_table(source, options, required=[self.words or "sentence"])
         if self.words:
-            rows = WordRows(self.words, self.group, self.order, self.spacing, self.space_after)
-            return table, rows.texts(table)
+            return table, by_name(WordRows, vars(self)).texts(table)
         return table, sentence_texts(table, self.by, self.spillover)
 
 

@@ -11,7 +11,7 @@ from wuglab.errors import WuglabError, require_choice, warn
 from wuglab.measures.row_order import Groups, in_order, refuse_empty_words
 from wuglab.measures.texts import Text, indices_by
 from wuglab.models.passages import read_contexts
-from wuglab.options import Spacing
+from wuglab.options import Spacing, WordRowOptions, fields_of
 from wuglab.sentences.as_read import as_read
 from wuglab.sentences.scripts import gap_between
 from wuglab.tables.reading import Table
@@ -24,14 +24,8 @@ _ANSWERS = {
 
 
 @dataclass(frozen=True)
-class WordRows:
+class WordRows(fields_of(WordRowOptions)):  # type: ignore[misc]
     """The columns that make texts of a table's words."""
-
-    words: str
-    group: str | Sequence[str] | None = None
-    order: str | None = None
-    spacing: Spacing = "written"
-    space_after: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("spacing", self.spacing, get_args(Spacing))

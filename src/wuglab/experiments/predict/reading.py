@@ -21,6 +21,7 @@ from wuglab.measures.row_order import (
 from wuglab.measures.texts import Text, words_from
 from wuglab.measures.word_rows import WordRows
 from wuglab.models.passages import in_context
+from wuglab.options import by_name
 from wuglab.stats.predictive import FEWEST_GROUPS
 from wuglab.tables.columns import column_list
 from wuglab.tables.markup import Marked, Span
@@ -151,9 +152,7 @@ class Words(Reading):
 
     def _joined(self, unit: str) -> list[Text]:
         settings = self.settings
-        rows = WordRows(
-            str(settings.words), spacing=settings.spacing, space_after=settings.space_after
-        )
+        rows = by_name(WordRows, vars(settings))
         return rows.joined(self.first_rows, self._groups(unit))
 
     def _groups(self, unit: str) -> list[list[int]]:

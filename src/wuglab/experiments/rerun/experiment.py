@@ -18,7 +18,7 @@ from wuglab.errors import WuglabError, listing
 from wuglab.experiments.rerun.differences import compared
 from wuglab.flags import options_of
 from wuglab.models.spec import ModelSource
-from wuglab.options import MachineOptions, RunOptions, chosen
+from wuglab.options import Arguments, MachineOptions, RunOptions, chosen
 from wuglab.protocol.finding import bundled
 from wuglab.runs.calls import recorded_arguments, restored
 from wuglab.runs.folder import inside
@@ -30,14 +30,14 @@ from wuglab.runs.run import Run, open_run
 def repeat_run(
     folder: str | Path,
     model: ModelSource | Sequence[ModelSource] | None,
-    trust_code: bool,
+    settings: Arguments,
     options: Mapping[str, Any],
 ) -> Run:
     earlier, out = open_run(folder), options.get("out")
     source, record = Path(earlier.folder or folder), earlier.record
     function = _function(source, record)
     _require_repeatable(source, record, has_models=bool(model))
-    if not trust_code:
+    if not settings.trust_code:
         _refuse_code(source, record)
     target = Path(out).expanduser().absolute() if out else out
     if target and Path(target).resolve() == source.resolve():
@@ -52,7 +52,7 @@ def repeat_run(
         _reach_models(arguments, record, home, Path(temporary).resolve())
         machine = chosen(options, MachineOptions)
         arguments |= {n: v for n, v in machine.items() if v is not None or n in arguments}
-        trusted = record["call"].get("import_path", []) if trust_code else []
+        trusted = record["call"].get("import_path", []) if settings.trust_code else []
         import_path = [*(str((home / name).resolve()) for name in trusted), *sys.path]
         with set_for_now(sys, path=import_path), chdir(home):
             run = function(**arguments, **chosen(options, RunOptions) | {"out": target})

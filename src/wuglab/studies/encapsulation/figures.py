@@ -100,7 +100,7 @@ def every_head(every_head: pd.DataFrame, settings: Any) -> Chart:
     distance away."""
     if every_head.empty:
         return None
-    numbers = ["specialisation", "estimate", "p_adjusted", "p_equivalence"]
+    numbers = ["specialisation", "estimate"]
     data = every_head[["model", "chosen", "verdict", *numbers]]
     data = data.assign(head=head_names(every_head), panel=every_head["relation"])
     titles = {"treebank": "Treebank score", "stimuli": "Mean attention"}
