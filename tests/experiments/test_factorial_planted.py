@@ -69,8 +69,20 @@ def test_planted_effects_in_a_three_way_design_are_told_apart():
     effects = wuglab.factorial(*design, factor=list(factors)).tables["effects"]
     means = effects.set_index("effect")["estimate"]
     expected = {"a (z − x)": 2, "b (q − p)": 2, "c (v − u)": 2, "b (q − p) × c (v − u)": 4}
-    assert len(means) == 11
+    assert effects["kind"].value_counts().to_dict() == {"effects": 11, "simple effects": 4}
     assert means[means.abs() > 1e-5].to_dict() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_three_way_interaction_is_told_as_two_simple_ones():
+    factors = {"a": ["x", "y"], "b": ["p", "q"], "c": ["u", "v"]}
+
+    def value(item, a, b, c):
+        return (a + b == "yq") * (1 + 3 * (c == "v")) * (1 + item % 2 / 1000)
+
+    answer = wuglab.factorial(*planted(factors, value), factor=list(factors)).answer[0]
+    assert "the interaction of a and b depends on c" in answer
+    assert "When c is “u”, it is 1.00" in answer and "When c is “v”, it is 4.00" in answer
+    assert "to the second is 3.00" in answer
 
 
 def test_two_conditions_intervals_are_those_of_their_difference():

@@ -26,7 +26,7 @@ def test_no_sentence_is_both_tuned_on_and_held_out():
     corpus = split_corpus(pd.concat([CORPUS] * 3), None, {}, seed=0)
     assert (len(corpus.training), len(corpus.validation)) == (183, 9)
     assert not set(corpus.training) & set(corpus.validation)
-    with pytest.warns(wuglab.WuglabWarning, match="2 sentences"):
+    with pytest.warns(wuglab.WuglabWarning, match="not trained on: 2 in all"):
         split_corpus(CORPUS, CORPUS[:2], {}, seed=0)
 
 
