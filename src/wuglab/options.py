@@ -213,11 +213,11 @@ class FrequencyOptions(TypedDict, total=False):
 
     Attributes:
         frequencies: Where they come from: wordfreq, subtlex-us, or a table of word and count.
-        language: The language that wordfreq looks in, such as es or it.
+        language: The language that wordfreq looks in, such as es or it. By default, en.
     """
 
     frequencies: Annotated[str | Path, Flag("SOURCE", default="wordfreq")]
-    language: Annotated[str, Flag("CODE", default="en")]
+    language: Annotated[str | None, Flag("CODE")]
 
 
 class LatinSquareOptions(TypedDict, total=False):

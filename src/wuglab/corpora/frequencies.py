@@ -56,8 +56,9 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"\S*\w\S*", text)
 
 
-def load_frequencies(source: str | Path, language: str) -> Frequencies:
+def load_frequencies(source: str | Path, language: str | None) -> Frequencies:
     """From wordfreq, SUBTLEX-US, or a table with `word` and `zipf`, `per_million` or `count`."""
+    language = language or "en"
     if source == "wordfreq":
         _require_language(language)
         return Frequencies("wordfreq", language)

@@ -187,6 +187,18 @@ def needs(name):
         pytest.skip(f"needs {name}")
 
 
+def test_an_option_that_is_given_wins_over_a_named_sets_even_at_its_usual_value():
+    needs("meco-l1")
+
+    def gain(**options):
+        people = wuglab.Responses("meco-l1:fi", predictor="mgpt_lc", **options)
+        return people.compare(folds=0)["power"]["delta_loglik"].item()
+
+    assert gain(baseline=".") != gain()
+    with pytest.raises(wuglab.WuglabError, match="no frequency for"):  # Finnish words, in English
+        gain(baseline=".", language="en")
+
+
 def test_the_published_gains():
     needs("ucl-predictability")
     needs("meco-l1")

@@ -1,7 +1,7 @@
 """The options that `predict` and `Responses` share.
 
-A named data set chooses those of `ResponseOptions` that are left at their defaults. A switch that
-it may turn on is None by default, so that the user can turn it off.
+A named data set chooses those of `ResponseOptions` that are left at their defaults. An option that
+it may choose is None or empty by default, so that any value which the user gives wins.
 """
 
 from collections.abc import Sequence
@@ -31,14 +31,14 @@ class _Regression(TypedDict, total=False):
     Attributes:
         response: The columns to predict, or functions of them such as 'log(rt)'.
         predictor: Columns to set beside the models, such as cloze surprisal.
-        baseline: The dot stands for length, frequency and punctuation, with lags. '. + trial' adds
-            to those.
+        baseline: By default, length, frequency and punctuation, with lags. '. + trial' adds to
+            those.
         lag: How many earlier words each predictor has too. By default 2 for words, or else 0.
     """
 
     response: Annotated[_Repeated, Flag(default=())]
     predictor: Annotated[_Repeated, Flag(default=())]
-    baseline: Annotated[str, Flag("TERMS", default=".")]
+    baseline: Annotated[str | None, Flag("TERMS")]
     lag: Annotated[int | None, Flag("N")]
 
 

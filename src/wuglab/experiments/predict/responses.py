@@ -346,7 +346,7 @@ def _read(source: TableSource, options: ResponseTableOptions) -> tuple[Table, Se
     if "words" not in given and table.has("word") and not table.has("sentence"):
         given["words"] = "word"
     given.setdefault("lag", 2 if given.get("words") else 0)
-    settings = Settings(**given)
+    settings = Settings(**{"baseline": ".", "language": "en"} | given)
     require_at_least("lag", settings.lag, 0)
     if settings.words and settings.role:
         raise WuglabError("--words is for a word a row, and --role for sentences. Give one.")
