@@ -199,6 +199,20 @@ def test_an_option_that_is_given_wins_over_a_named_sets_even_at_its_usual_value(
         gain(baseline=".", language="en")
 
 
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("dtfit", {"correction": True}),
+        ("sap-benchmark", {"correction": True, "start_token": "auto"}),
+    ],
+)
+def test_a_named_sets_way_of_scoring_can_be_set_back_to_the_usual_one(name, given):
+    needs(name)
+    usual, changed = (wuglab.Responses(name, **options).settings for options in ({}, given))
+    for option, value in given.items():
+        assert getattr(usual, option) != value == getattr(changed, option)
+
+
 def test_the_published_gains():
     needs("ucl-predictability")
     needs("meco-l1")

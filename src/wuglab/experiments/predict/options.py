@@ -1,7 +1,7 @@
 """The options that `predict` and `Responses` share.
 
-A named data set chooses those of `ResponseOptions` that are left at their defaults. An option that
-it may choose is None or empty by default, so that any value which the user gives wins.
+An option that a named data set may choose is None by default, so that any value which the user
+gives wins. If neither chooses it, `FALLBACKS` does.
 """
 
 from collections.abc import Sequence
@@ -22,6 +22,13 @@ from wuglab.options import (
 )
 
 FOLDS = 10
+FALLBACKS = {
+    "response": (),
+    "baseline": ".",
+    "language": "en",
+    "correction": True,
+    "start_token": "auto",
+}
 _Repeated = Annotated[str | Sequence[str] | None, Flag("A,B", several="repeated")]
 
 
@@ -36,7 +43,7 @@ class _Regression(TypedDict, total=False):
         lag: How many earlier words each predictor has too. By default 2 for words, or else 0.
     """
 
-    response: Annotated[_Repeated, Flag(default=())]
+    response: _Repeated
     predictor: Annotated[_Repeated, Flag(default=())]
     baseline: Annotated[str | None, Flag("TERMS")]
     lag: Annotated[int | None, Flag("N")]
@@ -75,8 +82,8 @@ class _Exclusions(ExclusionOptions, total=False):
 class ResponseOptions(
     _Regression, _Reading, WordRowOptions, FrequencyOptions, _Exclusions, total=False
 ):
-    correction: Annotated[Correction, Flag(default=True)]
-    start_token: Annotated[StartToken, Flag(default="auto")]
+    correction: Correction | None
+    start_token: StartToken | None
 
 
 class PredictorOptions(TypedDict, total=False):

@@ -13,6 +13,7 @@ from wuglab.corpora.response_sets import response_set
 from wuglab.errors import WuglabError, require_at_least, warn
 from wuglab.experiments.predict.analysis import COLUMNS, analyse
 from wuglab.experiments.predict.options import (
+    FALLBACKS,
     FOLDS,
     FoldOptions,
     PredictorOptions,
@@ -333,8 +334,7 @@ def require_folds(folds: int) -> None:
 
 
 def _read(source: TableSource, options: ResponseTableOptions) -> tuple[Table, Settings]:
-    values, defaults = chosen(options, ResponseOptions), chosen({}, ResponseOptions)
-    given = {n: v for n, v in values.items() if v is not None and not _is_default(v, defaults[n])}
+    given = {n: v for n, v in chosen(options, ResponseOptions).items() if v is not None}
     if named := response_set(source):
         table = replace(read_table(named.rows, options, required=()), name=str(source))
         exclude = [*_as_texts(named.protocol.get("exclude")), *_as_texts(given.get("exclude"))]
@@ -346,16 +346,12 @@ def _read(source: TableSource, options: ResponseTableOptions) -> tuple[Table, Se
     if "words" not in given and table.has("word") and not table.has("sentence"):
         given["words"] = "word"
     given.setdefault("lag", 2 if given.get("words") else 0)
-    settings = Settings(**{"baseline": ".", "language": "en"} | given)
+    settings = Settings(**FALLBACKS | given)
     require_at_least("lag", settings.lag, 0)
     if settings.words and settings.role:
         raise WuglabError("--words is for a word a row, and --role for sentences. Give one.")
     columns = ["context"] if settings.words else sentence_columns(table)
     return as_read(table, columns, words=settings.words), settings
-
-
-def _is_default(value: object, default: object) -> bool:
-    return type(value) is type(default) and value == default  # an array would compare by item
 
 
 def _as_texts(exclude: Any) -> Iterator[str]:
