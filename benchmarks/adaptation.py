@@ -143,9 +143,8 @@ def products_side_by_side(together=8, rows=15, rank=146):
 
     shapes = [(768, 2304), (768, 768), (768, 3072), (3072, 768)] * 12 + [(768, 50256)]
     weights = [torch.randn(shape) for shape in shapes]
-    updates = [
-        [torch.randn(rank, side) for side in shape] for shape in shapes * 3
-    ]  # past the cache
+    # Three adaptations' updates, so that they do not stay in the cache.
+    updates = [[torch.randn(rank, side) for side in shape] for shape in shapes * 3]
     states = {side: torch.randn(together * rows, side) for shape in shapes for side in shape}
     compiled = _thin_products(os.getpid())
 

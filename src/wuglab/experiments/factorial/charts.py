@@ -54,9 +54,11 @@ def region_chart(means: pd.DataFrame, factors: Factors, spillover: int) -> alt.T
 
 def _with_panels(means: pd.DataFrame, factors: Factors) -> pd.DataFrame:
     """Factors after the second move from the condition's name to that of the panel."""
+    if len(factors) <= 2:
+        return means
     cells = {condition_name(levels): levels for levels in product(*factors.values())}
     levels = [cells[name] for name in means["condition"]]
     models = means["model"].map(short_labels(means["model"].unique()))
     panels = [", ".join([model, *each[2:]]) for model, each in zip(models, levels, strict=True)]
     lines = [condition_name(each[:2]) for each in levels]
-    return means.assign(model=panels, condition=lines) if len(factors) > 2 else means
+    return means.assign(model=panels, condition=lines)
